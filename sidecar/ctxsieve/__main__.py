@@ -1,0 +1,3 @@
+from ctxsieve.cli import main
+
+main(prog_name="ctxsieve")

@@ -1,0 +1,1 @@
+"""A typed client that starts the sidecar."""

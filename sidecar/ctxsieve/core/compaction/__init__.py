@@ -1,0 +1,1 @@
+"""Makes a single tool result shorter the first time it is sent."""

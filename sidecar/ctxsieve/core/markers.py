@@ -1,0 +1,20 @@
+"""The marker that every cut leaves behind: what is missing, and the handle that recalls it."""
+
+import re
+
+RECALL_TOOL = "ctxsieve_recall"
+HANDLE_LENGTH = 10
+
+_MARKER = re.compile(r"\[ctxsieve: [^\[\]\n]{1,400}\]")
+
+
+def marker(missing: str, handle: str | None) -> str:
+    """Without a handle, `missing` must itself say where in the context the text stands."""
+    said = missing.replace("[", "(").replace("]", ")").replace("\n", " ")[:340]
+    return (
+        f"[ctxsieve: {said}; source intact, recall {handle}]" if handle else f"[ctxsieve: {said}]"
+    )
+
+
+def markers_in(text: str) -> list[str]:
+    return _MARKER.findall(text)

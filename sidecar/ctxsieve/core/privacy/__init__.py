@@ -1,0 +1,1 @@
+"""Finds what must not leave, replaces it, and puts it back where that is safe."""

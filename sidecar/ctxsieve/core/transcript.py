@@ -1,0 +1,84 @@
+"""The one transcript model. Every piece of text in a request is exactly one `Part`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Role(StrEnum):
+    SYSTEM = "system"
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+class Kind(StrEnum):
+    TEXT = "text"  # instructions or prose
+    CALL = "call"  # a tool call's arguments: JSON text, or free-form input
+    RESULT = "result"  # one text block of a tool's result
+    REASONING = "reasoning"
+    MEDIA = "media"  # an image or document: base64, a data URL or a link
+    TOOL = "tool"  # a tool's schema, as JSON text
+    OTHER = "other"  # an unknown field or block, as JSON text
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    kind: Kind
+    text: str
+    call_id: str = ""  # on a call, and on every part of its result
+    tool: str = ""  # the tool's name, on a call or schema
+    failed: bool = False  # the harness flagged this result as an error
+    signed: bool = False  # signed or encrypted by the provider: byte-exact or dropped
+    place: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
+
+    def with_text(self, text: str) -> "Part":
+        if text == self.text:
+            return self
+        return Part(self.kind, text, self.call_id, self.tool, self.failed, self.signed, self.place)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Equality is by content: it ignores cache markers and string or block spelling.
+
+    Results may stand in a user message, as they do for Anthropic, so select by `Kind`.
+    """
+
+    role: Role
+    parts: tuple[Part, ...]
+    wire: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
+
+    def of(self, kind: Kind) -> list[Part]:
+        return [part for part in self.parts if part.kind is kind]
+
+    @property
+    def text(self) -> str:
+        """The instructions or prose, without calls and results."""
+        return "\n".join(part.text for part in self.of(Kind.TEXT))
+
+    def with_parts(self, parts: Iterable[Part]) -> "Message":
+        changed = tuple(parts)
+        return self if changed == self.parts else Message(self.role, changed, self.wire)
+
+
+NO_PREAMBLE = Message(Role.SYSTEM, ())
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    messages: tuple[Message, ...]
+    preamble: Message = NO_PREAMBLE  # all outside the messages: system text, tools, metadata
+    model: str | None = None
+
+
+def answered_calls(messages: Iterable[Message]) -> Iterator[tuple[int, Part, Part]]:
+    """Each result whose call is known, as (the result's message index, call, result)."""
+    calls: dict[str, Part] = {}
+    for index, message in enumerate(messages):
+        for part in message.parts:
+            if part.kind is Kind.CALL:
+                calls[part.call_id] = part
+            elif part.kind is Kind.RESULT and part.call_id in calls:
+                yield index, calls[part.call_id], part

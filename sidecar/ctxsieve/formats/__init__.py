@@ -1,0 +1,1 @@
+"""Provider requests and agent logs, to the transcript model and back."""

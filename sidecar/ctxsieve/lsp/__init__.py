@@ -1,0 +1,1 @@
+"""`ctxsieve serve`: JSON-RPC and the editor features, over stdio."""

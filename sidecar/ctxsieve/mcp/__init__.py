@@ -1,0 +1,1 @@
+"""`ctxsieve mcp`: recall, search, status and memory as tools for an agent."""

@@ -1,0 +1,1 @@
+"""`ctxsieve proxy`: the service behind the providers' own HTTP routes."""

@@ -1,0 +1,1 @@
+"""What is on disk in the workspace: settings, rules and private files."""
