@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint generate vsix test-editor test-agents test-browser bench
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/python examples/demo.py
+
+test: .venv/ready
+	$(BIN)/pytest -q --numprocesses auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(MAKE) -C editor-ext lint
+
+generate: .venv/ready
+	$(BIN)/python protocol/generate.py
+	$(MAKE) -C editor-ext generate
+
+vsix: .venv/ready
+	$(MAKE) -C editor-ext vsix
+
+test-editor: vsix
+	$(MAKE) -C tests/editor
+
+test-agents: .venv/ready
+	$(MAKE) -C tests/agents
+
+test-browser: .venv/ready
+	$(BIN)/pytest -q tests/browser

@@ -1,0 +1,151 @@
+"""Bundles, single outputs, recall and counting."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ctxsieve_protocol.base import Alert, Format, Method, Model, Notification, Params, SessionParams
+from ctxsieve_protocol.privacy import Finding
+
+History = Literal["auto", "frozen", "rewrite"]
+Purpose = Literal["main", "subtask", "status"]
+
+
+class BundleParams(SessionParams):
+    format: Format
+    request: dict[str, Any]
+    """The provider's request body. Only its messages are required."""
+    goal: str | None = None
+    """What the agent is after now. By default, the user's messages."""
+    budget: int | None = Field(default=None, gt=0)
+    """The most tokens to send. By default, the purpose's budget in the settings."""
+    history: History | None = None
+    """Whether messages that were already sent may be folded. By default, as in the settings."""
+    purpose: Purpose = "main"
+    """`subtask` and `status` give a small one-off view, and leave the main history as it is."""
+    files: list[str] = []
+    """Workspace files to add at the end, redacted and fitted to the budget."""
+    recall: bool = True
+    """Whether the agent has the recall tool. Without it, nothing is cut that it might need."""
+
+
+class Tokens(Model):
+    before: int
+    after: int
+    estimated: bool
+    """True unless the model's own vocabulary counted them."""
+
+
+class Cost(Model):
+    """Estimated input cost of one request in US dollars, with cache reads and writes apart."""
+
+    before: float
+    after: float
+    """Includes the cache writes that a rewrite causes, so it can exceed `before`."""
+
+
+class Cut(Model):
+    message: int
+    """The index of the message in the request as it came."""
+    reason: str
+    tokens: int
+    """About how many tokens it saves."""
+    handle: str | None = None
+
+
+class Need(Model):
+    what: str
+    tokens: int
+
+
+class BudgetReport(Model):
+    limit: int
+    met: bool
+    needs: list[Need]
+    """When it is not met: what takes the room, largest first."""
+
+
+class Report(Model):
+    sequence: int
+    """This request's number in the session's ledger, from 1."""
+    model: str | None
+    history: Literal["frozen", "rewrite"]
+    rewritten: bool
+    """Whether a message that was already sent has changed."""
+    tokens: Tokens
+    cost: Cost | None
+    """Null when the model is unpriced."""
+    budget: BudgetReport | None
+    cuts: list[Cut]
+    findings: list[Finding]
+    alerts: list[Alert]
+    """New since the session's previous request."""
+
+
+class BundleResult(Model):
+    request: dict[str, Any]
+    """Ready to send."""
+    report: Report
+
+
+class RecallParams(Params):
+    handle: str
+    start: int | None = Field(default=None, ge=1)
+    """The first line, from 1."""
+    end: int | None = Field(default=None, ge=1)
+    """The last line, included."""
+    pattern: str | None = None
+    """An RE2 pattern: only lines that match come back, numbered and with two lines around."""
+
+
+class RecallResult(Model):
+    text: str
+
+
+class CompactParams(Params):
+    text: str
+    command: str | None = None
+    exit_code: int | None = None
+    goal: str | None = None
+    budget: int | None = Field(default=None, gt=0)
+    """The most tokens to return."""
+
+
+class CompactResult(Model):
+    text: str
+    handle: str
+    """Recalls the whole redacted text."""
+
+
+class CountParams(Params):
+    text: str
+    model: str | None = None
+    """By default, the model in the settings."""
+
+
+class CountResult(Model):
+    tokens: int
+    estimated: bool
+    model: str | None
+    cost: float | None
+    """US dollars as uncached input; null when the model is unpriced."""
+
+
+class SessionAlert(Alert):
+    session: str
+
+
+BUNDLE = Method(
+    "ctxsieve/context/bundle",
+    BundleParams,
+    BundleResult,
+    "Redact and compact a provider request.",
+)
+RECALL = Method(
+    "ctxsieve/context/recall", RecallParams, RecallResult, "Get back text that was cut, redacted."
+)
+COMPACT = Method(
+    "ctxsieve/output/compact", CompactParams, CompactResult, "Redact and shorten one tool output."
+)
+COUNT = Method("ctxsieve/text/count", CountParams, CountResult, "Count and price a text.")
+ALERT = Notification("ctxsieve/session/alert", SessionAlert, "A live session needs attention.")

@@ -1,0 +1,111 @@
+"""The record of what left the machine, without values."""
+
+from pydantic import Field
+
+from ctxsieve_protocol.base import Alert, Method, Model, Params, SessionParams
+from ctxsieve_protocol.context import Cost, Cut, Purpose, Tokens
+from ctxsieve_protocol.privacy import Finding
+
+
+class Usage(Model):
+    """Tokens as the provider billed them."""
+
+    input_tokens: int = Field(default=0, ge=0)
+    """Uncached input only."""
+    cache_read_tokens: int = Field(default=0, ge=0)
+    cache_write_tokens: int = Field(default=0, ge=0)
+    """All cache writes, of either lifetime."""
+    cache_write_hour_tokens: int = Field(default=0, ge=0)
+    """The part of the writes that lives for an hour."""
+    output_tokens: int = Field(default=0, ge=0)
+
+
+class LedgerEntry(Model):
+    """One request. Cuts and findings are those that it added to the session."""
+
+    session: str
+    sequence: int
+    time: float
+    """Seconds since 1970."""
+    model: str | None
+    purpose: Purpose
+    messages: int
+    """How many messages the request came with."""
+    new_messages: int
+    rewritten: bool
+    tokens: Tokens
+    cost: Cost | None
+    cuts: list[Cut]
+    findings: list[Finding]
+    alerts: list[Alert]
+    restored: list[Finding] = []
+    """Placeholders that got their values back in the reply's edits and commands."""
+    usage: Usage | None = None
+    spent: float | None = None
+    """US dollars for `usage`; null without it, or when the model is unpriced."""
+
+
+class Totals(Model):
+    """A session's ledger, summed."""
+
+    requests: int = 0
+    tokens_before: int = 0
+    tokens_after: int = 0
+    spent: float | None = None
+    """US dollars over the priced requests; null when there are none."""
+    estimated: bool = False
+    """Whether `spent` includes requests for which the provider reported no usage."""
+    saved: float | None = None
+    """Estimated US dollars, net of cache rewrites and recalls."""
+    unpriced: int = 0
+    """Requests that `spent` and `saved` leave out."""
+    redactions: int = 0
+    usage: Usage = Field(default_factory=Usage)
+
+
+class LedgerParams(Params):
+    session: str | None = None
+    """By default, every session of the workspace."""
+    limit: int = Field(default=100, gt=0)
+    """How many of the newest entries."""
+
+
+class LedgerResult(Model):
+    entries: list[LedgerEntry]
+    """Oldest first."""
+
+
+class RequestParams(SessionParams):
+    sequence: int
+
+
+class SentMessage(Model):
+    role: str
+    text: str
+
+
+class SentResult(Model):
+    entry: LedgerEntry
+    messages: list[SentMessage]
+    """What the request sent for the first time, as it was sent, under today's privacy rules."""
+
+
+class UsageParams(RequestParams):
+    usage: Usage
+
+
+class UsageResult(Model):
+    totals: Totals
+    alerts: list[Alert]
+
+
+LIST_LEDGER = Method(
+    "ctxsieve/ledger/list", LedgerParams, LedgerResult, "List what left and what was withheld."
+)
+SHOW_SENT = Method("ctxsieve/ledger/show", RequestParams, SentResult, "Show what one request sent.")
+RECORD_USAGE = Method(
+    "ctxsieve/ledger/record",
+    UsageParams,
+    UsageResult,
+    "Record the provider's usage for a request, which then replaces the estimate.",
+)

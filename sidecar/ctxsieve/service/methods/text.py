@@ -1,0 +1,17 @@
+"""`text/…`: a single text, outside any session."""
+
+from ctxsieve.core.cost import Usage
+from ctxsieve.service import Service
+from ctxsieve_protocol.context import CountParams, CountResult
+
+
+def count(service: Service, params: CountParams) -> CountResult:
+    model = params.model or service.settings().model
+    tokens = service.counter.count(params.text)
+    price = service.pricing.price(model, tokens)
+    return CountResult(
+        tokens=tokens,
+        estimated=service.counter.estimated(model, len(params.text)),
+        model=model,
+        cost=price.cost(Usage(input_tokens=tokens)) if price else None,
+    )

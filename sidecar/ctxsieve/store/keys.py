@@ -1,0 +1,50 @@
+"""Where each kind of record lives. This layout is part of the store's format."""
+
+from dataclasses import dataclass
+
+from ctxsieve.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class SessionKeys:
+    owner: str  # workspace and session, both as fingerprints
+
+    @property
+    def summary(self) -> str:
+        return f"session/{self.owner}"
+
+    @property
+    def data(self) -> str:
+        """The prefix of all else that the session owns, but for the texts behind its handles."""
+        return f"data/{self.owner}/"
+
+    def entry(self, name: str) -> str:
+        return f"{self.data}entry/{name}"
+
+    @property
+    def ledger(self) -> str:
+        return f"{self.data}ledger/"
+
+    def request(self, sequence: int) -> str:
+        return f"{self.ledger}{sequence:010}"
+
+
+class WorkspaceKeys:
+    def __init__(self, store: Store, root: str) -> None:
+        self._store = store
+        self.owner = store.fingerprint("workspace", root)[:16]
+        self.sessions = f"session/{self.owner}/"
+        self.data = f"data/{self.owner}/"
+        self.memory = f"memory/{self.owner}/"
+        self.state = f"workspace/{self.owner}/"  # small records about the workspace itself
+
+    def session(self, name: str) -> SessionKeys:
+        return SessionKeys(f"{self.owner}/{self._store.fingerprint('session', name)[:16]}")
+
+
+TEXTS = "text/"
+
+
+def text_key(handle: str, owner: str = "") -> str:
+    """Each session has its own copy, so forgetting one never breaks another's handle."""
+    return f"{TEXTS}{handle}/{owner}"
