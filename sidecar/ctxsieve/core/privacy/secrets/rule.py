@@ -1,0 +1,51 @@
+"""What a rule is, and what it reports."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    """`text[start:end]` is the secret as spelled there, without its quotes."""
+
+    start: int
+    end: int
+    kind: str
+
+
+class Match(Protocol):
+    def span(self, group: int = 0) -> tuple[int, int]: ...
+
+
+Reader = Callable[[str, Iterator[Match]], Iterable[Secret]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """An RE2 pattern that finds candidates, and a reader that decides on them.
+
+    The pattern sees every non-ASCII character as `?`. The reader gets the real text and all the
+    matches in order, and must do a bounded amount of work for each character.
+    """
+
+    pattern: str
+    read: Reader
+
+
+def captured(kind: str, pattern: str, accept: Callable[[str], bool]) -> Rule:
+    """A rule whose secret is group 1 of its pattern, when `accept` agrees."""
+
+    def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
+        for match in matches:
+            start, end = match.span(1)
+            if accept(text[start:end]):
+                yield Secret(start, end, kind)
+
+    return Rule(pattern, read)
+
+
+# Pattern parts that also match inside a JSON string, however deeply it is nested.
+QUOTE = r"""(?:\\*["'`])"""
+BLANK = r"(?:[ \t]|\\+t)"
+BREAK = r"(?:\r?\n|(?:\\+r)?\\+n)"
