@@ -1,0 +1,120 @@
+"""The steps of a run, and what they leave behind."""
+
+import re
+from dataclasses import dataclass
+
+from ctxsieve.core.actions import Action, Verb, action_of, arguments_of, shell_action
+from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.progress.failures import Failures
+from ctxsieve.core.progress.fitting import one_line
+from ctxsieve.core.progress.todos import Todos
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+
+_LABEL_KEYS = ("pattern", "query", "url", "description", "subject", "handle", "path")
+_LEADING_CD = re.compile(r"\A\s*cd \S+ *(?:&&|;|\n)\s*")
+_DEEP_PATH = re.compile(r"(?<![\w:/.])[\w.~-]*(?:/[\w.@-]+){2,}((?:/[\w.@-]+){2})")
+_COMMITTED = re.compile(r"^\[[^\s\]]+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)", re.M)
+_UNFINISHED = re.compile(r"running with (?:session|cell) ID|running in background")
+_FENCE = re.compile(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    message: int  # where its result stands
+    label: str
+    is_command: bool
+    failed: bool | None
+    exit_code: int | None
+    summary: str
+    changed: tuple[str, ...]
+
+    def __str__(self) -> str:
+        verdict = f"exit {self.exit_code}" if self.exit_code else "failed" if self.failed else ""
+        said = self.summary or verdict
+        return f"{one_line(self.label, 70)} -> {said}" if said else self.label
+
+
+class Work:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.files: dict[str, None] = {}  # the most recently changed last
+        self.commits: list[str] = []
+        self.last_test: Step | None = None
+        self.failures = Failures()
+        self.todos = Todos()
+        self.said = ""  # the agent's latest prose
+        self.answered = False  # it has ended its turn
+        self._waiting: dict[str, Part] = {}
+
+    @property
+    def running(self) -> list[str]:
+        return [label_of(call) for call in self._waiting.values()]
+
+    def read(self, index: int, message: Message) -> None:
+        if message.role is Role.ASSISTANT:
+            self._read_reply(message)
+            return
+        if message.role is Role.USER and message.text:
+            # Some harnesses have no tool calls: the agent writes a fence, the "user" answers.
+            if message.text.startswith("<returncode>") and (fence := _FENCE.search(self.said)):
+                self._record(index, shell_action(fence[1]), _short(fence[1]), message.text, False)
+            self.answered = False
+        results: dict[str, list[Part]] = {}
+        for part in message.parts:
+            if part.call_id and part.kind in (Kind.RESULT, Kind.MEDIA):
+                results.setdefault(part.call_id, []).append(part)
+        for call_id, parts in results.items():
+            if call := self._waiting.pop(call_id, None):
+                self._read_result(index, call, parts)
+
+    def _read_reply(self, message: Message) -> None:
+        calls = message.of(Kind.CALL)
+        if text := message.text.strip():
+            self.said = text
+            self._waiting.clear()  # calls that never got a result were interrupted
+        self._waiting.update((call.call_id, call) for call in calls)
+        self.answered = bool(text) and not calls
+
+    def _read_result(self, index: int, call: Part, parts: list[Part]) -> None:
+        action = action_of(call)
+        text = "\n".join(part.text for part in parts if part.kind is Kind.RESULT)
+        step = self._record(index, action, label_of(call), text, any(p.failed for p in parts))
+        if not step.failed and (action.verb is Verb.PLAN or "update_plan(" in call.text):
+            self.todos.update(call, text)
+
+    def _record(self, index: int, action: Action, label: str, text: str, failed: bool) -> Step:
+        outcome = outcome_of(action, text, failed)
+        is_command = action.verb is Verb.SHELL
+        # A command may well have written its file before a later part of it failed.
+        changed = action.writes if not outcome.failed or (is_command and outcome.is_test) else ()
+        summary = one_line(_short(outcome.summary), 140)
+        step = Step(index, label, is_command, outcome.failed, outcome.exit_code, summary, changed)
+        self.steps.append(step)
+        self.answered = False
+        for path in changed:
+            self.files[path] = self.files.pop(path, None)
+        if outcome.is_test:
+            self.last_test = step
+        if outcome.failed:
+            self.failures.failed(action, f"{step} (step {len(self.steps)})")
+        elif not _UNFINISHED.search(text[:300]):
+            self.failures.passed(action)
+        if "commit" in action.command and (commit := _COMMITTED.search(text[:20_000])):
+            self.commits.append(one_line(f"commit {commit[1]} {commit[2]}", 90))
+        return step
+
+
+def label_of(call: Part) -> str:
+    """One short line that says what a call does."""
+    action = action_of(call)
+    if action.command and not action.command.startswith("*** "):
+        return _short(action.command)
+    if paths := action.writes or action.reads:
+        return _short(f"{'edit' if action.writes else 'read'} {', '.join(paths)}")
+    arguments = arguments_of(call.text)
+    about = next((arguments[key] for key in _LABEL_KEYS if arguments.get(key)), "")
+    return _short(f"{call.tool} {about}")
+
+
+def _short(text: str) -> str:
+    return one_line(_DEEP_PATH.sub(r"…\1", _LEADING_CD.sub("", text[:600])), 120)
