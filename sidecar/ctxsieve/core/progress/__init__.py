@@ -1,10 +1,8 @@
 """Where a run stands, read from its transcript alone."""
 
-import re
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from ctxsieve.core.progress.fitting import one_line
 from ctxsieve.core.progress.note import status_line, write_note
 from ctxsieve.core.progress.requests import request_in
 from ctxsieve.core.progress.work import Work
