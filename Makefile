@@ -20,6 +20,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python protocol/generate.py --check
 	$(MAKE) -C editor-ext lint
 
 generate: .venv/ready

@@ -58,6 +58,13 @@ class Message:
         """The instructions or prose, without calls and results."""
         return "\n".join(part.text for part in self.of(Kind.TEXT))
 
+    def results(self) -> dict[str, str]:
+        """The text of each result, by its call's id."""
+        texts: dict[str, list[str]] = {}
+        for part in self.of(Kind.RESULT):
+            texts.setdefault(part.call_id, []).append(part.text)
+        return {call_id: "\n".join(blocks) for call_id, blocks in texts.items()}
+
     def with_parts(self, parts: Iterable[Part]) -> "Message":
         changed = tuple(parts)
         return self if changed == self.parts else Message(self.role, changed, self.wire)
