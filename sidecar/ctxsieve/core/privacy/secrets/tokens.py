@@ -155,6 +155,7 @@ SHAPES = (
 _LOOK_BACK = 40
 # A token does not begin inside a word, or deep inside a blob where its prefix is a coincidence.
 _INSIDE = re.compile(rf"(?<!\\)(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
+_JUMBLED = re.compile(r"[a-z]\d+[a-z]|[A-Z]{12}|\d[A-Z]{2}")
 
 
 def _read(kind: str, group: int, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
@@ -166,7 +167,7 @@ def _read(kind: str, group: int, text: str, matches: Iterator[Match]) -> Iterato
             elif _INSIDE.match(text, start - 1):
                 continue
         token = text[start:end]
-        if not is_blanked(token) and not is_wordy(token):
+        if not is_blanked(token) and (_JUMBLED.search(token) or not is_wordy(token)):
             yield Secret(start, end, kind)
 
 

@@ -1,14 +1,58 @@
 """Tells a credential from the words, references and samples that stand in its place."""
 
+import base64
+import binascii
 import re
+from itertools import pairwise
+
+_SAMPLE = 128  # enough of a value to judge it by
+
+# Each letter with those that commonly follow it: 97% of the pairs in words, 44% of random ones.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxy b:aceijlorsuy c:acehiklorstuy d:abdeilnorstu e:abcdefgilmnopqrstuvwxy
+    f:aefilorstuy g:aeghilnorsu h:aeilortu i:abcdefglmnoprstvxz j:esu k:eilns l:acdeilopstuvy
+    m:abeimopsu n:acdefghiklnoprstuvy o:abcdfgiklmnoprstuvwx p:aehiloprstuy q:u
+    r:acdefgiklmnoprstuvwy s:acefhiklmnopstuwy t:acdefhilmnoprstuwy u:abcdefgilmnoprst v:aeio
+    w:aehinors x:ceipt y:eimnpst z:ae"""
+_NATURAL = frozenset((row[0], after) for row in _FOLLOWERS.split() for after in row[2:])
 
 _PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_UNSPEAKABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|^[a-f]{3,}$(?<![a-z]{5})")
+_HEX = re.compile(r"(?=.*\d)[0-9a-fA-F-]{12,}")
 _BLANKED = re.compile(
-    r"(?i:x{6}|example|redacted|placeholder|change[-_ ]?(?:me|this)|replace[-_ ]?(?:me|this|with))"
-    r"|(?<![A-Za-z0-9])(?:your|YOUR|Your)[-_ A-Z]|\*{3}|0{16}|[•…]"
+    r"(?i:x{6}|example|redacted|placeholder|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|th|with))"
+    r"|(?<![A-Za-z0-9])(?:your|YOUR|Your)[-_ A-Z]|\*{3}|(?<![A-Za-z0-9])0{12}|[•…]|__SIEVE_"
 )
-_SAMPLE = 256  # enough of a value to judge it by
+_REFERENCE = re.compile(
+    r"""^(?:\$[{(]|\$\d$|\$env:|\{[{%]|\#\{|<[%?]|%\(|\(\(|\[ctxsieve|ENC[\[(]|!(?:Ref|Sub|vault))
+    | ^(?:<.*>|\[[\w .-]*\]?|\(.*\)|%\w+%|@\w+@|__\w+__|%[\d.]*[a-z]|\{[\w.:!]*\}?)$
+    | \$\{\w+[}:.\[] | \{\{[ .\w] | \{[a-z_]+(?:[.\[(].*)?\} | \$\([a-z]+[ )]""",
+    re.VERBOSE,
+)
+_VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
+_LOCATION = re.compile(
+    r"""^(?:[a-z][a-z0-9+]*://|arn:|urn:|(?:file|classpath|env|vault|secret):|[A-Za-z]:[\\/]
+    | (?:~|\.\.?)[/\\] | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b
+    | projects/.*/secrets/)
+    | \.(?:pem|key|crt|pub|json|txt|ya?ml|p12|pfx|jks|env|py|[jt]sx?|html|md|png|svg|com|org)$""",
+    re.VERBOSE,
+)
+# Regular expressions, version ranges, dates and ANSI colours, all common under names like `token`.
+_NOTATION = re.compile(
+    r"\[\^?(?:\w-\w|\\)|\(\?[:P<=!i]|\\[dswSWb][+*{]|\.[*+]\??[)$]|^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$)"
+    r"|^\d{4}-\d\d-\d\d|^\\+(?:033|x1b|e)\[|^\#[0-9a-fA-F]{3,8}$|^0x[0-9a-fA-F]{1,16}$"
+)
+_COUNTING = re.compile(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
+
+_CREDENTIAL = re.compile(r"(?i)pass(?:w|ph)|secret|token|credential|api.?key|pwd")
+# Defaults and test values that everyone knows, alone or strung together.
+_STOCK = re.compile(
+    r"""(?ix)(?:pass(?:word|wd|phrase)?|pwd?|secrets?|token|key|api|test(?:ing)?|dummy|fake|mock
+    |sample|demo|dev|local|default|admin|root|guest|user(?:name)?|my(?:sql)?|postgres(?:ql)?|redis
+    |mongo|minio|db|app|new|old|wrong|bad|good|(?:in)?(?:valid|correct|secure)|strong|super|very
+    |some(?:thing)?|any(?:thing)?|other|the|here|not?|foo|bar|baz|abc|xyz|x+|todo|tbd|none|null|nil
+    |undefined|true|false|yes|string|str|text|value|required|optional|hidden|empty|unset|unknown
+    |masked|prompt|include|omit|anonymous|[-_. ]|\d{1,6}(?!\d))++"""
+)
 
 
 def words(text: str) -> list[str]:
@@ -17,13 +61,74 @@ def words(text: str) -> list[str]:
 
 
 def is_wordy(value: str) -> bool:
-    """Whether a person, rather than a random generator, put these letters together."""
-    pieces = words(value[:_SAMPLE])
-    size = sum(map(len, pieces))
-    spoken = sum(len(p) for p in pieces if 2 < len(p) < 20 and not _UNSPEAKABLE.search(p))
-    return spoken >= 0.7 * size and size >= 3.3 * len(pieces)
+    """Whether a person, rather than a random generator, put these characters together."""
+    value = value[:_SAMPLE]
+    pieces = words(value)
+    pairs = [pair for piece in pieces if piece.isalpha() for pair in pairwise(piece)]
+    natural = sum(pair in _NATURAL for pair in pairs)
+    return (
+        natural >= 0.8 * len(pairs) and natural >= 1.8 * len(pieces) and not _HEX.fullmatch(value)
+    )
 
 
 def is_blanked(value: str) -> bool:
     """Whether the value is a sample from a manual, or has been masked already."""
     return _BLANKED.search(value, 0, _SAMPLE) is not None
+
+
+def names_credential(value: str) -> bool:
+    """Whether it speaks of a credential, as labels and variables do, rather than being one."""
+    return _CREDENTIAL.search(value, 0, _SAMPLE) is not None
+
+
+def _stands_in(value: str) -> bool:
+    sample = value[:_SAMPLE]
+    if variable := _VARIABLE.fullmatch(sample):
+        name = variable[1]
+        if name.isupper() or len(name) < 8 or "_" in name or is_wordy(name):
+            return True
+    return bool(
+        value.endswith("...")
+        or len(set(sample)) < 3
+        or is_blanked(sample)
+        or _REFERENCE.search(sample)
+        or _LOCATION.search(sample)
+        or _NOTATION.search(sample)
+        or (value[0] == "/" and is_wordy(sample))
+    )
+
+
+def is_password(value: str) -> bool:
+    """For a literal in a place where only a password goes: anything but a stand-in."""
+    if len(value) < 4 or _STOCK.fullmatch(value[:_SAMPLE]) or _stands_in(value):
+        return False
+    return not (names_credential(value) and re.fullmatch(r"[A-Za-z_. :/-]+\d?", value))
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    """Whether it looks generated: long, unbroken, and neither words nor counting."""
+    if len(value) < shortest or " " in value or not value.isascii():
+        return False
+    sample = value[:_SAMPLE]
+    digits = sum(map(str.isdigit, sample))
+    if len(value) < 16 and digits in (0, len(sample)) and len(words(sample)) < len(value) / 3:
+        return False
+    if len(value) < 32 and _COUNTING.search(sample):
+        return False
+    return any(map(str.isalnum, sample)) and not is_wordy(sample) and not _stands_in(value)
+
+
+def from_base64(blob: str) -> str | None:
+    """The text that the blob encodes, in either alphabet, or None if it holds anything else."""
+    blob = blob.rstrip("=")
+    blob = blob[: len(blob) - (len(blob) % 4 == 1)]
+    try:
+        return base64.b64decode(blob + "==", altchars=b"-_").decode()
+    except (binascii.Error, ValueError):
+        return None
+
+
+def is_login(blob: str) -> bool:
+    """Whether this is `user:password` in base64, as in basic authentication."""
+    login = from_base64(blob) or ""
+    return login.isprintable() and ":" in login and len(login) > 4
