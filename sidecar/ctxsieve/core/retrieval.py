@@ -10,11 +10,13 @@ from ctxsieve.core.cancel import checkpoint
 
 _WINDOW_LINES = 12
 _WINDOW_CHARS = 900
-_MAX_TERMS = 64
+_MAX_TERMS = 128
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+(?:[_.-]+[^\W_]+)*")
+_CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]++(?:[A-Z][a-z]++)++")
+_HUMP = re.compile(r"(?=[A-Z])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FILLERS = (
     "a about all also an and any are as at be been but by can could did do does for from had has "
@@ -62,9 +64,9 @@ def rank(query: str, texts: Sequence[str], limit: int) -> list[Fragment]:
 
 def _terms(query: str) -> list[str]:
     words = [word.lower() for word in _WORD.findall(_spaced(query[:20_000]))]
-    return list(dict.fromkeys([word for word in words if word not in _FILLER] or words))[
-        :_MAX_TERMS
-    ]
+    terms = list(dict.fromkeys([word for word in words if word not in _FILLER] or words))
+    half = _MAX_TERMS // 2  # a long goal says most in its first words and its latest
+    return terms[:half] + terms[half:][-half:]
 
 
 def _spaced(text: str) -> str:
@@ -80,8 +82,9 @@ def _pairs(found: re.Match[str]) -> str:
 
 
 def _searchable(text: str) -> str:
+    """`retryLimit` is found by that name and by "retry limit"."""
     checkpoint()
-    return _spaced(text)
+    return f"{_spaced(text)} {_HUMP.sub(' ', ' '.join(_CAMEL_CASE.findall(text)))}"
 
 
 def _windows(text: str) -> Iterator[tuple[int, int, str]]:
@@ -94,5 +97,17 @@ def _windows(text: str) -> Iterator[tuple[int, int, str]]:
             if size > _WINDOW_CHARS:
                 break
             end += 1
-        yield start + 1, end, "\n".join(lines[start:end])
+        for piece in _pieces("\n".join(lines[start:end])):
+            yield start + 1, end, piece
         start = end
+
+
+def _pieces(window: str) -> Iterator[str]:
+    """Only a window of one very long line has several. They part between words."""
+    start = 0
+    while len(window) - start > _WINDOW_CHARS:
+        limit = start + _WINDOW_CHARS
+        end = max(window.rfind(gap, limit - 200, limit) for gap in " ,") + 1 or limit
+        yield window[start:end]
+        start = end
+    yield window[start:]

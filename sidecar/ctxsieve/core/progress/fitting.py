@@ -1,29 +1,29 @@
 """Fits text into a number of tokens that holds for a real vocabulary, without loading one."""
 
+import math
 import re
 
 from ctxsieve.core.encoding import to_bytes
+from ctxsieve.core.progress.words import COMMON_WORDS
 
-# Each piece is at most about one token. Letters count by syllable-sized groups, so that a word is
-# cheap, while a hash or a random name, which has few such groups, is dear.
-_PIECE = re.compile(
-    r" ?(?:[Tt]h|[Ww]h|[CcSs]h|[Ss]t|[CcPpTtFf]r|[A-Zb-df-hl-nprstvw])?"
-    r"(?:ou|ea|io|ee|[aeiou])(?:n[dgt]|[sc]t|th|ll|ss|[dlmnrstf])?(?:e(?![a-z]))?"
-    r"| ?[A-Za-z]{1,2}(?![A-Za-z0-9])(?<![A-Za-z0-9]{3})|[0-9]{1,3}| ?[!-/:-~]|.",
-    re.S,
-)
+_PIECE = re.compile(r" ?([A-Z]?[a-z]+|[A-Z]+(?![a-z]))|[0-9]{1,3}| ?[!-/:-@\[-`{-~]|(.)", re.S)
+_TOKENS_PER_LETTER = 0.62  # what random letters cost; real words cost far less
 
 
 def ceiling(text: str) -> int:
     """More tokens than `text` is. `size.estimate` is an average, which hashes and CJK exceed."""
-    extra = 0 if text.isascii() else sum(_extra(char) for char in text if char > "\x7f")
-    return len(_PIECE.findall(text)) + extra
+    return math.ceil(sum(_cost(letters, char) for letters, char in _PIECE.findall(text)))
 
 
-def _extra(char: str) -> int:
-    if "\xc0" <= char <= "\xff" or "\u0410" <= char <= "\u044f" or "\u3041" <= char <= "\u30ff":
-        return 0
-    return 1 if "\u4e00" <= char <= "\u9fff" else len(to_bytes(char)) - 1
+def _cost(letters: str, char: str) -> float:
+    if letters:
+        common = letters[0].lower() + letters[1:] in COMMON_WORDS
+        return 1 + letters.istitle() / 2 if common else 0.5 + len(letters) * _TOKENS_PER_LETTER
+    if char < "\x80" or "\u0410" <= char <= "\u044f":  # digits and signs too; Russian
+        return 1.1
+    if "\u3041" <= char <= "\u30ff":  # kana
+        return 1.3
+    return 2.1 if "\u4e00" <= char <= "\u9fff" else len(to_bytes(char))
 
 
 def one_line(text: str, width: int) -> str:

@@ -1,11 +1,15 @@
 """Puts progress into words: a note for the model, a line for a person."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ctxsieve.core.progress.fitting import ceiling, fitted, one_line
 from ctxsieve.core.progress.work import Work
 
+_HEADING = re.compile(r"^#{1,6} +(.*?)[.:]?[ \r]*$", re.M)
+_DECORATION = re.compile(r"^THOUGHT:|^```\w*|(?<!\w)\*\*(?=\w|`)|(?<=[\w:`])\*\*(?!\w)", re.M)
+_SELF_LINK = re.compile(r"\[(http[^\s\]]+)\]\(\1\)")
 _SMALLEST_ITEM = 24  # tokens; a stub that is shorter says nothing
 
 
@@ -34,14 +38,14 @@ def write_note(requests: Sequence[str], work: Work, conclusions: Sequence[str], 
     passed = [str(work.last_test)] if work.last_test and not work.last_test.failed else []
     done = [*passed, *work.commits[::-1], *work.todos.titles("completed")[::-1]]
     sections = [
-        _Section("Goal", [one_line(text, 600) for text in requests[:1]], 5),
-        _Section("Latest requests", [one_line(text, 300) for text in requests[:0:-1]], 4),
+        _Section("Goal", [_prose(text, 450) for text in requests[:1]], 5),
+        _Section("Latest requests", [_prose(text, 300) for text in requests[:0:-1]], 5),
         _Section("Conclusions", [one_line(text, 400) for text in conclusions[::-1]], 6),
         _Section("Done", done, 3),
         _Section("Files changed", _short_paths(list(work.files)[::-1]), 4),
         _Section("Open failures", work.failures.descriptions()[::-1], 5),
         _Section("To do", work.todos.titles("in_progress") + work.todos.titles("pending"), 4),
-        _Section("Last said", [one_line(work.said, 400)] if work.said else [], 3),
+        _Section("Last said", [_prose(work.said, 400)] if work.said else [], 3),
         _Section("Now", [_now(work, 200)], 3),
     ]
     sections = [section for section in sections if section.items]
@@ -63,9 +67,15 @@ def status_line(requests: Sequence[str], work: Work) -> str:
         _counted(len(work.files), "file", "changed"),
         _counted(len(work.failures.descriptions()), "failure", "open"),
         f"{done}/{planned} to-dos" if planned else "",
-        f"goal: {one_line(_current(requests), 60)}" if requests else "",
+        f"goal: {_prose(_current(requests), 60)}" if requests else "",
     )
     return " · ".join(filter(None, facts))
+
+
+def _prose(text: str, width: int) -> str:
+    """Markdown on one line, without the marks that then say nothing."""
+    text = _SELF_LINK.sub(r"\1", _HEADING.sub(r"\1:", text[: 4 * width]))
+    return one_line(_DECORATION.sub("", text), width)
 
 
 def _current(requests: Sequence[str]) -> str:
@@ -88,5 +98,6 @@ def _counted(count: int, noun: str, state: str = "") -> str:
 
 def _short_paths(paths: Sequence[str]) -> list[str]:
     """The last three parts name a file well enough, at a fraction of the tokens."""
-    tails = ("/".join(path.replace("\\", "/").split("/")[-3:]) for path in paths)
+    scratch_last = sorted(paths, key=lambda path: path.startswith("/tmp/"))
+    tails = ("/".join(path.replace("\\", "/").split("/")[-3:]) for path in scratch_last)
     return [one_line(tail, 100) for tail in dict.fromkeys(tails)]

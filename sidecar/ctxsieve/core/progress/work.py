@@ -8,6 +8,7 @@ from ctxsieve.core.compaction.outcome import outcome_of
 from ctxsieve.core.progress.failures import Failures
 from ctxsieve.core.progress.fitting import one_line
 from ctxsieve.core.progress.todos import Todos
+from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _LABEL_KEYS = ("pattern", "query", "url", "description", "subject", "handle", "path")
@@ -91,9 +92,8 @@ class Work:
         step = Step(index, label, is_command, outcome.failed, outcome.exit_code, summary, changed)
         self.steps.append(step)
         self.answered = False
-        for path in changed:
-            self.files[path] = self.files.pop(path, None)
-        if outcome.is_test:
+        self._track_files(action, step)
+        if outcome.is_test or (outcome.failed and self.last_test and self.last_test.label == label):
             self.last_test = step
         if outcome.failed:
             self.failures.failed(action, f"{step} (step {len(self.steps)})")
@@ -102,6 +102,14 @@ class Work:
         if "commit" in action.command and (commit := _COMMITTED.search(text[:20_000])):
             self.commits.append(one_line(f"commit {commit[1]} {commit[2]}", 90))
         return step
+
+    def _track_files(self, action: Action, step: Step) -> None:
+        for path in step.changed:
+            self.files[path] = self.files.pop(path, None)
+        if "rm " in action.command and not step.failed:
+            removals = (c.words[1:] for c in commands(action.command) if c.program == "rm")
+            for gone in (word.rstrip("/") for words in removals for word in words):
+                self.files = {path: None for path in self.files if f"/{gone}/" not in f"/{path}/"}
 
 
 def label_of(call: Part) -> str:
