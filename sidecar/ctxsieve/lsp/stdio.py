@@ -55,7 +55,7 @@ class _Connection:
             message = item if isinstance(item, Refusal) else messages.decode(item)
             if isinstance(message, Refusal):
                 protocol.refuse(messages.id_of(message), RpcError(message.code, message.reason))
-            elif message.get("method") == types.EXIT:
+            elif message.get("method") == types.EXIT and "id" not in message:
                 status = 0 if protocol._shutdown else 1
                 break
             else:
