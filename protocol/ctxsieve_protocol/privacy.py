@@ -1,6 +1,10 @@
 """Private paths and variables; redacting and restoring."""
 
-from ctxsieve_protocol.base import Method, Model, Params
+from typing import Any
+
+from pydantic import Field
+
+from ctxsieve_protocol.base import Alert, Format, Method, Model, NoParams, Params
 
 
 class Finding(Model):
@@ -24,4 +28,129 @@ class RedactResult(Model):
     findings: list[Finding]
 
 
+class RestoreParams(Params):
+    text: str
+
+
+class RestoreResult(Model):
+    text: str
+    unknown: list[str]
+    """Placeholders whose values this process does not know. They stay in the text."""
+
+
+class ReplyParams(Params):
+    format: Format
+    reply: dict[str, Any]
+    """The provider's whole response body."""
+    session: str | None = None
+    """The session whose ledger notes what was restored."""
+
+
+class Refusal(Model):
+    call_id: str
+    reason: str
+    """Written for the model: send it back as the call's failed result."""
+
+
+class ReplyResult(Model):
+    reply: dict[str, Any]
+    """With real paths in local tool calls, and real values in edits and shell commands."""
+    restored: list[Finding]
+    refusals: list[Refusal]
+    """Calls that must not be run. They stand in the reply as the model wrote them."""
+
+
+class UnregisterParams(Params):
+    paths: list[str] = []
+    """Gitignore patterns, from the first workspace folder. `~/` is home and `//` the disk's top."""
+    files: list[str] = []
+    """Files or folders by their exact names: absolute, or from the first workspace folder."""
+    env: list[str] = []
+    """Variables, by name or glob."""
+
+
+class RegisterParams(UnregisterParams):
+    values: dict[str, str] = {}
+    """Private variables that only the harness knows. They stay in this process's memory."""
+
+
+class PathRule(Model):
+    pattern: str
+    file: str | None
+    """The file that states it; null for a built-in default."""
+    line: int | None
+    content: bool
+    """Whether the text of matching files is recognised elsewhere too. If not, only by path."""
+
+
+class VariableRule(Model):
+    pattern: str
+    file: str | None
+    """The file that states it; null when the harness gave it, or it looks secret by itself."""
+    names: list[str]
+    """The matching variables whose values are known."""
+
+
+class Rules(Model):
+    """The rules in force."""
+
+    paths: list[PathRule]
+    env: list[VariableRule]
+    allowed: list[str]
+    """The hashes of findings that the user lets through."""
+    alerts: list[Alert]
+    """What is not fully protected: files too large to index, variables with no known value."""
+
+
+class ExplainParams(Params):
+    path: str
+    """Absolute, or from the first workspace folder. It need not exist."""
+
+
+class ExplainResult(Model):
+    private: bool
+    rule: PathRule | None
+
+
+class AllowParams(Params):
+    hash: str = Field(pattern=r"^(?:__SIEVE_\w+_)?[0-9a-f]{12}(?:__)?$")
+    """A finding's placeholder, or the 12 hex digits that end it."""
+    allowed: bool = True
+    """False takes the permission back."""
+
+
 REDACT = Method("ctxsieve/text/redact", RedactParams, RedactResult, "Redact a text.")
+RESTORE = Method(
+    "ctxsieve/text/restore",
+    RestoreParams,
+    RestoreResult,
+    "Put back every known value and path, exactly as spelled and with no guards.",
+)
+RESTORE_REPLY = Method(
+    "ctxsieve/reply/restore",
+    ReplyParams,
+    ReplyResult,
+    "Make the tool calls in a provider's reply ready to run, or refuse them.",
+)
+REGISTER = Method(
+    "ctxsieve/privacy/register",
+    RegisterParams,
+    Rules,
+    "Make paths and variables private, for good and in every process.",
+)
+UNREGISTER = Method(
+    "ctxsieve/privacy/unregister", UnregisterParams, Rules, "Remove rules that were registered."
+)
+LIST_RULES = Method("ctxsieve/privacy/list", NoParams, Rules, "List the privacy rules in force.")
+EXPLAIN = Method(
+    "ctxsieve/privacy/explain",
+    ExplainParams,
+    ExplainResult,
+    "Tell whether a path is private, and by which rule.",
+)
+ALLOW = Method(
+    "ctxsieve/privacy/allow",
+    AllowParams,
+    Rules,
+    "Let one detected secret through from now on, in the user's own settings.",
+)

@@ -8,6 +8,7 @@ from pathlib import Path
 from ctxsieve.service.counting import Counter
 from ctxsieve.service.methods import handler
 from ctxsieve.service.pricing import Pricing
+from ctxsieve.service.privacy import Guard
 from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.workspace.settings import Settings, find_root, load_settings, state_folder
@@ -41,3 +42,7 @@ class Service:
     @cached_property
     def keys(self) -> WorkspaceKeys:
         return WorkspaceKeys(self.store, os.path.normcase(self.roots[0].resolve()))
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard(self)

@@ -3,6 +3,12 @@
 from ctxsieve.core.cost import Usage
 from ctxsieve.service import Service
 from ctxsieve_protocol.context import CountParams, CountResult
+from ctxsieve_protocol.privacy import RedactParams, RedactResult
+
+
+def redact(service: Service, params: RedactParams) -> RedactResult:
+    redacted = service.guard.redactor().text(params.text)
+    return RedactResult(text=redacted.text, findings=service.guard.findings(redacted.findings))
 
 
 def count(service: Service, params: CountParams) -> CountResult:
