@@ -1,0 +1,92 @@
+"""A context cut into pieces, each of which somebody put there for one reason."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ctxsieve.core.audit.run import Run
+from ctxsieve.core.audit.steps import FRAMING_TOKENS, part_size
+from ctxsieve.core.size import estimate
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+
+
+class Category(StrEnum):
+    UNLOGGED = "unlogged"  # billed, but not in the log: mostly the system prompt and tool schemas
+    SYSTEM = "system"
+    SCHEMAS = "schemas"
+    INSTRUCTIONS = "instructions"
+    PROMPTS = "prompts"
+    REPLIES = "replies"
+    RESULTS = "results"
+
+
+HARNESS = (Category.UNLOGGED, Category.SYSTEM, Category.SCHEMAS, Category.INSTRUCTIONS)
+
+# How Claude Code, Codex and OpenCode introduce an instruction file.
+_INSTRUCTION_FILE = re.compile(
+    r"^(?:Contents of |# (?=\S+ instructions for )|Instructions from: )([^\n]{0,300}?\.md)\b", re.M
+)
+_NOTICES = (
+    *("<system-reminder>", "<environment_context>", "<user_instructions>", "<turn_aborted>"),
+    *("<local-command-", "<task-notification>", "<subagent_notification>", "[Request interrupted"),
+    *("Caveat: The messages below", "# AGENTS.md instructions", "Base directory for this skill"),
+)
+
+
+@dataclass(slots=True)
+class Piece:
+    index: int  # of its message; -1 before the messages
+    category: Category
+    name: str  # the tool or the instruction file
+    size: int
+    call: Part | None = None  # the call that a result answers
+    # Over all the requests that carried it:
+    tokens: float = 0
+    cost: float = 0
+
+
+def pieces_of(run: Run) -> list[Piece]:
+    calls: dict[str, Part] = {}
+    pieces: list[Piece] = []
+    for index, message in enumerate((run.preamble, *run.messages), -1):
+        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        for part in message.parts:
+            for piece in _pieces(index, message.role, part, calls.get(part.call_id)):
+                last = pieces[-1] if pieces else None
+                if last and piece.call and (last.index, last.call) == (index, piece.call):
+                    last.size += piece.size
+                else:
+                    pieces.append(piece)
+        if message.parts:
+            pieces[-1].size += FRAMING_TOKENS
+    return pieces
+
+
+def is_prompt(message: Message) -> bool:
+    """Whether the user said something here, and not just the harness in the user's name."""
+    return message.role is Role.USER and not all(map(_is_notice, message.of(Kind.TEXT)))
+
+
+def _is_notice(part: Part) -> bool:
+    return part.text.lstrip().startswith(_NOTICES)
+
+
+def _pieces(index: int, role: Role, part: Part, call: Part | None) -> Iterator[Piece]:
+    if part.kind is Kind.TOOL:
+        yield Piece(index, Category.SCHEMAS, part.tool, part_size(part))
+    elif role is Role.ASSISTANT:
+        yield Piece(index, Category.REPLIES, part.tool, part_size(part))
+    elif part.call_id:
+        yield Piece(index, Category.RESULTS, call.tool if call else "", part_size(part), call)
+    elif part.kind is Kind.TEXT and (role is Role.SYSTEM or _is_notice(part)):
+        opening, *files = _INSTRUCTION_FILE.split(part.text)
+        yield Piece(index, Category.SYSTEM, "", estimate(opening))
+        for path, text in zip(files[::2], files[1::2], strict=True):
+            yield Piece(index, Category.INSTRUCTIONS, path, estimate(text))
+        # The words that introduce each file.
+        counted = estimate(opening) + sum(map(estimate, files[1::2]))
+        yield Piece(index, Category.SYSTEM, "", part_size(part) - counted)
+    else:
+        category = Category.SYSTEM if role is Role.SYSTEM else Category.PROMPTS
+        yield Piece(index, category, "", part_size(part))

@@ -1,0 +1,135 @@
+"""A run as a series of priced steps: one request and its reply each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from statistics import median
+from typing import Any
+
+from ctxsieve.core.actions import arguments_of
+from ctxsieve.core.audit.run import Request, Run
+from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
+from ctxsieve.core.size import estimate
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+
+PriceOf = Callable[[Request], Price | None]
+
+FRAMING_TOKENS = 4  # around each message
+_MEDIA_TOKENS = 1500  # a typical screenshot; its bytes say little
+_TERMS = CacheTerms()
+# Weighs the input of an unpriced model, so that shares can still be given.
+_RELATIVE = Price(1, 0, _TERMS.read, _TERMS.write, _TERMS.write)
+_TELLING_GROWTH = 200  # tokens; a smaller step says more of framing than of the tokenizer
+_SCALES = 0.7, 1.6
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    request: Request
+    price: Price
+    reply: int  # the messages before this index were sent
+    before: int  # the prompt tokens of the request before it
+
+    @property
+    def prompt(self) -> int:
+        return self.request.usage.prompt_tokens
+
+    @property
+    def cached(self) -> int:
+        return self.request.usage.cache_read_tokens
+
+    @property
+    def cost(self) -> float:
+        return self.price.cost(self.request.usage)
+
+    @property
+    def output_cost(self) -> float:
+        return self.request.usage.output_tokens * self.price.output / MILLION
+
+    @property
+    def read_rate(self) -> float:
+        return self.price.cache_read / MILLION
+
+    @property
+    def fresh_rate(self) -> float:
+        """What one token that was not in the cache cost in this request."""
+        if self.prompt == self.cached:
+            return self.price.cache_write / MILLION
+        fresh_cost = self.cost - self.output_cost - self.cached * self.read_rate
+        return fresh_cost / (self.prompt - self.cached)
+
+
+@dataclass(frozen=True, slots=True)
+class Bill:
+    steps: list[Step]
+    priced: bool  # else its costs are only weights
+    scale: float  # the provider's tokens for each estimated one
+
+
+def bill_of(run: Run, price_of: PriceOf, inherited: int = 0) -> Bill:
+    """The first `inherited` requests were copied from another session, which paid for them."""
+    billed = [request for request in run.requests if request.reply is not None]
+    requests = billed or ([] if inherited else list(estimated_requests(run)))
+    prices = [price_of(request) for request in requests]
+    priced, steps, before = all(prices), list[Step](), 0
+    for number, (request, price) in enumerate(zip(requests, prices, strict=True)):
+        reply = request.reply or 0
+        if number >= inherited:
+            steps.append(Step(request, price if price and priced else _RELATIVE, reply, before))
+        before = request.usage.prompt_tokens
+    return Bill(steps, priced, _scale(run, steps))
+
+
+def estimated_requests(run: Run) -> Iterator[Request]:
+    """For a log without usage: each request finds the one before it in a warm cache."""
+    sizes, cached = sizes_before(run), 0
+    replies = [i for i, message in enumerate(run.messages) if i and message.role is Role.ASSISTANT]
+    for reply in replies or [len(run.messages)][: len(run.messages)]:
+        output = sizes[min(reply + 1, len(run.messages))] - sizes[reply]
+        usage = Usage(0, cached, sizes[reply] - cached, 0, output)
+        yield Request("", usage, run.model, reply=reply, estimated=True)
+        cached = sizes[reply]
+
+
+def sizes_before(run: Run) -> list[int]:
+    """Item `i` is the size of all that the log shows before message `i`."""
+    return list(accumulate(map(message_size, (run.preamble, *run.messages))))
+
+
+def message_size(message: Message) -> int:
+    return sum(map(part_size, message.parts)) + FRAMING_TOKENS * bool(message.parts)
+
+
+def part_size(part: Part) -> int:
+    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else estimate(readable(part))
+
+
+def readable(part: Part) -> str:
+    """A part as the model reads it: a call's arguments without their JSON escapes."""
+    if part.kind is not Kind.CALL:
+        return "" if part.kind is Kind.MEDIA else part.text
+    return "\n".join(text for _, text in named_strings(part))
+
+
+def named_strings(call: Part) -> Iterator[tuple[str, str]]:
+    """Every string among a call's arguments, with the name nearest to it."""
+    stack: list[tuple[str, Any]] = [("", arguments_of(call.text))]
+    while stack:
+        key, value = stack.pop()
+        if isinstance(value, str):
+            yield key, value
+        elif isinstance(value, dict):
+            stack += reversed(value.items())
+        elif isinstance(value, list):
+            stack += ((key, item) for item in reversed(value))
+
+
+def _scale(run: Run, steps: list[Step]) -> float:
+    """Learnt from how the billed prompt grew as messages were added."""
+    sizes = sizes_before(run)
+    ratios = [
+        (later.prompt - earlier.prompt) / growth
+        for earlier, later in pairwise(steps)
+        if (growth := sizes[later.reply] - sizes[earlier.reply]) >= _TELLING_GROWTH
+    ]
+    return min(max(median(ratios), _SCALES[0]), _SCALES[1]) if ratios else 1.0

@@ -1,0 +1,37 @@
+"""A session as a chain of tasks. Each begins when the user speaks."""
+
+from dataclasses import dataclass
+
+from ctxsieve.core.actions import action_of
+from ctxsieve.core.audit.pieces import is_prompt
+from ctxsieve.core.audit.run import Run
+from ctxsieve.core.audit.steps import Step
+from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.transcript import answered_calls
+
+
+@dataclass(slots=True)
+class Task:
+    requests: int = 0
+    calls: int = 0
+    failures: int = 0
+    cost: float = 0
+
+
+def extend_tasks(tasks: list[Task], run: Run, steps: list[Step]) -> None:
+    """`tasks` holds those of the session's earlier runs; a compaction can fall inside a task."""
+    owners: dict[int, Task] = {}
+    sent = 1 if run.compacted else 0  # its summary is no prompt
+    for step in steps:
+        if not tasks or any(map(is_prompt, run.messages[sent : step.reply])):
+            tasks.append(Task())
+        tasks[-1].requests += 1
+        tasks[-1].cost += step.cost
+        owners[step.reply], sent = tasks[-1], step.reply
+    task, passed = None, 0
+    for index, call, result in answered_calls(run.messages):
+        task = next((owners[i] for i in range(index, passed, -1) if i in owners), task)
+        passed = index
+        if task:
+            task.calls += 1
+            task.failures += bool(outcome_of(action_of(call), result.text, result.failed).failed)
