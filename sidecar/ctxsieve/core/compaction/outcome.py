@@ -1,13 +1,26 @@
-"""Whether a command worked, as far as its output shows."""
+"""Whether a call worked, as far as its result shows."""
 
 import re
 from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb
+from ctxsieve.core.compaction import signals, terminal
+from ctxsieve.core.compaction.draft import excerpt
 from ctxsieve.core.compaction.envelope import unwrap
+from ctxsieve.core.compaction.kinds import Holds, holds
+from ctxsieve.core.compaction.testruns import verdict_of
 
-_COUNT = re.compile(r"\b\d+ (?:failed|passed)\b")
-_ERROR = re.compile(r"^.{0,200}?(?:Error|error):.{0,200}", re.M)
+# How tools state the error that stopped them, as opposed to a line that mentions one.
+_FATAL = re.compile(
+    r"(?:E +)?[\w.]{0,80}(?:Error|Exception)(?::|$)|(?:error|fatal|ERROR|panic)(?:\[\w+\])?: "
+    r"|\S{1,250}(?::| -) (?:fatal )?error\b|npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\* "
+    r"|.{0,200}: command not found"
+)
+_REFUSED = re.compile(
+    r"\s*(?:<tool_use_error>|(?:Error|ERROR)\b|Could not find|Failed to|apply_patch \w+ failed)"
+)
+_TAG = re.compile(r"</?tool_use_error>")
+_READ = 200_000  # characters, from each end
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +32,36 @@ class Outcome:
 
 
 def outcome_of(action: Action, text: str, failed: bool = False) -> Outcome:
-    envelope = unwrap(text)
-    code = envelope.exit_code
-    verdict = True if failed else None if code is None else code != 0
-    if action.verb is Verb.SHELL and (counts := _COUNT.findall(envelope.body[-500:])):
-        summary = ", ".join(counts)
-        return Outcome(verdict or "failed" in summary, code, True, summary)
-    error = _ERROR.search(envelope.body) if verdict else None
-    return Outcome(verdict, code, False, error[0].strip() if error else "")
+    """`failed` is the harness's own flag on the result."""
+    envelope, content = unwrap(text), holds(action)
+    code, body = envelope.exit_code, envelope.body
+    if len(body) > 2 * _READ:
+        body = f"{excerpt(body, 0, _READ)}\n{excerpt(body, len(body) - _READ, len(body))}"
+    if Holds.LOG not in content:
+        no_match = code == 1 and bool(content & (Holds.HITS | Holds.DIFF))  # grep's and diff's way
+        refused = action.verb is not Verb.SHELL and _REFUSED.match(body)
+        if failed or refused or (code and not no_match):
+            return Outcome(True, code, summary=_first_error(body)[0])
+        return Outcome(None if code is None else False, code)
+    body = terminal.plain(body)
+    verdict = verdict_of(body)
+    if verdict and (verdict.failed or not (failed or code)):
+        shown = verdict.failed if verdict.failed or verdict.passed or code == 0 else None
+        return Outcome(shown, code, True, verdict.summary)
+    error, fatal = _first_error(body)
+    # A pipeline exits with the code of its last command, whatever became of the first.
+    trusted = code is not None and "|" not in action.command
+    if failed or code or (fatal and not trusted):
+        summary = error or (f"exit code {code}" if code else "")
+        return Outcome(True, code, verdict is not None, summary)
+    return Outcome(None if code is None else False, code)
+
+
+def _first_error(body: str) -> tuple[str, bool]:
+    """The line that best names the cause, and whether it states a fatal error."""
+    texts = _TAG.sub("", body).split("\n")
+    errors = [texts[index].strip() for index in signals.error_lines(texts)]
+    fatal = next((text for text in errors if _FATAL.match(text) and not text.endswith(":")), "")
+    said = (text.strip() for text in texts if text.strip() not in ("", "ERROR:"))
+    line = fatal or next((text for text in errors if not text.endswith(":")), "") or next(said, "")
+    return excerpt(line, 0, 200), bool(fatal)

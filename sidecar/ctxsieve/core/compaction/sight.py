@@ -1,13 +1,34 @@
 """Shortens one tool result, the first time it is sent."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-from ctxsieve.core.actions import Action, Verb
+from ctxsieve.core.actions import Action
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.compaction import (
+    data,
+    diffs,
+    gutter,
+    listing,
+    logs,
+    pages,
+    pointers,
+    search,
+    terminal,
+)
+from ctxsieve.core.compaction.draft import NOTICE, Draft
+from ctxsieve.core.compaction.envelope import Envelope, unwrap
+from ctxsieve.core.compaction.kinds import Holds, holds, sniff
 from ctxsieve.core.compaction.seen import Seen
-from ctxsieve.core.markers import marker
-from ctxsieve.core.size import estimate
+from ctxsieve.core.compaction.skim import lines_of
+from ctxsieve.core.compaction.squeeze import squeeze
+from ctxsieve.core.markers import HANDLE_LENGTH, marker, markers_in
+from ctxsieve.core.size import BYTES_PER_TOKEN, estimate
 
-_CAP = 12_000  # tokens
+# All in characters.
+_SMALL, _MIN_SAVING = 300, 60
+_CAP, _FILE_CAP, _DOCUMENT_CAP = 32_000, 100_000, 16_000
+_CITES_HANDLE = re.compile(rf"recall \w{{{HANDLE_LENGTH}}}\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +49,98 @@ def shorten(
     seen: Seen | None = None,
     budget: int | None = None,
 ) -> Shortened | None:
-    """None means: send it as it is."""
-    if action.verb is Verb.RECALL:
+    """None means: send it as it is. Without a handle nothing is cut, not even for a budget."""
+    if budget is not None and (handle is None or estimate(text) <= budget):
+        budget = None
+    if len(text) < _SMALL and budget is None:
         return None
-    if seen and len(text) > 400 and (found := seen.find(text)):
-        pointer = marker(f"same as {found[1]} above", None)
-        return Shortened(pointer, "already in context", frozenset({found[0]}))
-    room = budget or _CAP
-    if handle is None or estimate(text) <= room:
+    content, envelope = holds(action), unwrap(text)
+    done = Holds.SHORTENED in content or _CITES_HANDLE.search(envelope.body[-100:])
+    if Holds.RECALLED in content or (done and budget is None):
         return None
-    lines, kept, left = text.split("\n"), 0, room - 25
-    while (left := left - estimate(lines[kept]) - 1) > 0:
-        kept += 1
-    cut = marker(f"lines {kept + 1}-{len(lines)} cut", handle)
-    return Shortened("\n".join([*lines[:kept], cut]), "long output", lossy=True)
+
+    code = envelope.exit_code if exit_code is None else exit_code
+    draft = Draft(envelope.body, action, goal, code, handle, budget)
+    content = _shape(draft, envelope, content)
+    checkpoint()
+    result = _render(draft, envelope)
+    if seen and (pointed := _with_pointers(draft, envelope, seen)):
+        result = pointed
+    if budget is not None:
+        fits = estimate(result.text) <= budget
+        return result if fits else _within(budget, draft, envelope, content)
+    return result if len(text) - len(result.text) >= _MIN_SAVING else None
+
+
+def _shape(draft: Draft, envelope: Envelope, content: Holds) -> Holds:
+    """Shortens by content. Returns what the content turned out to be."""
+    exact = Holds.FILE in content and not (draft.handle and len(draft.body) > _FILE_CAP)
+    if draft.handle and Holds.FILE not in content:
+        terminal.clean(draft)
+    if not exact and (pages.shorten(draft) or data.shorten(draft)):
+        return Holds.DOCUMENT
+    content = sniff(content, draft.body)
+    draft.lines = lines_of(draft, 0 if envelope.quoted else envelope.head.count("\n") + 1)
+    if Holds.HITS in content:
+        search.shorten(draft)
+    if Holds.LISTING in content:
+        listing.shorten(draft, alone=Holds.FILE not in content)
+    if content & (Holds.FILE | Holds.HITS):
+        gutter.lift(draft, hits=Holds.HITS in content)
+    elif Holds.DIFF in content:
+        diffs.shorten(draft)
+    elif Holds.LOG in content and Holds.DOCUMENT not in content:
+        logs.shorten(draft)
+    verbatim = bool(content & (Holds.FILE | Holds.ANSWER))
+    cap = _FILE_CAP if verbatim else _DOCUMENT_CAP if Holds.DOCUMENT in content else _CAP
+    if draft.handle and draft.size > cap:
+        lines = squeeze(draft.lines, cap, draft.goal, is_log=Holds.LOG in content)
+        draft.update(lines, "long output", "marked lines")
+    return content
+
+
+def _with_pointers(draft: Draft, envelope: Envelope, seen: Seen) -> Shortened | None:
+    # After an edit that missed, or when it asks twice in a row, the agent wants to see the text.
+    if any(map(seen.edit_failed, draft.action.reads)):
+        return None
+    pointed = replace(draft, sources=set())
+    pointers.point_back(pointed, seen)
+    if draft.action.reads and seen.just_sent("\n".join(gutter.thinned(pointed))):
+        pointed = replace(draft, sources=set())
+    envelope = pointers.without_repeated_remarks(envelope, pointed, seen)
+    return _render(pointed, envelope) if pointed.sources else None
+
+
+def _render(draft: Draft, envelope: Envelope) -> Shortened:
+    body = "\n".join(gutter.thinned(draft))
+    if draft.cuts:
+        withheld = dict.fromkeys(markers_in(draft.body) if NOTICE in draft.body else ())
+        body = "\n".join([body, *[n for n in list(withheld)[:20] if n not in body]]).strip("\n")
+        one_line = "\n" not in body and len(body) < 120
+        closing = marker(f"cut {', '.join(draft.cuts)}", draft.handle)
+        body = body + (" " if one_line else "\n") + closing if body else closing
+        body += "\n" if envelope.tail.startswith("<") else ""
+    sources, lossy = frozenset(draft.sources), bool(draft.cuts)
+    return Shortened(envelope.wrap(body), draft.reason or "formatting", sources, lossy)
+
+
+def _within(budget: int, draft: Draft, envelope: Envelope, content: Holds) -> Shortened:
+    limit = budget * BYTES_PER_TOKEN
+    if len(envelope.head) + len(envelope.tail) > limit // 4:
+        status = f"exit code {draft.exit_code}\n" if draft.exit_code else ""
+        envelope = Envelope(envelope.body, head=status)
+    cut = replace(draft, lines=[], reason="over budget", cuts=["to fit"])
+    least = _render(cut, envelope)
+    if estimate(least.text) > budget:  # not even the notices fit
+        cut.body = ""
+        least = _render(cut, envelope)
+    room = limit - len(least.text)
+    lines = draft.lines
+    while room > 10:
+        cut.lines = lines = squeeze(lines, room, draft.goal, is_log=Holds.LOG in content)
+        result = _render(cut, envelope)
+        size = estimate(result.text) * BYTES_PER_TOKEN
+        if size <= limit:
+            return result
+        room = room * limit // size - 4  # line numbers, escapes and wide characters take more
+    return least

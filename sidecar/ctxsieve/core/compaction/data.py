@@ -1,0 +1,108 @@
+"""JSON: white space goes, and a large document keeps its shape with fewer and shorter values."""
+
+import json
+import re
+from typing import Any
+
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.compaction import relevance, signals
+from ctxsieve.core.compaction.draft import Draft, Line, clip
+from ctxsieve.core.markers import marker
+
+_ROOM = 8000  # characters
+# Ever tighter limits: items in an array, characters in a string, levels of nesting.
+_LIMITS = (
+    (100, 4000, 30),
+    (40, 1500, 9),
+    (20, 600, 7),
+    (10, 300, 6),
+    (5, 200, 5),
+    (3, 120, 4),
+    (2, 60, 2),
+)
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_SCANNED = 5000  # items of an array that are searched for errors
+
+
+class _Number(str):
+    """Keeps its spelling: 1.10 is a version, and no float."""
+
+
+def shorten(draft: Draft) -> bool:
+    """Returns whether the result is one JSON document."""
+    text = draft.body.strip()
+    if text[:1] + text[-1:] not in ("{}", "[]"):
+        return False
+    try:
+        value = json.loads(text, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
+    except (ValueError, RecursionError):
+        return False
+    room = min(_ROOM, draft.budget * 4 - 100) if draft.budget else _ROOM
+    if not draft.handle or len(text) < room * 4:
+        compact = _TOKEN.sub(r"\1", text)
+        if not draft.handle or len(compact) <= room:
+            draft.update([Line(compact)], "JSON")
+            return True
+    pruner = _Pruner(draft.goal)
+    for limits in _LIMITS:
+        checkpoint()
+        if len(compact := pruner.dump(value, *limits)) <= room:
+            break
+    draft.update([Line(compact)], "JSON", "marked values")
+    return True
+
+
+class _Pruner:
+    def __init__(self, goal: str) -> None:
+        self._goal = goal
+        self._notable: dict[int, list[int]] = {}
+
+    def dump(self, value: Any, items: int, width: int, depth: int) -> str:
+        if isinstance(value, _Number):
+            return value
+        if isinstance(value, str):
+            return _quoted(_clipped(value, width))
+        if not value or not isinstance(value, list | dict):
+            return json.dumps(value)
+        if not depth:
+            return _quoted(marker(f"{len(value)} nested values cut", None))
+        if isinstance(value, list):
+            chosen = self._choose(value, items)
+            parts = [self.dump(value[index], items, width, depth - 1) for index in chosen]
+            if len(chosen) < len(value):
+                parts.append(_quoted(marker(f"{len(chosen)} of {len(value)} items shown", None)))
+            return f"[{','.join(parts)}]"
+        keys = list(value)
+        chosen = self._choose(value, items * 10)
+        parts = [
+            f"{_quoted(keys[index])}:{self.dump(value[keys[index]], items, width, depth - 1)}"
+            for index in chosen
+        ]
+        if len(chosen) < len(keys):
+            shown = marker(f"{len(chosen)} of {len(keys)} keys shown", None)
+            parts.append(f'"...":"{shown}"')
+        return f"{{{','.join(parts)}}}"
+
+    def _choose(self, value: list[Any] | dict[str, Any], limit: int) -> list[int]:
+        """The first items, and those that report an error or that the goal names."""
+        if len(value) <= limit + 1:
+            return list(range(len(value)))
+        if id(value) not in self._notable:
+            members = list(value.items()) if isinstance(value, dict) else value
+            texts = [repr(member) for member in members[:_SCANNED]]
+            named = relevance.naming(texts, self._goal)
+            self._notable[id(value)] = named + signals.error_lines(texts)
+        notable = self._notable[id(value)][: limit * 2]
+        return sorted({*notable, *range(max(limit - len(notable), 1))})
+
+
+def _clipped(text: str, width: int) -> str:
+    if len(text) <= width:
+        return text
+    lines = text.split("\n")
+    errors = signals.error_lines(lines) if len(lines) > 10 else []
+    return clip(text, width, text.rfind(lines[errors[-1]]) if errors else 0)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,85 @@
+"""Line numbers cost a quarter of a file read, so only every tenth line keeps its own."""
+
+import re
+
+from ctxsieve.core.actions import Verb
+from ctxsieve.core.compaction.draft import Draft, Line
+from ctxsieve.core.markers import marker
+
+# An arrow, unlike the tab or space that some tools use, cannot be mistaken for indentation.
+_ARROW = "→"
+_PADDED = re.compile(r"(?=[ \d]{6}[→\t]) *(\d+)[→\t]")  # cat -n, nl and their imitators
+_ANY = re.compile(r" {0,8}(\d{1,8})(?:→|\t|[:|] |[:|]?\r?$)")
+_GREP = re.compile(r"(\d{1,8})(?:-|(?=:))")  # a hit keeps its number, a line of context need not
+_KEPT = re.compile(rf" {{0,8}}(\d{{1,8}}){_ARROW}")
+_ASKS_FOR_NUMBERS = re.compile(r"\b(?:nl|cat +-[nb])\b")
+_DATA_FILE = (".tsv", ".tab", ".txt", ".dat")  # its own lines may well begin with a count
+_RUN = 3  # consecutive numbers that make a gutter
+_SHORT = 30  # a window this small is often read in order to edit by line number
+
+
+def lift(draft: Draft, *, hits: bool) -> None:
+    """Moves line numbers out of the lines' text, where they cannot be the file's own."""
+    action, lines = draft.action, draft.lines
+    if len(lines) <= _SHORT:
+        return
+    if hits:
+        _lift(lines, _GREP)
+    if action.verb is Verb.READ:
+        is_data = any(path.endswith(_DATA_FILE) for path in action.reads)
+        if lines[0].text[:10].strip()[:1].isdigit() and not is_data:
+            _lift(lines, _ANY)
+        elif any(_PADDED.match(line.text) for line in lines[:3]):
+            _lift(lines, _PADDED)
+    elif not action.reads or _ASKS_FOR_NUMBERS.search(action.command):
+        _lift(lines, _PADDED)
+
+
+def thinned(draft: Draft) -> list[str]:
+    """The lines to send. Numbers stay on round lines, and at both ends of a stretch."""
+    lines = draft.lines
+    numbers = [0, *(line.number for line in lines), 0]
+    every = 5 if draft.action.command else 10  # in a shell, the agent asked for the numbers
+    bare = [
+        before > 0 and number % every > 0 and before + 1 == number == after - 1
+        for before, number, after in zip(numbers, numbers[1:], numbers[2:], strict=False)
+    ]
+    if sum(bare) < _SHORT * (every - 1) // every:
+        bare = [False] * len(lines)
+    texts = [
+        line.text if is_bare or not line.number else f"{line.number}{_ARROW}{line.text}"
+        for line, is_bare in zip(lines, bare, strict=True)
+    ]
+    note = marker(f"N{_ARROW} numbers every {every}th line", None)
+    return [note, *texts] if any(bare) else texts
+
+
+def read_back(text: str) -> list[Line]:
+    """The lines of text that was sent, with their numbers, whether thinned or not."""
+    lines = [Line(line) for line in text.split("\n")]
+    if _ARROW not in text:
+        _lift(lines, _ANY)
+        return lines
+    previous = 0
+    for index, line in enumerate(lines):
+        if kept := _KEPT.match(line.text):
+            line.text, line.number = line.text[kept.end() :], int(kept[1])
+            if line.number - lines[previous].number == index - previous and lines[previous].number:
+                for between in range(previous + 1, index):
+                    lines[between].number = line.number - index + between
+            previous = index
+    return lines
+
+
+def _lift(lines: list[Line], style: re.Pattern[str]) -> None:
+    matches = [None if line.number else style.match(line.text) for line in lines]
+    numbers = [int(match[1]) if match else 0 for match in matches]
+    start = 0
+    for end in range(1, len(lines) + 1):
+        if end < len(lines) and numbers[end - 1] and numbers[end] == numbers[end - 1] + 1:
+            continue
+        if end - start >= _RUN:
+            for line, match in zip(lines[start:end], matches[start:end], strict=True):
+                if match and not (style is _GREP and match[0].isdigit()):
+                    line.number, line.text = int(match[1]), line.text[match.end() :]
+        start = end

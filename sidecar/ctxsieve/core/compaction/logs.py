@@ -1,0 +1,147 @@
+"""Test runs, builds, installs and any other log: routine and repeats go, errors stay."""
+
+import re
+from collections import Counter
+from itertools import groupby
+
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.compaction import diagnostics, relevance, routine, signals
+from ctxsieve.core.compaction.draft import Draft, Line, clip, counted, size_of
+from ctxsieve.core.compaction.fit import Selection, notices
+from ctxsieve.core.compaction.kinds import only_runs_tests
+from ctxsieve.core.compaction.testruns import Verdict, verdict_of
+
+# In characters. Up to _WHOLE nothing but routine is cut; errors may go on past _ROOM.
+_WHOLE, _ROOM, _ERROR_ROOM = 3000, 5000, 24_000
+_WIDE = 1000
+_STAMP = re.compile(r"((?:[^\t]{1,200}\t){0,2})\ufeff?\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ?")
+_RULE = re.compile(r"([-=_⎯─━*#~])\1{19,}")
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
+_HEX = re.compile(r"\b[0-9a-f]{7,}\b")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def shorten(draft: Draft) -> None:
+    if draft.handle:
+        _tidy(draft)
+        verdict = verdict_of(draft.body)
+        if verdict and _succeeded(draft, verdict):
+            return _assert_success(draft, verdict)
+        _drop_routine(draft, "test run" if verdict else "log")
+    diagnostics.group(draft)
+    if draft.handle and draft.size > _WHOLE:
+        _select(draft)
+
+
+def essentials(texts: list[str], errors: list[int]) -> list[int]:
+    """Errors with their places and values, each new kind of error before its variants."""
+    kinds: Counter[str] = Counter()
+    ranked: list[tuple[int, int]] = []
+    for error, following in zip(errors, [*errors[1:], len(texts)], strict=False):
+        kinds[kind := _template(texts[error])] += 1
+        after = range(error + 1, min(following, error + 40))
+        details = [index for index in after if signals.DETAIL.match(texts[index])]
+        ranked.append((kinds[kind], error))
+        ranked += [(kinds[kind] + 1 + place // 8, index) for place, index in enumerate(details)]
+    return [index for _, index in sorted(ranked)]
+
+
+def _tidy(draft: Draft) -> None:
+    """Takes out long rules, and the job and time on each line of a CI log."""
+    lines: list[Line] = []
+    job, stamped = "", 0
+    for line in draft.lines:
+        text = line.text
+        if "Z" in text and (stamp := _STAMP.match(text)):
+            text, stamped = text[stamp.end() :], stamped + 1
+            if stamp[1] != job:
+                text, job = stamp[1] + text, stamp[1]
+        line.text = _RULE.sub(r"\1\1\1\1", text) if len(text) > 40 else text
+        lines.append(line)
+    if stamped:
+        draft.update(lines, "log", "timestamps")
+
+
+def _succeeded(draft: Draft, verdict: Verdict) -> bool:
+    """Only when the run is all that the command did, and nothing contradicts its summary."""
+    if not verdict.passed or draft.exit_code or not only_runs_tests(draft.action.command):
+        return False
+    texts = [line.text for line in draft.lines]
+    doubts = (texts[index] for index in signals.error_lines(texts))
+    return all(routine.kind_of(text) for text in doubts)
+
+
+def _assert_success(draft: Draft, verdict: Verdict) -> None:
+    texts = [line.text for line in draft.lines]
+    kept = sorted({*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=3)})
+    lines = [draft.lines[index] for index in kept]
+    draft.update([*lines, Line(f"Tests: {verdict.summary}")], "test run", "the run's output")
+
+
+def _drop_routine(draft: Draft, reason: str) -> None:
+    kinds = [routine.kind_of(line.text) for line in draft.lines]
+    if size_of([line for line, kind in zip(draft.lines, kinds, strict=True) if kind]) < 300:
+        return
+    texts = [line.text for line in draft.lines]
+    last = max(index for index, text in enumerate(texts) if text)
+    for index in (*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=5), last):
+        kinds[index] = ""
+    lines: list[Line] = []
+    for line, kind in zip(draft.lines, kinds, strict=True):
+        if not kind and (line.text or (lines and lines[-1].text)):
+            lines.append(line)
+    for kind, count in Counter(filter(None, kinds)).items():
+        draft.update(lines, reason, counted(count, kind))
+
+
+def _select(draft: Draft) -> None:
+    lines = draft.lines
+    texts = [line.text for line in lines]
+    errors = signals.error_lines(texts)
+    vital = essentials(texts, errors)
+    repeated = _repeats(texts, set(vital))
+    checkpoint()
+    if size_of([line for index, line in enumerate(lines) if index not in repeated]) > _ROOM:
+        for line in lines:
+            if len(line.text) > _WIDE:
+                line.text = clip(line.text, _WIDE, signals.error_at(line.text) or 0)
+                draft.update(lines, "log", "marked lines")
+    count = len(lines)
+    selection = Selection(lines)
+    selection.take([*notices(lines), *range(count - 1, count - 6, -1), 0], _ROOM)
+    selection.take(relevance.naming(texts, draft.goal), _ROOM)
+    selection.take((index for index in vital if index not in repeated), _ERROR_ROOM)
+    room = max(_ROOM, min(selection.size + _ROOM // 4, _ERROR_ROOM))
+    near = (error + step for step in (1, -1, 2, 3, -2, 4, 5, -3) for error in errors[:200])
+    selection.take((index for index in near if index not in repeated), room)
+    fresh = [index for index in range(count) if index not in repeated]
+    selection.take((index for index in fresh if "warn" in texts[index].lower()), room * 2 // 3)
+    selection.extend(fresh, (selection.size + room) // 2)
+    selection.extend(reversed(fresh), room)
+    selection.extend(fresh, room)
+    selection.apply(draft, "log")
+
+
+def _repeats(texts: list[str], vital: set[int]) -> set[int]:
+    """Stretches of lines whose like was already shown. Vital lines must repeat to the letter."""
+    counts: Counter[tuple[str, str]] = Counter()
+    stale: list[bool] = []
+    previous = ""
+    for index, text in enumerate(texts):
+        if index in vital:
+            exact = _CLOCK.sub("", text[:_WIDE])
+            key, previous, allowed = (previous if text[:1].isspace() else "", exact), exact, 2
+        else:
+            key, allowed = ("", _template(text)), 3
+        counts[key] += 1
+        stale.append(counts[key] > allowed)
+    repeated: set[int] = set()
+    for is_stale, members in groupby(range(len(texts)), stale.__getitem__):
+        run = list(members)
+        if is_stale and (len(run) >= 4 or counts["", _template(texts[run[0]])] > 50):
+            repeated.update(run)
+    return repeated
+
+
+def _template(text: str) -> str:
+    return _HEX.sub("", text[:300]).translate(_NO_DIGITS)

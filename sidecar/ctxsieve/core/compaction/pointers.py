@@ -1,0 +1,82 @@
+"""Replaces runs of lines that are already in context with a pointer to where they stand."""
+
+from dataclasses import replace
+
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.compaction.draft import Draft, Line, counted, size_of
+from ctxsieve.core.compaction.envelope import Envelope
+from ctxsieve.core.compaction.seen import Passage, Seen, remarks_in
+from ctxsieve.core.markers import marker
+
+_MIN_SAVING = 120  # characters; a smaller gain is not worth breaking up the text
+
+
+def point_back(draft: Draft, seen: Seen) -> None:
+    """Each run keeps its first and last line, by which a model finds the earlier text."""
+    lines = draft.lines
+    hashes = [hash(line.text) for line in lines]
+    kept: list[Line] = []
+    done = index = 0
+    while index < len(lines):
+        found = _longest_run(lines[index].text, hashes, index, done, seen)
+        if found is None:
+            index += 1
+            continue
+        checkpoint()
+        passage, shift, start, index = found
+        if end_points := _inside(lines, start, index):
+            first, last = end_points
+            pointer = _pointer(lines[first:last], passage, first + shift, seen)
+            if size_of(lines[first:last]) - len(pointer.text) >= _MIN_SAVING:
+                kept += [*lines[done:first], pointer]
+                done = last
+                draft.sources.add(passage.message)
+    if kept:
+        draft.update(kept + lines[done:], "")
+        draft.reason = "already in context"
+
+
+def without_repeated_remarks(envelope: Envelope, draft: Draft, seen: Seen) -> Envelope:
+    """Some harnesses attach the same paragraph to every result; its first copy stays whole."""
+    for remark in remarks_in(envelope.head + envelope.tail):
+        if (source := seen.remark(remark)) is not None:
+            pointer = marker("same as above", None)
+            head, tail = (part.replace(remark, pointer) for part in (envelope.head, envelope.tail))
+            envelope = replace(envelope, head=head, tail=tail)
+            draft.sources.add(source)
+    return envelope
+
+
+def _longest_run(
+    text: str, hashes: list[int], index: int, floor: int, seen: Seen
+) -> tuple[Passage, int, int, int] | None:
+    """The longest run through line `index`: its passage, its shift there, its start and end."""
+    best = None
+    for passage, offset in seen.places(text):
+        theirs, shift = passage.hashes, offset - index
+        start, end = index, index + 1
+        low, high = max(floor, -shift), min(len(hashes), len(theirs) - shift)
+        while start > low and hashes[start - 1] == theirs[start - 1 + shift]:
+            start -= 1
+        while end < high and hashes[end] == theirs[end + shift]:
+            end += 1
+        if best is None or end - start > best[3] - best[2]:
+            best = passage, shift, start, end
+    return best
+
+
+def _inside(lines: list[Line], start: int, end: int) -> tuple[int, int] | None:
+    """The part of a run between its first and last line that is not blank."""
+    while start < end and not lines[start].text.strip():
+        start += 1
+    while start < end and not lines[end - 1].text.strip():
+        end -= 1
+    return (start + 1, end - 1) if end - start > 2 else None
+
+
+def _pointer(run: list[Line], passage: Passage, offset: int, seen: Seen) -> Line:
+    here, there = run[0].number, passage.numbers[offset]
+    span = f"lines {here}-{run[-1].number}" if here and run[-1].number else ""
+    where = f", from its line {there}" if there and there != here else ""
+    said = f"{span or counted(len(run), 'line')} as in {seen.describe(passage)}{where}"
+    return Line(marker(said, None), run[0].at, stands_for=len(run))

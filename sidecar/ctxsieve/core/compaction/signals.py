@@ -1,0 +1,51 @@
+"""Which lines of a log report an error, and which give its place and values."""
+
+import re
+
+_ERROR = re.compile(
+    r"(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|err!|fail(?:s|ed|ure|ures|ing)?|fatal|critical"
+    r"|panic(?:ked)?|exception|traceback|assertion|denied|refused|aborted|killed|segmentation"
+    r"|not found|not ok|no such|cannot|could not|unable to|timed out|undefined reference"
+    r"|conflict)(?![\w/-]|\.\w|\"?[:=] ?(?:0|null|false|none)\b)"
+    r"|\w(?:error|exception)(?::|$)|^e {2,}|: [ef]\d{3,4}\b|[✗✘✕×✖●❌]"
+)
+# Looking for these first spares the pattern nearly every line.
+HINTS = (
+    *("error", "err!", "fail", "fatal", "critical", "panic", "exception", "traceback", "assertion"),
+    *("denied", "refused", "aborted", "killed", "segmentation", "not found", "not ok", "no such"),
+    *("cannot", "could not", "unable to", "timed out", "undefined ref", "conflict", "\ne  "),
+    *(": e0", ": e1", ": f4", ": f8", *"✗✘✕×✖●❌"),
+)
+DETAIL = re.compile(
+    r"\s*(?:[-+>→❯] |--> |File \"|at |_{3,} |(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got"
+    r"|want|Caused by)\b|[\w./\\-]{1,200}\.\w{1,5}[:(]\d)"
+)
+_WIDTH = 2000  # characters of a line that are looked at
+
+
+def error_at(text: str) -> int | None:
+    """Where in a line it speaks of an error."""
+    found = _ERROR.search(text[:_WIDTH].lower())
+    return found.start() if found else None
+
+
+def error_lines(texts: list[str]) -> list[int]:
+    return [index for index in lines_holding(texts, HINTS) if error_at(texts[index]) is not None]
+
+
+def lines_holding(texts: list[str], needles: tuple[str, ...], each: int = -1) -> list[int]:
+    """The lines that hold any of these lower-case strings: all, or the first `each` for each."""
+    whole = "\n".join(["", *texts, ""]).lower()
+    ends: set[int] = set()
+    for needle in needles:
+        position, left = whole.find(needle), each
+        while position >= 0 and left:
+            left -= 1
+            ends.add(end := whole.find("\n", position + 1))
+            position = whole.find(needle, end)
+    indices, index, previous = [], -1, 0
+    for end in sorted(ends):
+        index += whole.count("\n", previous, end)
+        indices.append(index)
+        previous = end
+    return indices

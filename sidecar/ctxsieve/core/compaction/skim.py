@@ -1,0 +1,52 @@
+"""Splits a result into lines. Of a huge one, only the lines that could be shown are kept."""
+
+from collections import Counter
+
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.compaction import relevance, signals
+from ctxsieve.core.compaction.draft import Draft, Line
+from ctxsieve.core.compaction.fit import gap
+from ctxsieve.core.encoding import to_bytes
+
+_HUGE = 8000  # lines
+_HEAD, _TAIL = 2500, 500
+_EACH = 100  # errors of one template
+_MOST = 400  # lines of each sort: errors, rare lines, lines that name the goal
+
+
+def lines_of(draft: Draft, first: int) -> list[Line]:
+    """`first` is the body's first line in the result, or 0 when its lines have no numbers there."""
+    texts = draft.body.split("\n")
+    if len(texts) <= _HUGE or not draft.handle:
+        return [Line(text, first and first + index) for index, text in enumerate(texts)]
+    lines: list[Line] = []
+    expected = 0
+    for index in sorted(_worth_keeping(texts, draft)):
+        if index > expected:
+            lines.append(gap(first and first + expected, index - expected))
+        lines.append(Line(texts[index], first and first + index))
+        expected = index + 1
+    draft.update(lines, "", "marked lines")
+    return lines
+
+
+def _worth_keeping(texts: list[str], draft: Draft) -> set[int]:
+    count = len(texts)
+    templates = to_bytes(draft.body).translate(None, b"0123456789abcdef").split(b"\n")
+    kept = {*range(_HEAD), *range(count - _TAIL, count)}
+    checkpoint()
+    tried: Counter[bytes] = Counter()
+    errors: list[tuple[int, int]] = []
+    for index in signals.lines_holding(texts, signals.HINTS):
+        tried[templates[index]] = turn = tried[templates[index]] + 1
+        if turn <= _EACH and signals.error_at(texts[index]) is not None:
+            errors.append((turn, index))
+    for _, index in sorted(errors)[:_MOST]:
+        kept.update(range(max(index - 3, 0), min(index + 25, count)))
+    checkpoint()
+    spread = Counter(templates)
+    if len(spread) < count // 10:
+        kept.update([index for index, t in enumerate(templates) if spread[t] <= 3][:_MOST])
+    names = sorted(name.lower() for name in relevance.names_in(draft.goal))
+    kept.update(signals.lines_holding(texts, tuple(names[:15]), each=_MOST // 15))
+    return kept

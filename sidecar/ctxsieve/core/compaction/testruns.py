@@ -1,0 +1,78 @@
+"""Reads the verdict of a test run from its runner's own summary."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+_WORDS = {
+    **dict.fromkeys(("failed", "fail", "failing", "failures", "unexpected successes"), "failed"),
+    **dict.fromkeys(("error", "errors"), "errors"),
+    **dict.fromkeys(("passed", "pass", "passing"), "passed"),
+    **dict.fromkeys(("skipped", "skip", "ignored", "pending", "todo"), "skipped"),
+    **dict.fromkeys(("xfailed", "expected failures"), "xfailed"),
+    **dict.fromkeys(("warning", "warnings"), "warnings"),
+    "xpassed": "xpassed",
+    "deselected": "deselected",
+}
+_COUNT = re.compile(rf"(\d{{1,9}}) ({'|'.join(_WORDS)})\b")
+# One row for each runner: the line that holds its counts.
+_SUMMARIES = (
+    r"=* ?(?:\d+ [a-z]+(?:, )?){1,9} in [\d.]+ ?s",  # pytest
+    r" *Tests:? +\d+ (?:failed|passed|skipped|todo)",  # Jest, Vitest
+    r"test result: (?:ok|FAILED)\. ",  # cargo
+    r" +\d+ (?:pass|fail|skip|passing|failing|pending)(?: \(\w+\))?\r?$",  # Bun, Mocha
+)
+_SUMMARY = re.compile(f"\n((?:{'|'.join(_SUMMARIES)})[^\n]*)", re.M)
+_BROKEN_SUITES = re.compile(r"\n *(?:Test Suites:|Test Files|Errors) +(\d{1,9}) (?:failed|error)")
+_UNITTEST = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([^\n]*)\))?")
+_NODE = re.compile(r"\n[#ℹ] (pass|fail|skipped) (\d{1,9})\b")
+_GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
+_GO_PACKAGE = re.compile(r"\n(ok|FAIL) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])([^\n]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    failed: bool
+    passed: bool  # something ran, and nothing failed
+    summary: str
+
+
+def verdict_of(output: str) -> Verdict | None:
+    """None when the output holds no runner's summary. Several summaries add up."""
+    text = "\n" + output
+    counts: Counter[str] = Counter()
+    for line in _SUMMARY.findall(text):
+        for number, word in _COUNT.findall(line):
+            counts[_WORDS[word]] += int(number)
+    for word, number in _NODE.findall(text):
+        counts[_WORDS[word]] += int(number)
+    for ran, result, details in _UNITTEST.findall(text):
+        counts.update(_unittest(int(ran), result, details))
+    if packages := _GO_PACKAGE.findall(text):
+        counts.update(_WORDS[word.lower()] for word in _GO_TEST.findall(text))
+        counts["packages failed"] = sum(result == "FAIL" for result, _ in packages)
+        counts["packages ok"] = sum(r == "ok" and "no tests" not in rest for r, rest in packages)
+    if not counts["failed"] and (broken := sum(map(int, _BROKEN_SUITES.findall(text)))):
+        counts["errors"] += broken
+    if not counts:
+        return None
+    order = dict.fromkeys([*_WORDS.values(), "packages failed", "packages ok"])
+    summary = ", ".join(_phrase(counts[word], word) for word in order if counts[word])
+    failed = bool(counts["failed"] or counts["errors"] or counts["packages failed"])
+    passed = not failed and bool(counts["passed"] or counts["packages ok"])
+    return Verdict(failed, passed, summary or "no tests ran")
+
+
+def _unittest(ran: int, result: str, details: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for word, number in re.findall(r"([a-z][a-z ]{0,30})=(\d{1,9})", details):
+        counts[_WORDS.get(word, "failed")] += int(number)
+    if result == "FAILED" and not counts["errors"]:
+        counts["failed"] = counts["failed"] or 1
+    counts["passed"] = max(ran - counts.total(), 0)
+    return counts
+
+
+def _phrase(count: int, word: str) -> str:
+    singular = re.sub(r"(error|warning|package)s", r"\1", word)
+    return f"{count} {singular if count == 1 else word}"
