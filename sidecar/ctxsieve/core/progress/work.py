@@ -15,7 +15,8 @@ _LABEL_KEYS = ("pattern", "query", "url", "description", "subject", "handle", "p
 _LEADING_CD = re.compile(r"\A\s*cd \S+ *(?:&&|;|\n)\s*")
 _DEEP_PATH = re.compile(r"(?<![\w:/.])[\w.~-]*(?:/[\w.@-]+){2,}((?:/[\w.@-]+){2})")
 _COMMITTED = re.compile(r"^\[[^\s\]]+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)", re.M)
-_UNFINISHED = re.compile(r"running with (?:session|cell) ID|running in background")
+_UNFINISHED = re.compile(r"running (?:with (?:session|cell) ID|in background with ID:) (\w+)")
+_JOB_KEYS = ("session_id", "cell_id")
 _FENCE = re.compile(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
 
 
@@ -46,6 +47,7 @@ class Work:
         self.said = ""  # the agent's latest prose
         self.answered = False  # it has ended its turn
         self._waiting: dict[str, Part] = {}
+        self._jobs: dict[str, Part] = {}  # calls whose command outlived them, by the job's id
 
     @property
     def running(self) -> list[str]:
@@ -77,8 +79,14 @@ class Work:
         self.answered = bool(text) and not calls
 
     def _read_result(self, index: int, call: Part, parts: list[Part]) -> None:
-        action = action_of(call)
         text = "\n".join(part.text for part in parts if part.kind is Kind.RESULT)
+        if self._jobs and len(call.text) < 500:  # polling a job stands for the command behind it
+            arguments = arguments_of(call.text)
+            job = next((str(arguments[key]) for key in _JOB_KEYS if key in arguments), "")
+            call = self._jobs.get(job, call)
+        if unfinished := _UNFINISHED.search(text[:300]):
+            self._jobs[unfinished[1]] = call
+        action = action_of(call)
         step = self._record(index, action, label_of(call), text, any(p.failed for p in parts))
         if not step.failed and (action.verb is Verb.PLAN or "update_plan(" in call.text):
             self.todos.update(call, text)
@@ -97,7 +105,7 @@ class Work:
             self.last_test = step
         if outcome.failed:
             self.failures.failed(action, f"{step} (step {len(self.steps)})")
-        elif not _UNFINISHED.search(text[:300]):
+        elif outcome.failed is False or not _UNFINISHED.search(text[:300]):
             self.failures.passed(action)
         if "commit" in action.command and (commit := _COMMITTED.search(text[:20_000])):
             self.commits.append(one_line(f"commit {commit[1]} {commit[2]}", 90))
