@@ -10,7 +10,7 @@ from ctxsieve.core.progress.fitting import ceiling
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 IDS = count()
-FAILED = "Exit code 1\nFAILED tests/test_a.py::test_x - assert 1 == 2\n=== 1 failed, 3 passed in 0.1s ==="
+FAILED = "Exit code 1\nFAILED tests/test_a.py::test_x\n=== 1 failed, 3 passed in 0.1s ==="
 PASSED = "=== 4 passed in 0.1s ==="
 
 
