@@ -43,6 +43,7 @@ def test_a_table_however_it_was_saved(encoding, line_end):
             "part,2023,2024\nbolt,1,2\n",
             "CSV, comma-separated\npart: text, 2023: integer, 2024: integer",
         ),
+        ("id,mass\n,kg\n1,2.5\n", "CSV, comma-separated\nid: integer, mass: number"),
         ("name\nbolt\nnut\n", "CSV\nname: text"),
         ("\n", "empty file"),
     ],

@@ -41,7 +41,7 @@ def shape_of(service: "Service", file: str) -> str:
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}") from None
     is_database = sample.startswith(SQLITE_HEADER)
-    shape = _database_shape(path) if is_database else text_shape(sample, path.suffix.lower())
+    shape = _database_shape(path) if is_database else text_shape(sample, path.suffix)
     shape = redactor.text(shape).text
     if len(shape) > _MAX_SHAPE:
         return f"{shape[:_MAX_SHAPE].rpartition(', ')[0]}, … (the file has more)"

@@ -13,10 +13,11 @@ SQLITE_HEADER = b"SQLite format 3\0"
 
 def text_shape(sample: bytes, suffix: str) -> str:
     """Raises InputError when `sample`, the start of a file, is neither CSV nor JSON."""
-    text, whole = decode(sample), len(sample) < SAMPLE_BYTES
+    text = decode(sample).replace("\r\n", "\n").replace("\r", "\n")
+    whole, suffix = len(sample) < SAMPLE_BYTES, suffix.lower()
     if not text.strip():
         return "empty file"
-    if "\0" not in text:
+    if text.count("\0") < 2:  # one is a slip, more is a binary file
         if suffix in (".csv", ".tsv", ".tab", ".psv"):
             return csv_shape(text, whole)
         if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip()[0] in "[{":

@@ -48,6 +48,8 @@ def csv_shape(text: str, whole: bool, named_so: bool = True) -> str:
     wide = (n for n, (_, c) in enumerate(rows) if len(c) >= width - 1 and _filled(c) >= needed)
     line, header = rows[start := next(wide, 0)]
     body = [cells for _, cells in rows[start + 1 :] if _is_data(cells, header)]
+    if len(body) > 1 and not _has_values(body[0]) and all(map(_has_values, body[1:])):
+        del body[0]  # a row of units
     if _is_headless(header):
         body, header, where = [header, *body], [""] * len(header), "no header"
     else:
@@ -63,7 +65,7 @@ def csv_shape(text: str, whole: bool, named_so: bool = True) -> str:
 
 
 def _rows(text: str, delimiter: str, whole: bool) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows: list[Row] = []
     line = 1
     try:
@@ -93,9 +95,13 @@ def _is_data(cells: list[str], header: list[str]) -> bool:
     return cells != header and cells[0].lower() not in ("total", "totals", "sum") and not is_note
 
 
+def _has_values(cells: Sequence[str]) -> bool:
+    return any(_type([cell]) not in ("text", "empty") for cell in cells)
+
+
 def _is_headless(first: list[str]) -> bool:
     """A first row that holds a number, a date or an address is data, and must not be shown."""
-    values = [cell for cell in first if cell and _type([cell]) not in ("text", "empty")]
+    values = [cell for cell in first if _has_values([cell])]
     years = len(values) > 1 and all(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in values)
     return (bool(values) and not years) or any(re.search(r"\w@\w|://", cell) for cell in first)
 
