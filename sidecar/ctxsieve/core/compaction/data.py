@@ -12,13 +12,9 @@ from ctxsieve.core.markers import marker
 _ROOM = 8000  # characters
 # Ever tighter limits: items in an array, characters in a string, levels of nesting.
 _LIMITS = (
-    (100, 4000, 30),
-    (40, 1500, 9),
-    (20, 600, 7),
-    (10, 300, 6),
-    (5, 200, 5),
-    (3, 120, 4),
-    (2, 60, 2),
+    *((100, width, 30) for width in (4000, 1000, 300)),
+    *((items, 119, 7) for items in (50, 20, 10)),
+    *((5, 119, 5), (3, 80, 3), (2, 40, 2)),
 )
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
 _SCANNED = 5000  # items of an array that are searched for errors

@@ -2,6 +2,7 @@
 
 import re
 
+from ctxsieve.core.compaction import signals
 from ctxsieve.core.compaction.draft import Draft, Line, size_of
 from ctxsieve.core.compaction.fit import Selection, notices
 
@@ -18,6 +19,8 @@ def shorten(draft: Draft) -> None:
     files = [range(a, b) for a, b in zip([0, *starts], [*starts, len(lines)], strict=True)]
     selection = Selection(lines)
     selection.take([*notices(lines), *starts, len(lines) - 1], _ROOM // 2)
+    others = [line.text if line.text[:1] not in "+- @" else "" for line in lines]
+    selection.take(signals.error_lines(others), _ROOM // 2)  # of commands beside the diff
     written = [
         file for file in files if file and not _is_bulk(lines[file.start : file.stop], draft)
     ]

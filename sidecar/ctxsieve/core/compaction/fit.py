@@ -34,18 +34,18 @@ class Selection:
                 return
 
     def apply(self, draft: Draft, reason: str) -> None:
-        lines, cut = self.result()
+        lines, cut = self.result(smallest_gap=3 * GAP)
         if cut:
             draft.update(lines, reason, "marked lines")
 
-    def result(self) -> tuple[list[Line], bool]:
+    def result(self, smallest_gap: int = 0) -> tuple[list[Line], bool]:
         result: list[Line] = []
         start, cut = 0, False
         for index, kept in enumerate([*self.kept, True]):
             if not kept:
                 continue
             if dropped := self.lines[start:index]:
-                worthwhile = size_of(dropped) > self._gap
+                worthwhile = size_of(dropped) > max(self._gap, smallest_gap)
                 result += [self._marker(dropped)] if worthwhile else dropped
                 cut = cut or worthwhile
             result += self.lines[index : index + 1]

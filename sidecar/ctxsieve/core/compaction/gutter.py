@@ -1,6 +1,8 @@
 """Line numbers cost a quarter of a file read, so only every tenth line keeps its own."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from ctxsieve.core.actions import Verb
 from ctxsieve.core.compaction.draft import Draft, Line
@@ -36,22 +38,17 @@ def lift(draft: Draft, *, hits: bool) -> None:
 
 
 def thinned(draft: Draft) -> list[str]:
-    """The lines to send. Numbers stay on round lines, and at both ends of a stretch."""
+    """The lines to send. In a long stretch, numbers stay only on round lines and at its ends."""
     lines = draft.lines
-    numbers = [0, *(line.number for line in lines), 0]
     every = 5 if draft.action.command else 10  # in a shell, the agent asked for the numbers
-    bare = [
-        before > 0 and number % every > 0 and before + 1 == number == after - 1
-        for before, number, after in zip(numbers, numbers[1:], numbers[2:], strict=False)
-    ]
-    if sum(bare) < _SHORT * (every - 1) // every:
-        bare = [False] * len(lines)
-    texts = [
-        line.text if is_bare or not line.number else f"{line.number}{_ARROW}{line.text}"
-        for line, is_bare in zip(lines, bare, strict=True)
-    ]
-    note = marker(f"N{_ARROW} numbers every {every}th line", None)
-    return [note, *texts] if any(bare) else texts
+    texts = [f"{line.number}{_ARROW}{line.text}" if line.number else line.text for line in lines]
+    stretches = [run for run in _runs([line.number for line in lines]) if len(run) > every]
+    if sum(map(len, stretches)) <= _SHORT:
+        return texts
+    for index in (index for run in stretches for index in run[1:-1]):
+        if lines[index].number % every:
+            texts[index] = lines[index].text
+    return [marker(f"N{_ARROW} numbers every {every}th line", None), *texts]
 
 
 def read_back(text: str) -> list[Line]:
@@ -73,13 +70,18 @@ def read_back(text: str) -> list[Line]:
 
 def _lift(lines: list[Line], style: re.Pattern[str]) -> None:
     matches = [None if line.number else style.match(line.text) for line in lines]
-    numbers = [int(match[1]) if match else 0 for match in matches]
+    for run in _runs([int(match[1]) if match else 0 for match in matches]):
+        for index in run if len(run) >= _RUN else ():
+            match, line = matches[index], lines[index]
+            if match and not (style is _GREP and match[0].isdigit()):
+                line.number, line.text = int(match[1]), line.text[match.end() :]
+
+
+def _runs(numbers: list[int]) -> Iterator[range]:
+    """The stretches of consecutive numbers; 0 stands for no number."""
     start = 0
-    for end in range(1, len(lines) + 1):
-        if end < len(lines) and numbers[end - 1] and numbers[end] == numbers[end - 1] + 1:
-            continue
-        if end - start >= _RUN:
-            for line, match in zip(lines[start:end], matches[start:end], strict=True):
-                if match and not (style is _GREP and match[0].isdigit()):
-                    line.number, line.text = int(match[1]), line.text[match.end() :]
-        start = end
+    for end, (number, following) in enumerate(pairwise([*numbers, 0]), 1):
+        if not number or following != number + 1:
+            if number:
+                yield range(start, end)
+            start = end

@@ -48,14 +48,14 @@ _WANTS_OUTPUT = re.compile(
     r"(?<!\S)(?:-[a-z]{0,3}s[a-z]{0,3}|-r\w+|-W\S*|-bench\S*|-cover\S*|--(?:no-?capture|capture"
     r"|show-output|cov|durations|collect-only|log-cli|list)\S*)(?!\S)"
 )
+_STACK = re.compile(r"\nTraceback \(most recent|\n\s+at \S[^\n]{0,300}:\d+\)?\n")
+_CODE = r"[;{}]\n|\n[ \t]*(?:def|class|if|for|return|import|func|fn|let|const|self)\b"
+# A pattern, the share of lines that must match it, and what the text then is.
 _SHAPES = (
     (re.compile(r"\n *\d+(?:→|\t|[:|] )"), 0.7, Holds.FILE),
     (re.compile(r"\n[\w.@/-]*/[\w.@-]+(?=\n)"), 0.8, Holds.LISTING),
-    (
-        re.compile(r"[;{}]\n|\n\s*(?:def|class|if|for|return|import|func|fn|let|const|self)\b"),
-        0.2,
-        Holds.FILE,
-    ),
+    (re.compile(r"\n\n#{1,4} \w[^\n]*\n\n"), 0.03, Holds.DOCUMENT),
+    (re.compile(_CODE), 0.2, Holds.FILE),
 )
 
 
@@ -65,13 +65,15 @@ def holds(action: Action) -> Holds:
     return _VERBS.get(action.verb, Holds.ANSWER)
 
 
-def sniff(content: Holds, body: str) -> Holds:
+def sniff(content: Holds, body: str, exit_code: int | None) -> Holds:
     """Corrects the guess for a program or tool that could have printed anything."""
     if content not in (Holds.LOG, Holds.ANSWER):
         return content
-    sample = "\n" + body[:4000]
-    if verdict_of(sample + body[-2000:]):
-        return Holds.LOG
+    sample, end = "\n" + body[:4000], body[-2000:]
+    if content is Holds.ANSWER:  # a report may quote a test run, but does not end with one
+        return Holds.LOG if verdict_of(end[-200:]) and "```" not in body else content
+    if exit_code or verdict_of(end) or _STACK.search(sample + end):
+        return content
     if "\ndiff --git " in sample:
         return Holds.DIFF
     lines = sample.count("\n") - sample.count("\n\n")

@@ -10,13 +10,13 @@ from ctxsieve.core.compaction.fit import Selection, notices
 
 _PATH = re.compile(r"([^\s:,{}]{0,300}[/\\])([^\s:,{}/\\]{1,200}/?)")
 _FOLDER = re.compile(r"\.?[^\s:]{0,300}:")
-_NAME = re.compile(r"[^\s:,{}]{1,200}")
+_NAME = re.compile(r"[^\s:,{}<]{1,200}")
 _LONG = re.compile(
     r"([-dl][-rwxsStT]{9})[@+.]? +\d+ +\S+ +\S+ +(\S+) +(?:\w+ +\w+ +[\d:]+|[\d-]+ [\d:]+) (.+)"
 )
 _ABOUT_DETAILS = re.compile(r"\bls +(?:-\w+ +){0,5}(?:-\w*[tuc]|--(?:full-)?time)")
-_MANY = 20  # lines
-_ROOM = 8000  # characters
+_MANY = 15  # lines
+_ROOM = 7000  # characters
 _ROW = 25  # names on one line
 
 
@@ -32,7 +32,7 @@ def shorten(draft: Draft, *, alone: bool) -> None:
             Line(line.text) for line in draft.lines if line.text
         )  # parallel walks mix folders
         grouped = by_folder(sorted(unplaced, key=lambda line: line.text.rpartition("/")[0]))
-    if size_of(grouped) < draft.size * 0.85:
+    if size_of(grouped) < draft.size * 0.85 or size_of(grouped) > _ROOM:
         draft.update(grouped, "listing")
     if alone and draft.handle and draft.size > _ROOM:
         _cap(draft)
@@ -67,7 +67,7 @@ def _as_paths(lines: list[Line]) -> list[Line]:
     for line, following in zip(lines, [*lines[1:], Line("")], strict=True):
         if _FOLDER.fullmatch(line.text) and _NAME.fullmatch(following.text):
             folder = line.text[:-1].rstrip("/") + "/"
-        elif folder and _NAME.fullmatch(line.text) and not line.text.startswith("<"):
+        elif folder and _NAME.fullmatch(line.text):
             paths.append(Line(folder + line.text, line.at))
         elif line.text:
             paths.append(line)
@@ -96,6 +96,7 @@ def _cap(draft: Draft) -> None:
     texts = [line.text for line in draft.lines]
     selection = Selection(draft.lines)
     selection.take([*notices(draft.lines), *relevance.naming(texts, draft.goal)], _ROOM)
-    depth = [text.partition("{")[0].count("/") for text in texts]
-    selection.take(sorted(range(len(texts)), key=depth.__getitem__), _ROOM)
+    # Shallow folders come first, and those that show many names for their length.
+    cost = [text.count("/") * len(text) / (text.count(",") + 1) for text in texts]
+    selection.take(sorted(range(len(texts)), key=cost.__getitem__), _ROOM)
     selection.apply(draft, "listing")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.compaction import diagnostics, relevance, routine, signals
@@ -22,25 +22,28 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def shorten(draft: Draft) -> None:
-    if draft.handle:
-        _tidy(draft)
-        verdict = verdict_of(draft.body)
-        if verdict and _succeeded(draft, verdict):
-            return _assert_success(draft, verdict)
-        _drop_routine(draft, "test run" if verdict else "log")
+    if not draft.handle:
+        return diagnostics.group(draft)
+    _tidy(draft)
+    verdict = verdict_of(draft.body)
+    green = verdict is not None and verdict.passed and not draft.exit_code
+    green = green and only_runs_tests(draft.action.command) and _ends_well(draft)
+    if verdict and green and _beyond_doubt(draft):
+        return _assert_success(draft, verdict)
+    _drop_routine(draft, "test run" if verdict else "log")
     diagnostics.group(draft)
-    if draft.handle and draft.size > _WHOLE:
-        _select(draft)
+    if draft.size > _WHOLE:  # errors before a clean summary are mostly what the tests logged
+        _select(draft, *((_WHOLE // 2, _WHOLE) if green else (_ROOM, _ERROR_ROOM)))
 
 
 def essentials(texts: list[str], errors: list[int]) -> list[int]:
     """Errors with their places and values, each new kind of error before its variants."""
     kinds: Counter[str] = Counter()
     ranked: list[tuple[int, int]] = []
-    for error, following in zip(errors, [*errors[1:], len(texts)], strict=False):
+    for error, following in pairwise([*errors, len(texts)]):
         kinds[kind := _template(texts[error])] += 1
-        after = range(error + 1, min(following, error + 40))
-        details = [index for index in after if signals.DETAIL.match(texts[index])]
+        near = [*range(max(error - 2, 0), error), *range(error + 1, min(following, error + 40))]
+        details = [index for index in near if signals.DETAIL.match(texts[index])]
         ranked.append((kinds[kind], error))
         ranked += [(kinds[kind] + 1 + place // 8, index) for place, index in enumerate(details)]
     return [index for _, index in sorted(ranked)]
@@ -62,13 +65,19 @@ def _tidy(draft: Draft) -> None:
         draft.update(lines, "log", "timestamps")
 
 
-def _succeeded(draft: Draft, verdict: Verdict) -> bool:
-    """Only when the run is all that the command did, and nothing contradicts its summary."""
-    if not verdict.passed or draft.exit_code or not only_runs_tests(draft.action.command):
-        return False
-    texts = [line.text for line in draft.lines]
-    doubts = (texts[index] for index in signals.error_lines(texts))
-    return all(routine.kind_of(text) for text in doubts)
+def _ends_well(draft: Draft) -> bool:
+    """The summary closes the output, so no later stage can have failed."""
+    tail = [line.text for line in draft.lines[-12:]]
+    return verdict_of("\n".join(tail)) is not None and not _has_errors(tail[-6:])
+
+
+def _beyond_doubt(draft: Draft) -> bool:
+    exited_well = draft.exit_code == 0 and "|" not in draft.action.command
+    return exited_well or not _has_errors([line.text for line in draft.lines])
+
+
+def _has_errors(texts: list[str]) -> bool:
+    return not all(routine.kinds_of([texts[index] for index in signals.error_lines(texts)]))
 
 
 def _assert_success(draft: Draft, verdict: Verdict) -> None:
@@ -79,10 +88,10 @@ def _assert_success(draft: Draft, verdict: Verdict) -> None:
 
 
 def _drop_routine(draft: Draft, reason: str) -> None:
-    kinds = [routine.kind_of(line.text) for line in draft.lines]
+    texts = [line.text for line in draft.lines]
+    kinds = routine.kinds_of(texts)
     if size_of([line for line, kind in zip(draft.lines, kinds, strict=True) if kind]) < 300:
         return
-    texts = [line.text for line in draft.lines]
     last = max(index for index, text in enumerate(texts) if text)
     for index in (*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=5), last):
         kinds[index] = ""
@@ -94,32 +103,45 @@ def _drop_routine(draft: Draft, reason: str) -> None:
         draft.update(lines, reason, counted(count, kind))
 
 
-def _select(draft: Draft) -> None:
+def _select(draft: Draft, room: int, error_room: int) -> None:
     lines = draft.lines
     texts = [line.text for line in lines]
     errors = signals.error_lines(texts)
     vital = essentials(texts, errors)
     repeated = _repeats(texts, set(vital))
     checkpoint()
-    if size_of([line for index, line in enumerate(lines) if index not in repeated]) > _ROOM:
-        for line in lines:
-            if len(line.text) > _WIDE:
-                line.text = clip(line.text, _WIDE, signals.error_at(line.text) or 0)
-                draft.update(lines, "log", "marked lines")
-    count = len(lines)
+    fresh = [index for index in range(len(lines)) if index not in repeated]
+    if size_of([lines[index] for index in fresh]) > room:
+        _clip_wide(draft)
     selection = Selection(lines)
-    selection.take([*notices(lines), *range(count - 1, count - 6, -1), 0], _ROOM)
-    selection.take(relevance.naming(texts, draft.goal), _ROOM)
-    selection.take((index for index in vital if index not in repeated), _ERROR_ROOM)
-    room = max(_ROOM, min(selection.size + _ROOM // 4, _ERROR_ROOM))
-    near = (error + step for step in (1, -1, 2, 3, -2, 4, 5, -3) for error in errors[:200])
-    selection.take((index for index in near if index not in repeated), room)
-    fresh = [index for index in range(count) if index not in repeated]
+    selection.take([*notices(lines), *range(len(lines))[:-9:-1], 0], room)
+    selection.take(relevance.naming(texts, draft.goal), room)
+    selection.take((index for index in vital if index not in repeated), error_room)
+    room = max(room, min(selection.size + room // 2, error_room))
+    selection.take((n for n in _surroundings(texts, errors) if n not in repeated), room)
     selection.take((index for index in fresh if "warn" in texts[index].lower()), room * 2 // 3)
     selection.extend(fresh, (selection.size + room) // 2)
     selection.extend(reversed(fresh), room)
     selection.extend(fresh, room)
     selection.apply(draft, "log")
+
+
+def _clip_wide(draft: Draft) -> None:
+    for line in draft.lines:
+        if len(line.text) > _WIDE:
+            line.text = clip(line.text, _WIDE, signals.error_at(line.text) or 0)
+            draft.update(draft.lines, "log", "marked lines")
+
+
+def _surroundings(texts: list[str], errors: list[int]) -> list[int]:
+    """The paragraph under each error, whole, from the first and the last error inward."""
+    inward = [index for pair in zip(errors[:50], errors[::-1], strict=False) for index in pair]
+    near: list[int] = []
+    for error in inward:
+        below = range(error + 1, min(error + 25, len(texts)))
+        end = next((index for index in below[3:] if not texts[index].strip()), below.stop)
+        near += [*range(below.start, end), error - 1, error - 2]
+    return near
 
 
 def _repeats(texts: list[str], vital: set[int]) -> set[int]:

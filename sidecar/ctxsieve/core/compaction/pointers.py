@@ -8,7 +8,7 @@ from ctxsieve.core.compaction.envelope import Envelope
 from ctxsieve.core.compaction.seen import Passage, Seen, remarks_in
 from ctxsieve.core.markers import marker
 
-_MIN_SAVING = 120  # characters; a smaller gain is not worth breaking up the text
+_MIN_SAVING = 200  # characters; a smaller gain is not worth breaking up the text
 
 
 def point_back(draft: Draft, seen: Seen) -> None:

@@ -2,6 +2,7 @@
 
 import re
 
+_FRAME = "library stack line"
 _PASSING = (
     r"\S+::\S.* PASSED\b|PASSED \S+::|\[gw\d+\] \[ *\d+%\] PASSED ",  # pytest
     r"(?:\S+\.py )?\.+ *(?:\[ *\d+%\])?$",
@@ -34,16 +35,26 @@ _LIBRARY_FRAMES = (
     r"\s+\d+: +(?:<?(?:core|std|alloc|test)::|__rustc|rust_begin_unwind)",
     r"\s+at (?:java|jdk|sun|org\.junit)\.",
 )
-KINDS = {
-    "passing test": _PASSING,
-    "progress line": _PROGRESS,
-    "library frame": _LIBRARY_FRAMES,
-}
-_ROUTINE = re.compile("|".join(f"({'|'.join(rows)})" for rows in KINDS.values()))
-_NAMES = ("", *KINDS)
+_KINDS = {"passing line": _PASSING, "progress line": _PROGRESS, _FRAME: _LIBRARY_FRAMES}
+_ROUTINE = re.compile("|".join(f"({'|'.join(rows)})" for rows in _KINDS.values()))
+_NAMES = ("", *_KINDS)
+_ANY_FRAME = re.compile(r"\s+(?:at|❯|\d+:) ")
+_PYTHON_FRAME = re.compile(r'  File "|\S+\.py:\d+: in ')  # Python's way, and pytest's
+_PYTHON_LIBRARY = re.compile(r"(?:site|dist)-packages|[/\\]lib[/\\]python|<frozen ")
 
 
-def kind_of(text: str) -> str:
-    """What kind of routine line this is, or "" for any other line."""
-    found = _ROUTINE.match(text, 0, 400)
-    return _NAMES[found.lastindex or 0] if found else ""
+def kinds_of(texts: list[str]) -> list[str]:
+    """What kind of routine each line is, or "" for a line that is none."""
+    found = (_ROUTINE.match(text, 0, 400) for text in texts)
+    kinds = [_NAMES[match.lastindex or 0] if match else "" for match in found]
+    # The innermost frame stays, whoever's it is: it says where the error was raised.
+    for index, text in enumerate(texts):
+        if kinds[index] == _FRAME and not _ANY_FRAME.match(texts[index - 1]):
+            kinds[index] = ""
+        elif _PYTHON_FRAME.match(text) and _PYTHON_LIBRARY.search(text):
+            end = index + 1
+            while end < len(texts) and texts[end].startswith("    "):
+                end += 1
+            if end < len(texts) and _PYTHON_FRAME.match(texts[end]):
+                kinds[index:end] = [_FRAME] * (end - index)
+    return kinds

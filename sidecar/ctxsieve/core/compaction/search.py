@@ -1,6 +1,8 @@
 """Search results: each file is named once, and a flood of hits is spread over its files."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ctxsieve.core.compaction import relevance
@@ -26,13 +28,13 @@ _WIDE = 240  # a longer hit is prose or generated, and is clipped in a flood
 class _File:
     path: str
     lines: list[Line] = field(default_factory=list)
-    hits: int = 0
+    hits: list[int] = field(default_factory=list)  # which lines; the others are context
 
 
 def shorten(draft: Draft) -> None:
     pieces = _by_file(draft.lines)
     files = [piece for piece in pieces if isinstance(piece, _File)]
-    if len(files) == sum(file.hits for file in files) and len(files) < 20:
+    if len(files) == sum(len(file.lines) for file in files) and len(files) < 20:
         return
     flood = draft.handle and sum(size_of(file.lines) for file in files) > _ROOM
     shown = _choose(files, draft) if flood else None
@@ -57,20 +59,23 @@ def _by_file(lines: list[Line]) -> list[Line | _File]:
         following = hits[index + 1]
         upcoming[index] = following[1] if following else upcoming[index + 1]
     pieces: list[Line | _File] = []
+    headed = False
     for line, hit, next_path in zip(lines, hits, upcoming, strict=True):
         last = pieces[-1] if pieces and isinstance(pieces[-1], _File) else None
         path, entry = _context(line, last.path if last else "", next_path)
         if last and (grouped := _UNDER_HEADING.match(line.text)):
+            last.hits.append(len(last.lines))
             last.lines.append(Line(f"{grouped[1]}:{line.text[grouped.end() :]}", line.at))
-            last.hits += 1
+            headed = True
         elif entry or hit:
             path = path if entry or not hit else hit[1]
             if last is None or last.path != path:
                 pieces.append(last := _File(path))
             if entry or not _HEADING.fullmatch(line.text):
+                if not entry:
+                    last.hits.append(len(last.lines))
                 last.lines.append(entry or Line(line.text[len(path) + 1 :], line.at))
-                last.hits += not entry
-        elif last and line.text in ("--", "") and next_path:
+        elif last and line.text in ("--", "") and (next_path or headed):
             if line.text and next_path == last.path and last.lines and not last.lines[-1].number:
                 last.lines.append(line)
         else:
@@ -99,12 +104,10 @@ def _context(line: Line, *paths: str) -> tuple[str, Line | None]:
 def _choose(files: list[_File], draft: Draft) -> set[int]:
     """The ids of the files and lines to show. Files take turns, and definitions go first."""
     by_goal = relevance.scores([file.path for file in files], draft.goal)
-    ranked = sorted(range(len(files)), key=lambda n: (-by_goal[n], -files[n].hits))
+    ranked = sorted(range(len(files)), key=lambda n: (-by_goal[n], -len(files[n].hits)))
     offers: list[tuple[float, _File, Line]] = []
     for place, file in enumerate(files[n] for n in ranked):
-        for turn, line in enumerate(file.lines, 1):
-            defines = not line.number and _DEFINITION.match(line.text)
-            offers.append(((turn / 8 if defines else turn) * (place + 10), file, line))
+        offers += [(turn * (place + 10), file, line) for turn, line in _turns(file)]
     # Of a search for several names, the rare ones must not drown.
     texts = [line.text for _, _, line in offers]
     rare = relevance.naming(texts, draft.action.command) + relevance.naming(texts, draft.goal)
@@ -118,6 +121,16 @@ def _choose(files: list[_File], draft: Draft) -> set[int]:
                 break
             shown |= {id(file), id(line)}
     return shown
+
+
+def _turns(file: _File) -> Iterator[tuple[float, Line]]:
+    """A line of context waits behind its hit, the longer the farther it stands from it."""
+    for index, line in enumerate(file.lines):
+        after = bisect_right(file.hits, index)
+        near = file.hits[max(after - 1, 0) : after + 1] or [0]
+        distance = min(abs(hit - index) for hit in near)
+        defines = not distance and _DEFINITION.match(line.text)
+        yield (after / 8 if defines else max(after, 1) + 2 * distance), line
 
 
 def _render(file: _File, shown: set[int] | None) -> list[Line]:

@@ -79,7 +79,7 @@ def _shape(draft: Draft, envelope: Envelope, content: Holds) -> Holds:
         terminal.clean(draft)
     if not exact and (pages.shorten(draft) or data.shorten(draft)):
         return Holds.DOCUMENT
-    content = sniff(content, draft.body)
+    content = sniff(content, draft.body, draft.exit_code)
     draft.lines = lines_of(draft, 0 if envelope.quoted else envelope.head.count("\n") + 1)
     if Holds.HITS in content:
         search.shorten(draft)

@@ -18,7 +18,7 @@ HINTS = (
 )
 DETAIL = re.compile(
     r"\s*(?:[-+>→❯] |--> |File \"|at |_{3,} |(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got"
-    r"|want|Caused by)\b|[\w./\\-]{1,200}\.\w{1,5}[:(]\d)"
+    r"|want|Caused by)\b|[\w./\\-]{1,200}\.\w{1,5}[:(][\d:,)]++(?! (?:warning|note|[CRW]\d)))"
 )
 _WIDTH = 2000  # characters of a line that are looked at
 
