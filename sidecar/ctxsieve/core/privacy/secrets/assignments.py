@@ -22,7 +22,7 @@ class Link(Enum):
 
 
 _ = f"{BLANK}*"
-_NEXT_LINE = rf"{_}{BREAK}(?:{_}\d+[\t:?|]|[+-]|[\w./-]+[:-]\d+[:-])?{_}"
+_NEXT_LINE = rf"{_}{BREAK}(?:{_}\d+(?:[\t:?|]|\\+t)|[+-]|[\w./-]+[:-]\d+[:-])?{_}"
 _GAP = f"(?:{_NEXT_LINE}|{_})"
 _TYPE = rf"(?::{_}&?(?:'static )?(?:Secret|Optional\[|Final\[)?(?i:str|string|bytes|final)\]?\??"
 _TYPE += r"(?: \| None)?| string|\[\d*\])"
@@ -83,6 +83,8 @@ def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
             continue
         holds, kind = named
         joint = text[name_end:at]
+        if joint == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
+            continue
         start, end, quoted = read_literal(text, at)
         if link is Link.ENCLOSES:
             end -= 3 * text.endswith("]]>", start, end) + 2 * text.endswith("]]", start, end)
@@ -119,7 +121,7 @@ def _is_stated(before: str, name: str, joint: str) -> bool:
         return (
             name.isupper()
             or name.startswith("-")
-            or before.endswith((";", "?", "&", ":"))
+            or (before.endswith((";", "?", "&", ":")) and "." not in name)
             or _LINE_START.search(before[-5:]) is not None
         )
     if joint.isspace():

@@ -145,7 +145,7 @@ RULES = (
     _then_literal("password", r"\bmachine \S+(?:\s|\\+[nrt])+login \S+(?:\s|\\+[nrt])+password "),
     captured(
         "password",
-        rf"""{_LINE}(?:[a-z*][\w.*-]*|\d+\.[\d.]+):(?:[56]43\d|\*):[\w*-]+:[\w*@.-]+:([^\s"\\]+)""",
+        rf"""{_LINE}(?:[a-z*][\w.*-]*|\d+\.[\d.]+):(?:[56]43\d|\*):[\w*-]+:\w[\w@.-]*:([^\s"\\]+)""",
         is_password,
     ),
     _then_literal("password", r"\b(?:requirepass|masterauth) ", _is_unusual),

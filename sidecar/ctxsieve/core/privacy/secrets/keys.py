@@ -20,7 +20,7 @@ _OPENINGS = (
     r"|b3BlbnNzaC1rZXktdjE"
 )
 # An escape is matched first so that its letter is not taken for part of the line after it.
-_RUN = re.compile(r"\\++[nrt]|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")
+_RUN = re.compile(r"\\++(?:[bfnrt]|u[0-9a-fA-F]{4})|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")
 _BREAK = re.compile(r"\n|\\++n")
 _LINE_END = re.compile(
     r"""(?:[ \t\r"'`,;+.$]|\^M|\\++[rt"']|\\(?=\s))*+(?:\n|\\++n|\Z|[)\]}]|-{4})"""
@@ -60,7 +60,7 @@ def _body_from(text: str, at: int) -> list[Span]:
 def _short_lines(text: str, at: int, after_body: bool) -> list[Span]:
     """The last line of a key is short, as is a line that was clipped."""
     closing = _END.search(text, at, at + _GAP)
-    closed = closing and after_body and len(_BREAK.findall(text, at, closing.start())) <= 3
+    closed = closing and after_body and len(_BREAK.findall(text, at, closing.start())) <= 4
     found = []
     for run in _RUN.finditer(text, at, closing.start() if closing and closed else at + _GAP):
         line = run[1]
@@ -85,10 +85,10 @@ def _body_before(text: str, floor: int, end: int) -> list[Span]:
     for run in _RUN.finditer(text, max(floor, end - _LONGEST), end):
         if _is_body(text, run):
             gap = text[lines[-1][1] : run.start()] if lines else ""
-            if len(gap) > _GAP or len(_BREAK.findall(gap)) > 1:
+            if len(gap) > _GAP or len(_BREAK.findall(gap)) > 2 or "----" in gap:
                 lines.clear()
             lines.append(run.span())
-    if not lines or end - lines[-1][1] > _GAP or len(_BREAK.findall(text, lines[-1][1], end)) > 3:
+    if not lines or end - lines[-1][1] > _GAP or len(_BREAK.findall(text, lines[-1][1], end)) > 4:
         start = max(floor, end - _GAP)  # all that is left may be the short last line
         padded = [run.span() for run in _RUN.finditer(text, start, end) if _is_padded(run[1])]
         return [span for span in padded[-1:] if len(_BREAK.findall(text, span[1], end)) == 1]

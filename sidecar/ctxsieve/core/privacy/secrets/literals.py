@@ -10,15 +10,20 @@ _LINE = 200  # how far back a line is searched for an open bracket
 
 _OPENING = re.compile(r"""(?:[bBrRuUL@]|\$)?(\\*+)("{3}|'{3}|["'`])""")
 _CLOSING = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|[nr]|\Z)|[\r\n]") for quote in "\"'`"}
+_GOES_ON = {quote: re.compile(rf"[^\s\\=:\"'`]{{1,64}}+{quote}(?!\w)") for quote in "\"'`"}
 # What follows a string's closing quote when we took it for an opening one: "token=" + t + "&a".
 _BETWEEN_STRINGS = re.compile(r"(?:\s|[+.,%&|;:)\]}>]).*[\s+.,(&|:=\[{]|[)\]}]*[,;].*\s.*|[)\]}]+")
 _BARE = re.compile(
-    r"""(?:[^\s"'`\\<\x00-\x1f]++|<(?!/|br\b)|\\(?![\\"'nrt\s]|$)|(?<=[^\s=:(\[,])['`](?=\w\w))++"""
+    r"""(?:[^\s"'`\\<\x00-\x1f]++|<(?!/|br\b)|\\++(?!["'nrt\s]|$)|(?<=[^\s=:(\[,])['`](?=\w\w))++"""
 )
-_NEXT_PAIR = re.compile(r"(?:&amp;|[&;,])(?:[A-Za-z_][\w.\[\]-]*+[=:]|$)|&&|\|\|")
+_NEXT_PAIR = re.compile(r"(?:&amp;|[&;,])(?:[A-Za-z_][\w.\[\]-]*+[=:]|$)|(?:&&|\|\|)[a-z]*+$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _EXPRESSION = re.compile(r"[-+*&@!:~(\[{<]*([A-Za-z_$][\w$]*+)(.*?)[!?]?")
 _PADDED = re.compile(r"[A-Za-z0-9+/]{6,}+==?")
+_SYNTAX = re.compile(
+    r"^==|^\w{1,2}=>|^\{\w+:|^-?\w{1,2}\}[a-z]{2}|\)\{|\}\}|this\.|\.[a-z]{4}\w*[;(]"
+    r"|^(?:[A-Z][a-z]{2,}\w*|[a-z]{3,}[_A-Z]\w*)\(|^\w+(?:\.\w+)+[(\[]"
+)
 _OPERATOR = re.compile(r"[.(\[<,)\]}+|=/:;?]|->")
 
 
@@ -53,6 +58,8 @@ def _closing(text: str, start: int, quote: str, escapes: int) -> int:
         if mark[2] == quote:
             if slashes < escapes or slashes % (2 * unit) == escapes:
                 return mark.end(1) - min(slashes, escapes)
+        elif not escapes and slashes and _GOES_ON[quote].match(text, mark.end()):
+            continue
         elif slashes % 2 or (escapes and slashes) or not mark[2]:
             return mark.start()  # an escaped line break, or the end of a clipped string
     return limit
@@ -74,6 +81,8 @@ def is_code(value: str) -> bool:
     """Whether an unquoted value is better read as a variable, a type or an expression."""
     if _PADDED.fullmatch(value) and len(value) % 4 == 0:
         return False
+    if _SYNTAX.search(value, 0, _LINE):
+        return True
     expression = _EXPRESSION.fullmatch(value[:_LINE])
     if not expression:
         return (value[0] in "([{/<" and not is_random(value)) or not re.search("[A-Za-z]", value)
@@ -85,9 +94,9 @@ def is_code(value: str) -> bool:
         return not digits or "_" in head or names_credential(head) or bool(_TYPE.search(head))
     if _OPERATOR.match(rest):
         called = rest[0] in "([" and (value[-1] in "()[]" or is_wordy(head))
-        return called or not digits or not is_random(value, 12) or _MEMBERS.match(value) is not None
+        return called or not digits or not is_random(value, 12) or bool(_MEMBERS.match(value))
     return not digits and value.count("-") < 2 and is_wordy(value)
 
 
 _TYPE = re.compile(r"(?i)(?:int|float|utf|sha|md|base|^[uifb])\d|^.{1,4}\d$")
-_MEMBERS = re.compile(r"[A-Za-z_$]{1,12}\d?(?:\.|->|::)[a-z_]{3}|\w{1,2}[.(\[].*[,)\]]")
+_MEMBERS = re.compile(r"[A-Za-z_$]{1,12}\d?(?:\.|->|::)[a-z_]{3}|\w{1,2}[.(\[].*[,)\].]")

@@ -32,7 +32,7 @@ _RUN_TOGETHER = _set("sshpass requirepass masterauth storepass keypass dbpass ro
 _TOKENS = ("token", "secret", "credential", "credentials", "creds", "authorization", "sessid")
 _WEAK = _set("auth pat salt bearer")
 # Last words that only say which copy of the secret this is.
-_COPIES = _set("value val string str text plain raw b base hex data new old prod dev test staging")
+_COPIES = _set("value val string str text plain raw b base hex new old prod dev test staging")
 # Last words that make it a fact about a secret.
 _FACTS = _set("""
     id ids name names type kind file path dir url uri endpoint host header field param prefix suffix
@@ -50,10 +50,11 @@ _SECRET_KEYS = _set("""
 _OPEN_KEYS = _set("""
     public pub publishable cache primary foreign sort partition row range hash gpg pgp idempotency
     object s bucket file lookup unique index map dedup dedupe routing translation site host project
-    issue node item state storage lock query task meta resource hot recv""")
+    issue node item state storage lock query task meta resource hot recv socket ws""")
 _OPEN_TOKENS = _set("""
     page next continuation pagination cursor sync resume cancel cancellation eos bos pad unk sep cls
-    mask stop start end special idempotency progress lock change contract base quote public""")
+    mask stop start end special idempotency progress lock change contract base quote public request
+    action input output""")
 _SHARED_SECRETS = _SECRET_KEYS | _set("cookie oauth nextauth token radius turn")
 _DIGEST = re.compile(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
 _CHOSEN = re.compile(r"(?!.*(?i:token|key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*")  # by a person

@@ -95,7 +95,6 @@ SHAPES = (
     ("prefect-key", r"pn[ub]_[[:alnum:]]{36,}"),
     ("age-key", r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{50,}"),
     ("wallet-key", r"[xyzt]prv[1-9A-HJ-NP-Za-km-z]{100,}"),
-    ("laravel-key", r"APP_KEY\W{1,4}base64:([[:alnum:]+/]{43}=)"),
     # Monitoring
     ("grafana-token", r"(?:glsa_\w{40,}|(?:glc_|eyJrIjoi)[[:alnum:]+/]{32,}=*)"),
     ("sentry-token", r"sntry[sua]_[\w+/=]{50,}"),
@@ -154,7 +153,8 @@ SHAPES = (
 
 _LOOK_BACK = 40
 # A token does not begin inside a word, or deep inside a blob where its prefix is a coincidence.
-_INSIDE = re.compile(rf"(?<!\\)(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
+_INSIDE = re.compile(rf"(?<!%[0-9A-F])(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
+_ESCAPE = re.compile(r"\\(?:[bfnrt]|u[0-9a-fA-F]{4})")
 _JUMBLED = re.compile(r"[a-z]\d+[a-z]|[A-Z]{12}|\d[A-Z]{2}")
 
 
@@ -162,8 +162,10 @@ def _read(kind: str, group: int, text: str, matches: Iterator[Match]) -> Iterato
     for match in matches:
         start, end = match.span(group)
         if not group and start:
-            if text[start - 1] == "\\" and text[start] in "nrt" and text[start + 1].isupper():
-                start += 1  # an open-ended first part took the letter of an escape
+            slash = text.rfind("\\", max(0, start - 6), start)
+            escape = _ESCAPE.match(text, slash) if slash >= 0 else None
+            if escape and escape.end() >= start:
+                start = escape.end()  # an open-ended first part may have taken its letters
             elif _INSIDE.match(text, start - 1):
                 continue
         token = text[start:end]

@@ -24,14 +24,14 @@ _BLANKED = re.compile(
 )
 _REFERENCE = re.compile(
     r"""^(?:\$[{(]|\$\d$|\$env:|\{[{%]|\#\{|<[%?]|%\(|\(\(|\[ctxsieve|ENC[\[(]|!(?:Ref|Sub|vault))
-    | ^(?:<.*>|\[[\w .-]*\]?|\(.*\)|%\w+%|@\w+@|__\w+__|%[\d.]*[a-z]|\{[\w.:!]*\}?)$
+    | ^(?:<.*>|\[[\w .-]*\]?|\w+\]+|--[a-z-]+|\(.*\)|%\w+%|@\w+@|__\w+__|(?:%[\d.]*[a-z]\W?)+|\{[\w.:!]*\}?)$
     | \$\{\w+[}:.\[] | \{\{[ .\w] | \{[a-z_]+(?:[.\[(].*)?\} | \$\([a-z]+[ )]""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
 _LOCATION = re.compile(
     r"""^(?:[a-z][a-z0-9+]*://|arn:|urn:|(?:file|classpath|env|vault|secret):|[A-Za-z]:[\\/]
-    | (?:~|\.\.?)[/\\] | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b
+    | (?:~|\.\.?)[/\\] | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b|/[a-z]{4,}/
     | projects/.*/secrets/)
     | \.(?:pem|key|crt|pub|json|txt|ya?ml|p12|pfx|jks|env|py|[jt]sx?|html|md|png|svg|com|org)$""",
     re.VERBOSE,
@@ -41,6 +41,7 @@ _NOTATION = re.compile(
     r"\[\^?(?:\w-\w|\\)|\(\?[:P<=!i]|\\[dswSWb][+*{]|\.[*+]\??[)$]|^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$)"
     r"|^\d{4}-\d\d-\d\d|^\\+(?:033|x1b|e)\[|^\#[0-9a-fA-F]{3,8}$|^0x[0-9a-fA-F]{1,16}$"
 )
+_NAME_ENDINGS = ("Key", "_key", "-key", "_KEY", "Token", "token", "TOKEN", "Secret", "secret")
 _COUNTING = re.compile(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
 
 _CREDENTIAL = re.compile(r"(?i)pass(?:w|ph)|secret|token|credential|api.?key|pwd")
@@ -51,7 +52,7 @@ _STOCK = re.compile(
     |mongo|minio|db|app|new|old|wrong|bad|good|(?:in)?(?:valid|correct|secure)|strong|super|very
     |some(?:thing)?|any(?:thing)?|other|the|here|not?|foo|bar|baz|abc|xyz|x+|todo|tbd|none|null|nil
     |undefined|true|false|yes|string|str|text|value|required|optional|hidden|empty|unset|unknown
-    |masked|prompt|include|omit|anonymous|[-_. ]|\d{1,6}(?!\d))++"""
+    |masked|prompt|include|omit|anonymous|always|never|blah|[-_. ]|\d{1,6}(?!\d))++"""
 )
 
 
@@ -114,6 +115,8 @@ def is_random(value: str, shortest: int = 16) -> bool:
     if len(value) < 16 and digits in (0, len(sample)) and len(words(sample)) < len(value) / 3:
         return False
     if len(value) < 32 and _COUNTING.search(sample):
+        return False
+    if value.endswith(_NAME_ENDINGS):
         return False
     return any(map(str.isalnum, sample)) and not is_wordy(sample) and not _stands_in(value)
 
