@@ -86,6 +86,8 @@ def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
         if joint == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
             continue
         start, end, quoted = read_literal(text, at)
+        if end - start > 64:  # reading a long value again from each name inside it would be slow
+            done = end - 64
         if link is Link.ENCLOSES:
             end -= 3 * text.endswith("]]>", start, end) + 2 * text.endswith("]]", start, end)
             if not text.startswith(("</", "]]>"), end):
@@ -100,8 +102,7 @@ def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
             found = end > start and _accepts(link, holds, name, text[start:end], quoted, stated)
         if found:
             yield Secret(start, end, kind)
-        if found or end - start > 64:  # reading a long value again and again would be quadratic
-            done = end - 64 * (not found)
+            done = end
 
 
 def holds_secret(holds: Holds, name: str, value: str) -> bool:

@@ -7,15 +7,19 @@ from ctxsieve.core.privacy.secrets.literals import read_literal
 from ctxsieve.core.privacy.secrets.rule import BLANK, BREAK, QUOTE, Match, Rule, Secret, captured
 from ctxsieve.core.privacy.secrets.values import is_login, is_password, is_random
 
-_ARGUMENTS = r"(?: +[^\s|;&]+| +\\+\s+){0,12}? +"  # the rest of one command, so far
-_USER = r"""[^\s:/"'\\<>]"""
-_PASSWORD = r"""[^\s/"\\<>`]"""
-_TOKEN = r"[\w+/=.~%-]"
+_USER = r"""[^\s:/"'\\<>]*"""
+_PASSWORD = r"""([^\s/"\\<>`]+)"""
+_WORD = r"""([^\s"'\\`|]+)"""
+_TOKEN = r"([\w+/=.~%-]{15,}[\w+/=-])"
+_ARGUMENTS = r"(?: +[^\s|;&]+| +\\+\s+){0,12}? +"  # those before the one we are after
 _TAB = r"(?:\t|\\+t)"
+_SPACE = r"(?:\s|\\+[nrt]|\d+\t)+"
 _LINE = rf"(?:^|{BREAK}|\d[\t:?]|\n\+)"
 
 
-def _then_literal(kind: str, lead: str, accept: Callable[[str], bool] = is_password) -> Rule:
+def _after(
+    kind: str, lead: str, accept: Callable[[str], bool] = is_password, cue: str = ""
+) -> Rule:
     """The secret is the value, quoted or not, that follows `lead`."""
 
     def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
@@ -26,7 +30,12 @@ def _then_literal(kind: str, lead: str, accept: Callable[[str], bool] = is_passw
                 if accept(text[start:end]):
                     yield Secret(start, end, kind)
 
-    return Rule(rf"({lead})[^\s-]", read)
+    return Rule(rf"({lead})[^\s-]", read, cue)
+
+
+def _option(command: str, option: str) -> Rule:
+    """A short option that takes a password in these commands, and something else in others."""
+    return _after("password", rf"(?:{command}){_ARGUMENTS}{option}", cue=f"(?:{command}) ")
 
 
 def _is_url_password(value: str) -> bool:
@@ -39,9 +48,7 @@ def _is_unusual(value: str) -> bool:
     return is_password(value) and not re.fullmatch(r"[A-Za-z_.()-]+|[\d:]+", value)
 
 
-_COOKIE = re.compile(
-    r"""[ ]?([^\s=;,"'\\]{1,80}+)=(\\*+"(?=[\w+/=.%|:-]++\\*"))?([^\s;,"'`\\]*+)"""
-)
+_COOKIE = re.compile(r""" ?([^\s=;,"'\\]++)=(\\*+"(?=[\w+/=.%|:-]++\\*"))?([^\s;,"'`\\]*+)""")
 _SESSION = re.compile(r"(?i)sess|sid|auth|token|jwt|login|remember|secret|key")
 _ATTRIBUTES = frozenset(("expires", "max-age", "domain", "path", "samesite", "priority"))
 
@@ -63,95 +70,90 @@ def _read_cookies(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
             at += 1
 
 
-RULES = (
-    # Connection strings
-    captured("password", rf"://{_USER}{{0,64}}:({_PASSWORD}+)@[\w\[$%{{<]", _is_url_password),
+_CONNECTIONS = (
+    captured("password", rf"://{_USER}:{_PASSWORD}@[\w\[$%{{<]", _is_url_password),
     captured("password", r"://\w+:([[:alnum:]+]+/[[:alnum:]+/]+=*)@\w", is_random),
-    captured("token", r"(?:https?|redis|rediss|nats)://([\w-]{20,}):?@\w", is_random),
-    captured("password", rf"\w:({_PASSWORD}+)@(?:tcp|unix)\(", is_password),
-    captured(
-        "password", rf"(?:jdbc:oracle:\w+:|sqlplus (?:-\w )?)\w+/({_PASSWORD}+)@", is_password
-    ),
-    # Signed URLs and headers
-    captured(
-        "signature", rf"[?&;](?i:sig|(?:x-amz-|x-goog-)?signature)=({_TOKEN}{{20,}})", is_random
-    ),
-    captured("signature", r"SharedAccessSignature sig=([\w%+/=]{20,})", is_random),
-    captured("signature", r"SignedHeaders=[\w;-]+, ?Signature=([0-9a-f]{64})", is_random),
-    captured(
-        "token", r"(?:/callback|/cb|azurewebsites\.net/[\w/-]+)\?code=([\w%=.-]{16,})", is_random
-    ),
-    captured("token", rf"\b[Bb]earer[ +]({_TOKEN}{{15,}}[\w=/+-])", is_random),
+    captured("token", r"(?:https?|rediss?|nats)://([\w-]{20,}):?@\w", is_random, r"://[\w-]+:?@"),
+    captured("password", rf"\w:{_PASSWORD}@(?:tcp|unix)\(", is_password, r"@(?:tcp|unix)\("),
+    captured("password", rf"(?:jdbc:oracle:\w+:|sqlplus (?:-\w )?)\w+/{_PASSWORD}@", is_password),
+)
+
+_REQUESTS = (
+    captured("signature", rf"[?&;](?:sig|(?i:x-amz-|x-goog-)?[Ss]ignature)={_TOKEN}", is_random),
+    captured("signature", rf"SharedAccessSignature sig={_TOKEN}", is_random),
+    captured("signature", rf"SignedHeaders=[\w;-]+, ?Signature={_TOKEN}", is_random),
+    captured("token", rf"(?:/callback|azurewebsites\.net/[\w/-]+)\?code={_TOKEN}", is_random),
+    captured("token", rf"[Bb]earer[ +]{_TOKEN}", is_random),
     captured("basic-auth", r"Basic ([[:alnum:]+/]{8,}=*)", is_login),
-    captured(
-        "cookie", r"(?:JSESSIONID|jsessionid|connect\.sid|\bsessionid)=([\w%.-]{16,})", is_random
-    ),
-    captured("cookie", rf"(?:TRUE|FALSE){_TAB}\d+{_TAB}[\w.-]+{_TAB}([^\s\\\"]+)", is_random),
+    captured("cookie", rf"(?:JSESSIONID|sessionid|connect\.sid)={_TOKEN}", is_random),
+    captured("cookie", rf"(?:TRUE|FALSE){_TAB}\d+{_TAB}[\w.-]+{_TAB}{_TOKEN}", is_random),
     Rule(
         rf"((?:(?i:cookies?){QUOTE}?\]?(?: ?[:=] ?|, | )\[?| -b ){QUOTE}?)[\w.-]+=[^\s=]",
         _read_cookies,
     ),
-    # Command lines
+)
+
+_COMMANDS = (
     captured(
         "password",
-        rf"""(?:curl|https?|xh){_ARGUMENTS}(?:-[a-zA-Z]*[uUa] ?|--(?:proxy-)?user[ =]|--auth )"""
-        rf"""{QUOTE}?{_USER}*:([^\s"'\\`]+)""",
+        rf"curl{_ARGUMENTS}(?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =]){QUOTE}?{_USER}:{_WORD}",
         is_password,
+        "curl ",
     ),
     captured("token", rf"(?: -u|--user) {QUOTE}?([\w-]{{20,}}):[\s\"'\\]", is_random),
-    _then_literal("password", rf"\b(?:mysql\w*|mariadb[\w-]*|7z[az]?|unrar){_ARGUMENTS}-p"),
-    _then_literal(
-        "password",
-        r"(?:(?:docker|podman|az|oc|cf|registry|skopeo) login|mongo(?:sh|dump|restore)?"
-        rf"|mosquitto_\w+){_ARGUMENTS}-[pP] ",
-        lambda value: not value.isdigit() and is_password(value),
-    ),
-    _then_literal("password", r"sshpass -p ?|-(?:store|key|srcstore|deststore)pass "),
-    _then_literal("password", rf"(?:redis|valkey)-cli{_ARGUMENTS}-a "),
-    _then_literal("password", rf"\b(?:sqlcmd|bcp|zip|unzip|ipmitool){_ARGUMENTS}-P "),
-    _then_literal("password", rf"\bldap[a-z]+{_ARGUMENTS}-w "),
-    _then_literal("password", r"-pass(?:in|out|word)? pass:"),
-    _then_literal(
-        "password", r"htpasswd -\w*b\w* \S+ \S+ |rabbitmqctl (?:add_user|change_password) \S+ "
-    ),
-    _then_literal("password", r"ConvertTo-SecureString (?:-String )?"),
-    _then_literal("token", r"(?:vault login|add-authtoken|wandb login) ", is_random),
-    _then_literal("token", r"(?:_authToken|secret_access_key|session_token) +", is_random),
-    _then_literal("secret", r"gh secret set \w+ (?:-b|--body) ", _is_unusual),
+    _option(r"mysql[a-z]*|mariadb(?:-[a-z]+)?|7z[az]|unrar", "-p"),
+    _option(r"(?:docker|podman|az|oc|cf|registry|skopeo) login|mongo(?:sh|dump|restore)", "-p "),
+    _option(r"redis-cli|valkey-cli", "-a "),
+    _option(r"sqlcmd|ipmitool|mosquitto_[ps]ub|zip", "-P "),
+    _option(r"ldap(?:search|add|modify|delete|whoami)", "-w "),
+    _after("password", r"sshpass -p ?|-(?:store|key|srcstore|deststore)pass "),
+    _after("password", r"-pass(?:in|out|word)? pass:|ConvertTo-SecureString (?:-String )?"),
+    _after("password", r"htpasswd -\w*b\w* \S+ \S+ |rabbitmqctl (?:add_user|change_password) \S+ "),
+    _after("token", r"(?:vault login|add-authtoken|wandb login) ", is_random),
+    _after("token", r"(?:_authToken|secret_access_key|session_token) +", is_random),
+    _after("secret", r"gh secret set \w+ (?:-b|--body) ", _is_unusual),
     captured(
         "password",
-        rf"""echo (?:-n )?{QUOTE}?(?:\w+:)?([^\s"'\\|]+){QUOTE}? ?\| ?"""
+        rf"echo (?:-n )?{QUOTE}?(?:\w+:)?{_WORD}{QUOTE}? ?\| ?"
         r"(?:sudo -S|(?:sudo )?chpasswd|(?:docker|podman) login)",
         is_password,
+        r"sudo -S|chpasswd|\| ?(?:docker|podman) login",
     ),
-    # Statements and calls
-    _then_literal("password", r"(?i:identified (?:with \w+ )?by) ", _is_unusual),
+)
+
+_STATEMENTS = (
     captured(
         "password",
-        r"(?i:(?:identified (?:with \w+ )?by|(?:with|encrypted|login|user \w+|role \w+) password)"
-        r" \\*')([^\s'\\]+)\\*'",
+        r"(?i:identified (?:with \w+ )?by|(?:with|encrypted|login|user \S+|role \S+) password)"
+        rf" {QUOTE}{_WORD}{QUOTE}",
         is_password,
+        f"(?:ied by|word by|BY|password|PASSWORD) {QUOTE}",
     ),
+    _after("password", r"IDENTIFIED BY ", _is_unusual),
     captured(
         "password",
         rf"(?:auth ?= ?|BasicAuth|DigestAuth|\.login|Credentials?)\({QUOTE}[^\s\"']*{QUOTE}, ?"
-        rf"""{QUOTE}([^\s"'\\]+){QUOTE}\)""",
+        rf"{QUOTE}{_WORD}{QUOTE}\)",
         is_password,
     ),
-    # Files: netrc, pgpass, redis.conf, htpasswd and shadow, JSON web keys, one-time passwords
-    _then_literal(
-        "password", rf"\blogin{BLANK}+\S+(?:\s|\\+[nrt]|\d+\t)+password{BLANK}+", _is_unusual
-    ),
-    _then_literal("password", r"\bmachine \S+(?:\s|\\+[nrt])+login \S+(?:\s|\\+[nrt])+password "),
+)
+
+# netrc (twice), pgpass, redis.conf, and shadow or htpasswd
+_FILES = (
+    _after("password", rf"login{BLANK}+\S+{_SPACE}password{BLANK}+", _is_unusual),
+    _after("password", rf"machine \S+{_SPACE}login \S+{_SPACE}password "),
     captured(
         "password",
-        rf"""{_LINE}(?:[a-z*][\w.*-]*|\d+\.[\d.]+):(?:[56]43\d|\*):[\w*-]+:\w[\w@.-]*:([^\s"\\]+)""",
+        rf"{_LINE}(?:[a-z*][\w.*-]*|\d+\.[\d.]+):(?:[56]43\d|\*):[\w*-]+:\w[\w@.-]*:{_WORD}",
         is_password,
+        r":(?:[56]43\d|\*):[\w*-]+:",
     ),
-    _then_literal("password", r"\b(?:requirepass|masterauth) ", _is_unusual),
+    _after("password", r"(?:requirepass|masterauth) ", _is_unusual),
     captured(
         "password-hash",
-        r"\w:(\$(?:[156y]|2[aby]|apr1|argon2id?)\$[\w./$=,+]{20,})",
+        r":(\$(?:[156y]|2[aby]|apr1|argon2id?)\$[\w./$=,+]{20,})",
         lambda value: len(set(value)) > 10,
     ),
 )
+
+RULES = (*_CONNECTIONS, *_REQUESTS, *_COMMANDS, *_STATEMENTS, *_FILES)

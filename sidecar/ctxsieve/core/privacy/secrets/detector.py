@@ -22,6 +22,7 @@ _PATTERNS = (
     disguises.COLOUR,
 )
 _BASE64, _ESCAPE, _COLOUR = range(len(_RULES), len(_PATTERNS))
+_CUES = (*(rule.cue or rule.pattern for rule in _RULES), disguises.BASE64_CUE, *_PATTERNS[_ESCAPE:])
 _DEEPEST = 3  # disguises within disguises
 
 _OURS = re.compile(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
@@ -41,7 +42,7 @@ class Detector:
 
     def _find(self, text: str, depth: int) -> list[Secret]:
         data = text.encode("ascii", "replace")  # one byte a character, so the offsets agree
-        picked = _picker().Match(data) or ()
+        picked = _picker().Match(b" " + data) or ()  # the blank spares cues a costly `^`
         if not picked and not self._extra:
             return []
         deeper = partial(self._find, depth=depth + 1)
@@ -75,8 +76,8 @@ def _options(encoding: Any = re2.Options.Encoding.LATIN1) -> Any:
 @cache
 def _picker() -> Any:
     picker = re2.Set.SearchSet(_options())
-    for pattern in _PATTERNS:
-        picker.Add(pattern)
+    for cue in _CUES:
+        picker.Add(cue)
     picker.Compile()
     return picker
 

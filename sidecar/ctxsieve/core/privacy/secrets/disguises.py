@@ -21,6 +21,7 @@ _ENTITIES = {"quot": '"', "#34": '"', "amp": "&", "lt": "<", "gt": ">", "#x22": 
 # Four base64 characters that encode three of ASCII text; about one random group in eleven does.
 _TEXT_GROUP = "[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][[:alnum:]+/_-]"
 BASE64 = rf"(?:^|[^[:alnum:]]|\\[nt])((?:{_TEXT_GROUP}){{4}}[[:alnum:]+/_-]*=*)"
+BASE64_CUE = rf"(?:[^[:alnum:]]|\\[nt])(?:{_TEXT_GROUP}){{4}}"
 _WRAPPED = re.compile(r"(?:\r?\n|\\++n)[ \t]*+([A-Za-z0-9+/]++=*+)(?=[\r\n\\\"']|\Z)")
 _WRAP_WIDTHS = (60, 64, 76)
 

@@ -26,7 +26,6 @@ _LINE_END = re.compile(
     r"""(?:[ \t\r"'`,;+.$]|\^M|\\++[rt"']|\\(?=\s))*+(?:\n|\\++n|\Z|[)\]}]|-{4})"""
 )
 _END = re.compile(r"-{4,5} ?END |Private-MAC")
-_BEGIN = re.compile(r"-{4,5} ?BEGIN ")
 
 
 def _is_body(text: str, run: re.Match[str]) -> bool:
@@ -43,13 +42,11 @@ def _body_from(text: str, at: int) -> list[Span]:
     while (run := _RUN.search(text, position, at + _GAP)) and position < at + _GAP:
         run = _RUN.match(text, run.start()) or run  # the whole run, should it pass the limit
         position = run.end()
+        if run[1] in ("BEGIN", "END") and text.endswith(("---", "--- "), 0, run.start()):
+            break
         if _is_body(text, run):
             gap = text[at : run.start()]
-            if (
-                _END.search(gap)
-                or _BEGIN.search(gap)
-                or len(_BREAK.findall(gap)) > (2 if lines else 6)
-            ):
+            if _END.search(gap) or len(_BREAK.findall(gap)) > (2 if lines else 6):
                 break
             if "DEK-Info" not in _BREAK.split(gap)[-1]:
                 lines.append(run.span())
@@ -64,6 +61,8 @@ def _short_lines(text: str, at: int, after_body: bool) -> list[Span]:
     found = []
     for run in _RUN.finditer(text, at, closing.start() if closing and closed else at + _GAP):
         line = run[1]
+        if line == "BEGIN":
+            break
         if not line or line == "+":
             continue
         if not closed and len(_BREAK.findall(text, at, run.start())) > 1:

@@ -27,13 +27,18 @@ class Rule:
 
     The pattern sees every non-ASCII character as `?`. The reader gets the real text and all the
     matches in order, and must do a bounded amount of work for each character.
+
+    `cue` is a simpler pattern that matches wherever `pattern` does. It stands in for one that
+    begins with a character class or spans many words: those multiply the states of the automaton
+    that all rules share, and building states is most of the cost of the first few megabytes.
     """
 
     pattern: str
     read: Reader
+    cue: str = ""
 
 
-def captured(kind: str, pattern: str, accept: Callable[[str], bool]) -> Rule:
+def captured(kind: str, pattern: str, accept: Callable[[str], bool], cue: str = "") -> Rule:
     """A rule whose secret is group 1 of its pattern, when `accept` agrees."""
 
     def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
@@ -42,7 +47,7 @@ def captured(kind: str, pattern: str, accept: Callable[[str], bool]) -> Rule:
             if accept(text[start:end]):
                 yield Secret(start, end, kind)
 
-    return Rule(pattern, read)
+    return Rule(pattern, read, cue)
 
 
 # Pattern parts that also match inside a JSON string, however deeply it is nested.

@@ -107,7 +107,7 @@ SHAPES = (
     ("slack-token", r"xoxd-[[:alnum:]%+/]{40,}=*"),
     ("slack-webhook", r"hooks\.slack\.com/[a-z]+/T\w+/(?:\w+/)+([[:alnum:]]{16,})"),
     ("discord-webhook", r"discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+/([\w-]{40,})"),
-    ("discord-token", r"[MNO][DTjz][\w-]{22,26}\.[\w-]{6}\.[\w-]{27,}"),
+    ("discord-token", r"[MNO][DTjz][\w-]{22,26}\.[C-HX-Z][\w-]{5}\.[\w-]{27,}"),
     ("teams-webhook", r"/IncomingWebhook/([0-9a-f]{32}/[\w/-]{36,})"),
     ("zapier-webhook", r"hooks\.zapier\.com/hooks/catch/\d+/(\w{6,})"),
     ("telegram-token", r"(?:bot)?(\d+:AA[\w-]{32,})"),
@@ -151,6 +151,16 @@ SHAPES = (
     ("paseto", r"v[1-4]\.(?:local|public)\.[\w-]{40,}"),
 )
 
+# For the rows that do not begin with fixed text.
+_CUES = {
+    "azure-devops-token": "JQQJ99",
+    "azure-client-secret": "[78]Q~",
+    "terraform-token": r"\.atlasv1\.",
+    "discord-token": r"\.[C-HX-Z][\w-]{5}\.",
+    "telegram-token": ":AA",
+    "mailchimp-key": r"-us\d",
+}
+
 _LOOK_BACK = 40
 # A token does not begin inside a word, or deep inside a blob where its prefix is a coincidence.
 _INSIDE = re.compile(rf"(?<!%[0-9A-F])(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
@@ -174,6 +184,8 @@ def _read(kind: str, group: int, text: str, matches: Iterator[Match]) -> Iterato
 
 
 RULES = tuple(
-    Rule(pattern, partial(_read, kind, pattern.count("(") - pattern.count("(?")))
+    Rule(
+        pattern, partial(_read, kind, pattern.count("(") - pattern.count("(?")), _CUES.get(kind, "")
+    )
     for kind, pattern in SHAPES
 )
