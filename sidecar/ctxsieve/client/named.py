@@ -1,0 +1,34 @@
+"""Declares a method once, typed for both the blocking and the async client."""
+
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, overload
+
+from ctxsieve_protocol.base import Method, Params, R
+
+if TYPE_CHECKING:
+    from ctxsieve.client.clients import AsyncClient, Client
+
+Fields = ParamSpec("Fields")
+
+
+class Named(Generic[Fields, R]):
+    """`client.name(**fields)` is `client.call(method, params(**fields))`."""
+
+    def __init__(self, method: Method[Any, R], params: Callable[Fields, Params]) -> None:
+        self._method, self._params = method, params
+
+    @overload
+    def __get__(self, client: "Client", owner: type) -> Callable[Fields, R]: ...
+    @overload
+    def __get__(
+        self, client: "AsyncClient", owner: type
+    ) -> Callable[Fields, Coroutine[Any, Any, R]]: ...
+    def __get__(self, client: Any, owner: type) -> Any:
+        def call(*args: Fields.args, **fields: Fields.kwargs) -> Any:
+            if args:
+                names = ", ".join(self._method.params.model_fields)
+                raise TypeError(f"{self._method.name} takes keyword arguments only: {names}")
+            return client.call(self._method, self._params(*args, **fields))
+
+        call.__doc__ = self._method.summary
+        return call
