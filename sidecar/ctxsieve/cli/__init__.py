@@ -8,7 +8,10 @@ import click
 
 from ctxsieve import __version__
 from ctxsieve.cli import commands
+from ctxsieve.cli.io import printable
 from ctxsieve.core.errors import SieveError
+
+_HANDLED_BY_CLICK = (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError)
 
 
 class _Failure(click.ClickException):
@@ -29,7 +32,22 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SieveError as error:
-            raise _Failure(str(error)) from None
+            raise _Failure(printable(str(error))) from None
+        except _HANDLED_BY_CLICK:
+            raise
+        except Exception as error:
+            raise _Failure(_without_payload(error)) from None
+
+
+def _without_payload(error: Exception) -> str:
+    """A traceback could quote a secret, and an agent may be the one who reads it."""
+    from pydantic import ValidationError
+
+    from ctxsieve.lsp.errors import describe
+
+    if not isinstance(error, ValidationError):
+        return describe(error)[1]
+    return "; ".join(f"{(*fault['loc'], 'input')[0]}: {fault['msg']}" for fault in error.errors())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

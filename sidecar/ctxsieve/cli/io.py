@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +73,8 @@ def console(stderr: bool = False) -> "Console":
         def render_str(self, text: str, **options: Any) -> Text:
             return super().render_str(printable(text), **options)
 
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")
     return PlainConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -79,7 +82,8 @@ def table(*columns: str) -> "Table":
     """A plain table. A heading that begins with `>` aligns its column to the right."""
     from rich.table import Table
 
-    result = Table(box=None, pad_edge=False, header_style="bold", show_header=any(columns))
+    headed = any(name.lstrip(">") for name in columns)
+    result = Table(box=None, pad_edge=False, header_style="bold", show_header=headed)
     for name in columns:
         right = name.startswith(">")
         result.add_column(name.lstrip(">"), justify="right" if right else "left", overflow="fold")

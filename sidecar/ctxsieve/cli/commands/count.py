@@ -1,0 +1,35 @@
+import click
+
+from ctxsieve.cli import io
+
+
+@click.command("count")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--model", help="Price the text as this model's input. [default: from the settings]")
+@io.json_option
+def command(files: tuple[str, ...], model: str | None, as_json: bool) -> None:
+    """Count and price the tokens in files or stdin."""
+    from ctxsieve_protocol.context import COUNT, CountParams
+
+    service = io.open_service()
+    counts = [
+        service.call(COUNT, CountParams(text=io.read_text(file), model=model))
+        for file in files or [None]
+    ]
+    costs = [count.cost for count in counts if count.cost is not None]
+    total = counts[0].model_copy(
+        update={
+            "tokens": sum(count.tokens for count in counts),
+            "estimated": any(count.estimated for count in counts),
+            "cost": sum(costs) if costs else None,
+        }
+    )
+    if as_json:
+        return io.print_json(total)
+    rows = [*zip(files, counts, strict=True), ("total", total)] if len(files) > 1 else [("", total)]
+    table = io.table(">", ">", "")
+    for name, count in rows:
+        price = f"{io.dollars(count.cost, count.estimated)} as {count.model} input"
+        tokens = f"{io.tokens(count.tokens, count.estimated)} tokens"
+        table.add_row(tokens, price if count.model else "", name)
+    io.console().print(table)

@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from ctxsieve.cli import io
+
+if TYPE_CHECKING:
+    from ctxsieve_protocol.ledger import LedgerEntry
+
+
+@click.command("ledger")
+@click.argument("session", required=False)
+@click.argument("sequence", required=False, type=click.IntRange(min=1))
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=100,
+    show_default=True,
+    help="How many of the newest requests.",
+)
+@io.json_option
+def command(session: str | None, sequence: int | None, limit: int, as_json: bool) -> None:
+    """List what left this machine and what was withheld.
+
+    With SESSION, only its requests. With SEQUENCE too, what that request sent for the first time.
+    """
+    from ctxsieve.cli import report
+    from ctxsieve_protocol.ledger import LIST_LEDGER, SHOW_SENT, LedgerParams, RequestParams
+
+    service = io.open_service()
+    if session and sequence:
+        sent = service.call(SHOW_SENT, RequestParams(session=session, sequence=sequence))
+        if as_json:
+            return io.print_json(sent)
+        report.print_messages(io.console(), ((m.role, m.text) for m in sent.messages))
+        return report.print_report(io.console(), sent.entry)
+    listed = service.call(LIST_LEDGER, LedgerParams(session=session, limit=limit))
+    if as_json:
+        return io.print_json(listed)
+    if not listed.entries:
+        return click.echo("No requests yet.")
+    table = io.table("time", "session", ">#", ">tokens", ">sent", ">cost", ">redacted", "")
+    for entry in listed.entries:
+        table.add_row(*_row(entry))
+    io.console().print(table)
+    io.console().print("\n`ctxsieve ledger SESSION #` shows what a request sent.", style="dim")
+
+
+def _row(entry: "LedgerEntry") -> list[str]:
+    tokens = entry.tokens
+    estimate = io.dollars(entry.cost.after if entry.cost else None)
+    return [
+        f"{datetime.fromtimestamp(entry.time):%m-%d %H:%M}",
+        entry.session,
+        str(entry.sequence),
+        io.tokens(tokens.before, tokens.estimated),
+        io.tokens(tokens.after, tokens.estimated),
+        estimate if entry.spent is None else io.dollars(entry.spent, estimated=False),
+        str(sum(finding.count for finding in entry.findings)),
+        ", ".join(["rewritten"] * entry.rewritten + [alert.code for alert in entry.alerts]),
+    ]

@@ -1,0 +1,23 @@
+import click
+
+from ctxsieve.cli import io
+
+
+@click.command("recall")
+@click.argument("handle")
+@click.option("--start", type=click.IntRange(min=1), help="The first line.")
+@click.option("--end", type=click.IntRange(min=1), help="The last line, included.")
+@click.option("--pattern", help="Only lines that match this RE2 pattern, with two lines around.")
+@io.json_option
+def command(
+    handle: str, start: int | None, end: int | None, pattern: str | None, as_json: bool
+) -> None:
+    """Print the redacted text behind a marker's handle."""
+    from ctxsieve_protocol.context import RECALL, RecallParams
+
+    params = RecallParams(handle=handle, start=start, end=end, pattern=pattern)
+    result = io.open_service().call(RECALL, params)
+    if as_json:
+        io.print_json(result)
+    else:
+        io.print_text(result.text)

@@ -1,0 +1,43 @@
+"""Whatever holds a conversation, as a provider request."""
+
+from dataclasses import replace
+from io import BytesIO
+from typing import Any
+
+import click
+
+from ctxsieve import formats
+from ctxsieve.core import jsontext
+from ctxsieve.core.encoding import decode
+from ctxsieve.core.errors import InputError
+from ctxsieve.core.transcript import Transcript
+from ctxsieve.formats.logs import Log, read_log, read_transcripts
+from ctxsieve.formats.logs.plain import Plain
+
+
+def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
+    """A request or a list of messages is taken as it is. A log gives its main conversation."""
+    survey = read_log(BytesIO(data), Log(room=0))
+    if survey.runs[0].agent == Plain.agent:
+        return _as_it_is(decode(data), format)
+    for what, count in survey.skipped.items():
+        click.echo(f"Skipped in the log: {what} ({count})", err=True)
+    main = read_transcripts(data)[-1]
+    preamble, *messages = (replace(m, wire=None) for m in (main.preamble, *main.messages))
+    format = format or "openai-chat"
+    return format, formats.render_request(format, Transcript(tuple(messages), preamble, main.model))
+
+
+def _as_it_is(text: str, format: str | None) -> tuple[str, dict[str, Any]]:
+    try:
+        document = jsontext.loads(text)
+    except ValueError as error:
+        try:
+            document = [jsontext.loads(line) for line in text.split("\n") if line.strip()]
+        except ValueError:
+            raise InputError(f"not valid JSON: {error}") from None
+    if isinstance(document, dict) and "role" not in document:
+        return format or formats.detect_format(document), document
+    items = document if isinstance(document, list) else [document]
+    format = format or formats.detect_format({"messages": items})
+    return format, {"input" if format == "openai-responses" else "messages": items}
