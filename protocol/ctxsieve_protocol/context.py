@@ -40,6 +40,7 @@ class Cost(Model):
     """Estimated input cost of one request in US dollars, with cache reads and writes apart."""
 
     before: float
+    """Without ctxsieve. Recalled text costs nothing here, nor does a request made only for it."""
     after: float
     """Includes the cache writes that a rewrite causes, so it can exceed `before`."""
 
@@ -115,6 +116,8 @@ class CompactResult(Model):
     text: str
     handle: str
     """Recalls the whole redacted text."""
+    warning: str | None = None
+    """Set when shortening failed, and `text` is whole for that reason."""
 
 
 class CountParams(Params):

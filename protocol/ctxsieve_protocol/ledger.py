@@ -55,6 +55,8 @@ class Totals(Model):
     """US dollars over the priced requests; null when there are none."""
     estimated: bool = False
     """Whether `spent` includes requests for which the provider reported no usage."""
+    unreported: int = 0
+    """How many such requests there are."""
     saved: float | None = None
     """Estimated US dollars, net of cache rewrites and recalls."""
     unpriced: int = 0

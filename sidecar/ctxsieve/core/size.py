@@ -17,8 +17,8 @@ for _members, _name in (
     for _byte in _members.encode():
         _CLASSES[_byte] = ord(_name)
 # Tokens for each class and pair of classes: a least-squares fit to o200k on agent transcripts.
-_WEIGHTS = {b"a": 0.11, b"A": 0.48, b"0": 0.61, b".": 0.19, b"c": 0.12, b"h": 0.3}
-_WEIGHTS |= {b" 0": 2.27, b" .": 1.21, b"a.": 0.96, b" a": 0.51, b"a0": 0.98, b"A0": 3.56}
+_WEIGHTS = {b"a": 0.08, b"A": 0.48, b"0": 0.58, b".": 0.15, b"c": 0.12, b"h": 0.31}
+_WEIGHTS |= {b" 0": 1.95, b" .": 1.33, b"a.": 1.12, b" a": 0.61, b"a0": 0.97, b"A0": 3.86}
 
 
 def estimate(text: str) -> int:

@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from ctxsieve.service.conversations import Conversations
 from ctxsieve.service.counting import Counter
+from ctxsieve.service.handles import Handles
+from ctxsieve.service.ledger import Ledger
 from ctxsieve.service.methods import handler
 from ctxsieve.service.pricing import Pricing
 from ctxsieve.service.privacy import Guard
@@ -25,6 +28,9 @@ class Service:
         self.home = state_folder(environ)
         self.counter = Counter(self.home, environ)
         self.pricing = Pricing(self.settings)
+        self.handles = Handles(self)
+        self.conversations = Conversations(self)
+        self.ledger = Ledger(self)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxsieve.core.cancel import checkpoint
-from ctxsieve.core.size import estimate
+from ctxsieve.core.size import measure
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -56,7 +56,7 @@ class Counter:
 
     def count(self, text: str) -> int:
         if not self.ready or self._encoding is None:
-            return estimate(text)
+            return measure(text)
         starts = range(0, len(text), _CHUNK)
         sampled = starts[:: -(-len(starts) // _SAMPLED_CHUNKS) or 1]
         tokens = characters = 0

@@ -9,6 +9,10 @@ from ctxsieve.store import Store
 class SessionKeys:
     owner: str  # workspace and session, both as fingerprints
 
+    @staticmethod
+    def of_summary(key: str) -> "SessionKeys":
+        return SessionKeys(key.partition("/")[2])
+
     @property
     def summary(self) -> str:
         return f"session/{self.owner}"
@@ -20,6 +24,9 @@ class SessionKeys:
 
     def entry(self, name: str) -> str:
         return f"{self.data}entry/{name}"
+
+    def preamble(self, name: str) -> str:
+        return f"{self.data}preamble/{name}"
 
     @property
     def ledger(self) -> str:
@@ -48,3 +55,7 @@ TEXTS = "text/"
 def text_key(handle: str, owner: str = "") -> str:
     """Each session has its own copy, so forgetting one never breaks another's handle."""
     return f"{TEXTS}{handle}/{owner}"
+
+
+def owner_of_text(key: str) -> str:
+    return key.split("/", 2)[2]

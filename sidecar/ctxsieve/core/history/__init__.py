@@ -1,0 +1,1 @@
+"""A conversation over time: how each message was sent, and when that is worth changing."""

@@ -1,0 +1,47 @@
+"""All that may happen to a history between taking in a request and sending it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from ctxsieve.core.cost import CacheTerms
+from ctxsieve.core.history import folding
+from ctxsieve.core.history.budget import fit
+from ctxsieve.core.history.history import History
+from ctxsieve.core.history.planner import plan_rewrite
+
+_MARGIN = 0.9  # of a budget, since sizes are estimates
+_HEADROOM = 0.8  # a forced rewrite goes this far below, so that the next request needs none
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    rewrite: bool
+    sent: int  # messages that were sent before, and so stay as they are when frozen
+    cached: int  # those of them that the provider's cache still holds
+    goal: str | None = None
+    terms: CacheTerms = field(default_factory=CacheTerms)
+    threshold: int = 0  # a smaller history is never folded unless the budget says so
+    budget: int | None = None  # for the messages alone
+    pinned: Collection[int] = ()
+
+
+def compose(history: History, policy: Policy, reserved: float = 0) -> None:
+    """Fold and fit `history` in place, leaving a `reserved` share of the budget free."""
+    if history.keep.handle("") is None:
+        return
+    before = history.forms()
+    if policy.rewrite and history.size > policy.threshold:
+        plan_rewrite(history, policy.terms, policy.cached, policy.pinned)
+        folding.mend_pointers(history, before, policy.goal)
+    if policy.budget and history.size > (limit := int(policy.budget * _MARGIN * (1 - reserved))):
+        if policy.rewrite and policy.cached:
+            limit = int(limit * _HEADROOM)
+        start = 0 if policy.rewrite else policy.sent
+        fit(history, limit, policy.goal or history.goal, start, policy.pinned)
+    if changed := history.changed_since(before):
+        folding.drop_signed_reasoning(history, changed[0], len(history.entries))
+
+
+def room_in(history: History, policy: Policy) -> int | None:
+    """How many more tokens the budget allows."""
+    return policy.budget and max(int(policy.budget * _MARGIN) - history.size, 0)

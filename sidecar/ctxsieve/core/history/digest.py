@@ -1,0 +1,83 @@
+"""What stays of an old call and its result: enough to know what happened and where to look."""
+
+import re
+from collections.abc import Iterable
+
+from ctxsieve.core.actions import Action, Verb, arguments_of
+from ctxsieve.core.compaction.envelope import unwrap
+from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.markers import markers_in
+from ctxsieve.core.transcript import Part
+
+SHORT_RESULT = 160  # characters; a result this short is quoted whole
+_SCANNED = 200_000
+_MOST_NAMES, _MOST_FILES = 40, 20
+_DEFINITION = re.compile(
+    r"^[ \t]*+(?:[\w./-]++[:-](?=\d))?(?:\d++[\t→:| -])?[ \t+]*+"
+    r"(?:(?:export|default|pub(?:\(\w+\))?|async|static|public|private|protected|abstract) )*+"
+    r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|struct|enum|trait|interface|type|impl"
+    r"|module|#define|(?<=export )const) (\w{3,})",
+    re.M,
+)
+_PATH = re.compile(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1,4}\b(?![(.])")
+
+
+def result_digest(action: Action, text: str, failed: bool) -> str:
+    body = unwrap(text).body.strip()
+    if len(body) <= SHORT_RESULT:
+        return _one_line(body, SHORT_RESULT) or "no output"
+    outcome = outcome_of(action, text, failed)
+    facts = [outcome.summary[:200]] if outcome.summary else []
+    if outcome.failed and not outcome.is_test:
+        facts.insert(0, "failed")
+    if action.writes and not outcome.failed and action.verb is not Verb.SHELL:
+        return "done"
+    facts.append(f"{body.count(chr(10)) + 1} lines")
+    body = body[:_SCANNED]
+    if names := _first(_DEFINITION.findall(body), _MOST_NAMES):
+        facts.append(f"defines {names}")
+    if not action.reads and (files := _first(_files(body, action), _MOST_FILES)):
+        facts.append(f"names {files}")
+    return "; ".join(facts)
+
+
+def call_digest(call: Part, action: Action) -> str:
+    """Says what the call did, in words that cannot be taken for arguments to imitate."""
+    if action.verb in (Verb.EDIT, Verb.WRITE) and action.writes:
+        did = "wrote" if action.verb is Verb.WRITE else "edited"
+        names = _first(_DEFINITION.findall(_arguments_text(call)), _MOST_NAMES)
+        return f"{did} {', '.join(action.writes)}" + (f" ({names})" if names else "")
+    if action.verb is Verb.READ and action.reads:
+        return f"read {action.reads[0]}"
+    if action.verb is Verb.SHELL and action.command:
+        return f"ran {_one_line(action.command, 200)}"
+    return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
+
+
+def prose_digest(text: str) -> str:
+    return _one_line(text, 200)
+
+
+def _arguments_text(call: Part) -> str:
+    return "\n".join(str(value) for value in arguments_of(call.text).values())
+
+
+def _files(body: str, action: Action) -> Iterable[str]:
+    for marker in markers_in(body):
+        body = body.replace(marker, "")
+    paths = (path for path in _PATH.findall(body) if "/" in path or action.verb is Verb.SEARCH)
+    return (path.rpartition("/")[2] for path in paths)
+
+
+def _first(names: Iterable[str], most: int) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
+
+
+def _one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 4].split())
+    if len(line) <= limit and len(text) <= limit * 4:
+        return line
+    # At a space, so that no placeholder is cut in half.
+    return line[: limit + 1].rpartition(" ")[0] + " …"

@@ -1,0 +1,187 @@
+"""Rewrites of a history. Each keeps calls paired with results and leaves a handle."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ctxsieve.core.history.digest import SHORT_RESULT, call_digest, prose_digest, result_digest
+from ctxsieve.core.history.entry import Cut, Form
+from ctxsieve.core.history.history import History
+from ctxsieve.core.history.steps import Exchange, Step
+from ctxsieve.core.markers import marker
+from ctxsieve.core.size import measure
+from ctxsieve.core.transcript import Kind, Message, Role
+
+FOLDED, DIGESTED, OVER_BUDGET = "old step", "old result", "over budget"
+
+
+def is_folded(history: History, step: Step) -> bool:
+    return history.entries[step.start].form.folded
+
+
+def result_of(history: History, exchange: Exchange) -> tuple[str, bool]:
+    """Its uncut text, and whether the harness flagged it as an error."""
+    assert exchange.answered_in is not None
+    parts = history.entries[exchange.answered_in].whole.of(Kind.RESULT)
+    own = [part for part in parts if part.call_id == exchange.call.call_id]
+    return "\n".join(part.text for part in own), any(part.failed for part in own)
+
+
+def digest_of(history: History, exchange: Exchange) -> str:
+    if exchange.digest is None:
+        exchange.digest = result_digest(exchange.action, *result_of(history, exchange))
+    return exchange.digest
+
+
+def note_on(history: History, step: Step) -> str:
+    """The lines that stand for a step once it is folded."""
+    if step.note is None:
+        said = prose_digest(" ".join(message.text for message in _turn(history, step)))
+        lines = [f"said: {said}"] if said else []
+        for exchange in step.exchanges:
+            text, _ = result_of(history, exchange)
+            digest = digest_of(history, exchange)
+            worth_recalling = len(text) > 2 * SHORT_RESULT and digest != "done"
+            handle = f" (recall {history.keep.handle(text)})" if worth_recalling else ""
+            lines.append(f"{call_digest(exchange.call, exchange.action)} => {digest}{handle}")
+        step.note = "\n".join(f"- {line}" for line in lines)
+    return step.note
+
+
+def note_size(history: History, step: Step) -> int:
+    if step.note_size is None:
+        step.note_size = measure(note_on(history, step))
+    return step.note_size
+
+
+def fold(history: History, steps: Iterable[Step]) -> None:
+    """Replace each run of neighbouring steps with one note."""
+    for run in _runs(steps):
+        handle = history.keep("\n\n".join(_record(history, step) for step in run), None)
+        heading = marker(f"{_numbered(run)} folded into this note", handle)
+        note = "\n".join([heading, *(note_on(history, step) for step in run)])
+        _remove(history, run, note, handle)
+
+
+def collapse(history: History, steps: Sequence[Step], summary: str = "") -> None:
+    """Replace the steps, and any notes on them, with one marker where the last of them stood."""
+    notes = (note_on(history, step) for step in steps)
+    records = (_record(history, step) for step in steps)
+    details = marker("the calls in full", history.keep("\n\n".join(records), None))
+    handle = history.keep("\n".join([*notes, details]), None)
+    heading = marker(f"{len(steps)} of {_numbered(steps)} left out", handle)
+    *earlier, last = _runs(steps)
+    for run in earlier:
+        _remove(history, run, "", handle)
+    _remove(history, last, f"{heading}\n{summary}".rstrip(), handle)
+
+
+def digest(history: History, exchange: Exchange) -> None:
+    """Cut one result down to a line, while its step stays."""
+    text, _ = result_of(history, exchange)
+    handle = history.keep(text, exchange.call)
+    line = f"{marker(DIGESTED + ' left out', handle)}\n{digest_of(history, exchange)}"
+    replace_result(history, exchange, line, DIGESTED, handle)
+
+
+def sent_result(history: History, exchange: Exchange) -> str:
+    assert exchange.answered_in is not None
+    sent = history.entries[exchange.answered_in].sent
+    return sent.results().get(exchange.call.call_id, "") if sent else ""
+
+
+def replace_result(
+    history: History, exchange: Exchange, text: str, reason: str, handle: str | None
+) -> None:
+    assert exchange.answered_in is not None
+    entry = history.entries[exchange.answered_in]
+    saved = measure(sent_result(history, exchange)) - measure(text)
+    texts, new = list(entry.form.texts), iter([text])
+    for position, part in enumerate(entry.whole.parts):
+        if part.kind is Kind.RESULT and part.call_id == exchange.call.call_id:
+            texts[position] = next(new, None)
+    alone = len(entry.whole.results()) == 1
+    form = replace(
+        entry.form,
+        texts=tuple(texts),
+        cuts=(*entry.form.cuts, Cut(reason, saved, handle)),
+        sources=frozenset() if alone else entry.form.sources,
+    )
+    history.reform(exchange.answered_in, form)
+
+
+def mend_pointers(history: History, before: Sequence[Form], goal: str | None) -> None:
+    """Shorten again each result that points at text which has changed since `before`."""
+    changed: set[int] = set()
+    for index, (entry, old) in enumerate(zip(history.entries, before, strict=True)):
+        form = entry.form
+        if form.sources & changed:
+            fresh = history.shortened(index, goal)
+            # Only results that still stand as first sent: a sibling may have been cut further.
+            cut = tuple(cut for cut in form.cuts if cut.reason in (DIGESTED, OVER_BUDGET))
+            texts = tuple(
+                now if now is None or any(str(each.handle) in now for each in cut) else new
+                for now, new in zip(form.texts, fresh.texts, strict=True)
+            )
+            cuts = fresh.cuts + cut
+            history.reform(index, replace(form, texts=texts, cuts=cuts, sources=fresh.sources))
+        if entry.form is not old and entry.form.texts != old.texts:
+            changed.add(index)
+
+
+def drop_signed_reasoning(history: History, start: int, end: int) -> bool:
+    """A provider rejects signed reasoning once anything before it has changed."""
+    dropped = False
+    for index in range(start, end):
+        entry = history.entries[index]
+        pairs = zip(entry.whole.parts, entry.form.texts, strict=True)
+        texts = tuple(None if p.signed and p.kind is Kind.REASONING else text for p, text in pairs)
+        if texts != entry.form.texts:
+            history.reform(index, replace(entry.form, texts=texts))
+            dropped = True
+    return dropped
+
+
+def _turn(history: History, step: Step) -> list[Message]:
+    messages = (entry.whole for entry in history.entries[step.start : step.end])
+    return [message for message in messages if message.role is Role.ASSISTANT]
+
+
+def _record(history: History, step: Step) -> str:
+    """A step in full. Each result has a handle of its own, so its call can still protect it."""
+    lines = [f"## step {step.number + 1}", *(message.text for message in _turn(history, step))]
+    for exchange in step.exchanges:
+        text, _ = result_of(history, exchange)
+        result = marker("result", history.keep(text, exchange.call)) if text else "no output"
+        lines += [f"{exchange.call.tool} {exchange.call.text}", result]
+    return "\n".join(filter(None, lines))
+
+
+def _remove(history: History, run: Sequence[Step], note: str, handle: str | None) -> None:
+    start, end = run[0].start, run[-1].end
+    calls = {exchange.call.call_id for step in run for exchange in step.exchanges}
+    for index in reversed(range(start, end)):
+        entry = history.entries[index]
+        # What the user said beside a result stays.
+        spoke = entry.whole.role is Role.USER
+        pairs = zip(entry.whole.parts, entry.form.texts, strict=True)
+        texts = tuple(text if spoke and part.call_id not in calls else None for part, text in pairs)
+        history.reform(index, Form(texts, folded=True))
+    entries = history.entries[start:end]
+    saved = sum(entry.whole_size - entry.size for entry in entries) - measure(note)
+    cuts = (Cut(FOLDED, saved, handle),)
+    history.reform(start, replace(entries[0].form, before=note, cuts=cuts))
+
+
+def _runs(steps: Iterable[Step]) -> list[list[Step]]:
+    runs: list[list[Step]] = []
+    for step in sorted(steps, key=lambda step: step.number):
+        if runs and runs[-1][-1].end == step.start:
+            runs[-1].append(step)
+        else:
+            runs.append([step])
+    return runs
+
+
+def _numbered(steps: Sequence[Step]) -> str:
+    first, last = min(s.number for s in steps) + 1, max(s.number for s in steps) + 1
+    return f"step {first}" if first == last else f"steps {first}-{last}"

@@ -1,0 +1,42 @@
+"""A step is one turn of the model with the results of its calls. It is folded whole or not."""
+
+import re
+from dataclasses import dataclass, field
+
+from ctxsieve.core.actions import Action
+from ctxsieve.core.transcript import Part
+
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
+
+
+@dataclass(slots=True)
+class Exchange:
+    call: Part
+    action: Action
+    files: frozenset[str]  # the names of the files that it read or changed
+    answered_in: int | None = None  # the index of the message with its result
+    superseded: int | None = None  # the step that showed or wrote the same file again
+    digest: str | None = None  # made when first needed
+
+
+@dataclass(slots=True)
+class Step:
+    number: int
+    start: int  # message indices
+    end: int
+    exchanges: list[Exchange] = field(default_factory=list)
+    note: str | None = None  # made when first needed
+    note_size: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        return all(exchange.answered_in is not None for exchange in self.exchanges)
+
+
+def file_name(path: str) -> str:
+    """Agents spell one file relatively and absolutely in turn, so files go by their last name."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def files_named(text: str) -> set[str]:
+    return {word for word in _FILE_NAME.findall(text) if "." in word}

@@ -1,0 +1,149 @@
+"""The main job: parse, redact, shorten on first sight, plan the history, render, report, store."""
+
+import time
+from typing import Any
+
+from ctxsieve import formats
+from ctxsieve.core.cost import CacheTerms
+from ctxsieve.core.errors import InputError
+from ctxsieve.core.history import folding
+from ctxsieve.core.history.compose import Policy, compose, room_in
+from ctxsieve.core.transcript import Message, Role, Transcript
+from ctxsieve.formats import anthropic
+from ctxsieve.service import Service, additions, alerts, notes
+from ctxsieve.service.conversation import Conversation
+from ctxsieve.service.memory import opening
+from ctxsieve.service.preamble import redact_preamble
+from ctxsieve.service.records import tally
+from ctxsieve.service.report import Outcome, record
+from ctxsieve_protocol.context import BundleParams, BundleResult
+
+_LEAST_CACHED = 1024  # tokens; providers cache nothing shorter
+
+
+def bundle(service: Service, params: BundleParams) -> BundleResult:
+    one_off = params.purpose != "main"
+    with service.conversations.open_unchecked(params.session, scratch=one_off) as conversation:
+        transcript = _parse(conversation, params)
+        outcome = prepare(service, conversation, transcript, params)
+        request = _render(conversation, params, outcome)
+        report = record(service, conversation, params, outcome)
+    alerts.announce(service, conversation.summary, report.alerts)
+    return BundleResult.model_construct(request=request, report=report)
+
+
+def preview(service: Service, params: BundleParams) -> dict[str, Any]:
+    """The request as `bundle` would give it, with nothing stored."""
+    with service.conversations.open_unchecked(params.session, scratch=True) as conversation:
+        outcome = prepare(service, conversation, _parse(conversation, params), params)
+        return formats.render_request(params.format, outcome.outgoing)
+
+
+def prepare(
+    service: Service, conversation: Conversation, transcript: Transcript, params: BundleParams
+) -> Outcome:
+    """Bring the conversation up to `transcript`, in memory, and settle what goes out."""
+    redactor, settings, summary = service.guard.redactor(), service.settings(), conversation.summary
+    mode = params.history or settings.history.mode
+    bound = _bound(transcript.messages)
+    rewrite = mode == "rewrite" or (mode == "auto" and bound is None)
+    conversation.keeper.can_recall = params.recall
+
+    preamble = conversation.preamble = redact_preamble(
+        transcript.preamble, conversation.preamble, redactor, service, conversation.keys
+    )
+    fixed = (bound or 0) if mode == "auto" else 0
+    shared, sent = conversation.sync(transcript.messages, redactor, params.goal, fixed)
+    if preamble.redacted_again or summary.broken is not None:
+        conversation.break_at(0 if preamble.redacted_again else summary.broken or 0)
+
+    model = transcript.model or settings.model
+    terms = service.pricing.cache_terms(model, _hour_cache(params))
+    warm = summary.preamble == preamble.record.name and _alive(summary.requested, terms)
+    cached = min(shared, sent if summary.broken is None else summary.broken) if warm else 0
+    budget = params.budget or getattr(settings.budgets, params.purpose)
+    policy = Policy(
+        rewrite=rewrite or params.purpose != "main",
+        sent=max(sent, fixed),
+        cached=cached,
+        goal=params.goal,
+        terms=terms,
+        threshold=settings.history.threshold,
+        budget=budget and max(budget - preamble.size, 1),
+        pinned=notes.pinned(service, params.session),
+    )
+    outcome = Outcome(transcript, preamble, policy, model, budget, shared * warm, sent, warm)
+    before = conversation.history.forms()
+    _shape(service, conversation, params, outcome)
+    outcome.changed = conversation.note_rewrites(before)
+
+    pairs = zip(conversation.entries, transcript.messages, strict=True)
+    messages = tuple(message for entry, original in pairs for message in entry.outgoing(original))
+    outcome.outgoing = Transcript(messages, preamble.outgoing, transcript.model)
+    return outcome
+
+
+def _shape(
+    service: Service, conversation: Conversation, params: BundleParams, outcome: Outcome
+) -> None:
+    """Fold and fit the history, and add what the goal calls for."""
+    history, policy, summary = conversation.history, outcome.policy, conversation.summary
+    goal = params.goal or history.goal
+    if not summary.head and not policy.sent:
+        additions.open_with(history, opening(service, goal))
+    if params.purpose == "status" and (old := [s for s in history.steps[:-1] if s.complete]):
+        before = conversation.history.forms()
+        folding.collapse(history, old, notes.note(service, conversation, params.session))
+        folding.mend_pointers(history, before, goal)
+        folding.drop_signed_reasoning(history, old[0].start, len(history.entries))
+
+    files, findings = additions.read_files(params.files, service.roots, service.guard.redactor())
+    outcome.added_findings = tally(findings)
+    new_goal = params.goal and summary.goal != service.store.fingerprint("goal", params.goal)
+    compose(history, policy, reserved=0.5 if files else 0.1 if new_goal else 0)
+    if files and not additions.can_add(history):
+        raise InputError("`files` need a request that ends with a user message or with all results")
+    if files:
+        history.add_after(additions.file_excerpts(history, files, goal, room_in(history, policy)))
+    if new_goal and params.recall and additions.can_add(history):
+        history.add_after(additions.old_fragments(history, goal, room_in(history, policy)))
+
+
+def _parse(conversation: Conversation, params: BundleParams) -> Transcript:
+    earlier = conversation.parsed.get(params.format)
+    transcript = formats.parse_request(params.format, params.request, earlier)
+    conversation.parsed = {params.format: transcript}
+    return transcript
+
+
+def _render(conversation: Conversation, params: BundleParams, outcome: Outcome) -> dict[str, Any]:
+    request = formats.render_request(params.format, outcome.outgoing)
+    if params.format != "anthropic" or any(anthropic.cache_markers(params.request)):
+        return request
+    history = conversation.history
+    # A write costs more than plain input, so only what will be sent again is marked.
+    goes_on = params.purpose == "main" and (history.steps or request.get("tools"))
+    if not goes_on or outcome.preamble.size + history.size - history.media_size < _LEAST_CACHED:
+        return request
+    fresh = history.entries[outcome.cached :]
+    count = sum(len(entry.outgoing(entry.whole)) for entry in fresh)
+    return anthropic.with_cache_markers(request, max(len(request["messages"]) - count, 0))
+
+
+def _bound(messages: tuple[Message, ...]) -> int | None:
+    """How many messages the newest signed reasoning is bound to; None when there is none."""
+    for index in reversed(range(len(messages))):
+        if any(part.signed for part in messages[index].parts):
+            while index and messages[index - 1].role is Role.ASSISTANT:
+                index -= 1
+            return index
+    return None
+
+
+def _alive(requested: float, terms: CacheTerms) -> bool:
+    return terms.lifetime is None or time.time() - requested < terms.lifetime
+
+
+def _hour_cache(params: BundleParams) -> bool:
+    markers = anthropic.cache_markers(params.request) if params.format == "anthropic" else ()
+    return any(isinstance(marker, dict) and marker.get("ttl") == "1h" for marker in markers)

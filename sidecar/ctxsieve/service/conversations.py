@@ -1,0 +1,91 @@
+"""Opens sessions under a lock, and keeps the recent ones in memory."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from ctxsieve.core.cancel import checkpoint
+from ctxsieve.core.errors import NotFoundError, StoreError
+from ctxsieve.service.conversation import Conversation
+from ctxsieve.service.summary import SessionSummary
+from ctxsieve.store.keys import SessionKeys
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+
+MOST_HELD = 64
+MOST_HELD_TOKENS = 3_000_000  # the newest session is held whatever its size
+
+
+class Conversations:
+    def __init__(self, service: "Service") -> None:
+        self._service = service
+        self._held: dict[str, Conversation] = {}  # least recently used first
+        self._holding = threading.Lock()
+
+    @contextmanager
+    def open(self, name: str, *, create: bool = False) -> Iterator[Conversation]:
+        """The session's newest history, under today's rules."""
+        redactor = self._service.guard.redactor()
+        with self.open_unchecked(name, create=create) as conversation:
+            conversation.recheck(redactor)
+            yield conversation
+
+    @contextmanager
+    def open_unchecked(
+        self, name: str, *, create: bool = True, scratch: bool = False
+    ) -> Iterator[Conversation]:
+        """For a caller that goes on to `sync`. Changes to a `scratch` copy are not remembered."""
+        keys = self._service.keys.session(name)
+        with self.locked(keys):
+            summary = self._service.ledger.summary(keys)
+            if summary is None and not create:
+                raise NotFoundError("this workspace has no session of that name")
+            summary = summary or SessionSummary(name=self._service.guard.redactor().text(name).text)
+            with self._holding:
+                conversation = None if scratch else self._held.pop(keys.owner, None)
+            if conversation is None or conversation.summary.revision != summary.revision:
+                conversation = Conversation(self._service, keys, summary)
+            else:
+                # Usage may have been recorded meanwhile; an unsaved privacy change still counts.
+                summary.broken = conversation.summary.broken
+                conversation.summary = summary
+            yield conversation  # after an error it is not held, so memory never outruns the store
+            if not scratch:
+                self._hold(conversation)
+
+    @contextmanager
+    def locked(self, keys: SessionKeys) -> Iterator[None]:
+        """Excludes other threads and processes. The system frees the lock of one that dies."""
+        path = self._service.store.folder / "locks" / keys.owner[-3:]
+        lock = FileLock(path, mode=0o600)
+        while not lock.is_locked:
+            checkpoint()
+            try:
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                lock.acquire(timeout=0.1, poll_interval=0.002)
+            except Timeout:
+                continue
+            except OSError as error:
+                raise StoreError(f"{path.parent} cannot be written: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def release(self, keys: SessionKeys) -> None:
+        with self._holding:
+            self._held.pop(keys.owner, None)
+
+    def _hold(self, conversation: Conversation) -> None:
+        with self._holding:
+            held = self._held
+            held[conversation.keys.owner] = conversation
+            while len(held) > 1 and (
+                len(held) > MOST_HELD
+                or sum(each.history.whole_size for each in held.values()) > MOST_HELD_TOKENS
+            ):
+                del held[next(iter(held))]

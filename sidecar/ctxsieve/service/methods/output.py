@@ -1,0 +1,30 @@
+"""`output/…`: one tool output, outside any session."""
+
+from ctxsieve.core import jsontext
+from ctxsieve.core.actions import action_of
+from ctxsieve.core.compaction.sight import shorten
+from ctxsieve.core.errors import CancelledError
+from ctxsieve.core.history.first_sight import fitted
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.service import Service
+from ctxsieve_protocol.context import CompactParams, CompactResult
+
+
+def compact(service: Service, params: CompactParams) -> CompactResult:
+    call = Part(Kind.CALL, jsontext.dumps({"command": params.command or ""}), "call", "bash")
+    step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
+    call, result = service.guard.redactor().message(step, {"call": call})[0].parts
+    text, action = result.text, action_of(call if params.command else None)
+    handle = service.handles.keep(text, call, None)
+    goal = service.guard.redactor().text(params.goal or "").text
+    try:
+        if params.budget:
+            short = fitted(text, action, handle, goal, params.budget * 9 // 10, params.exit_code)
+        else:
+            short = shorten(text, action, handle=handle, goal=goal, exit_code=params.exit_code)
+    except CancelledError:
+        raise
+    except Exception:
+        warning = "Shortening failed, so the text is whole, though redacted."
+        return CompactResult(text=text, handle=handle, warning=warning)
+    return CompactResult(text=short.text if short else text, handle=handle)

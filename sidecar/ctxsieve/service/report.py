@@ -1,0 +1,201 @@
+"""Says what a bundle did and cost, and writes it to the store with its ledger entry."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ctxsieve.core.actions import Verb
+from ctxsieve.core.cost import MILLION
+from ctxsieve.core.history.budget import needs
+from ctxsieve.core.history.compose import Policy
+from ctxsieve.core.history.entry import tokens_in
+from ctxsieve.core.history.history import History
+from ctxsieve.core.transcript import Message, Transcript
+from ctxsieve.core.watch import Watch
+from ctxsieve.service import Service, alerts
+from ctxsieve.service.conversation import Conversation
+from ctxsieve.service.preamble import Preamble
+from ctxsieve.service.records import Tally
+from ctxsieve.service.sent import shown
+from ctxsieve_protocol.base import Alert
+from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Cut, Need, Report, Tokens
+from ctxsieve_protocol.ledger import LedgerEntry
+from ctxsieve_protocol.privacy import Finding
+
+_WARNINGS = 20  # of a long history seen for the first time, only the latest are raised
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What preparing a bundle found out."""
+
+    incoming: Transcript
+    preamble: Preamble
+    policy: Policy
+    model: str | None
+    budget: int | None
+    shared: int  # messages that the cache would hold without ctxsieve
+    sent: int  # messages that the session had sent before
+    warm: bool  # whether the cache holds the preamble
+    changed: list[int] = field(default_factory=list)  # messages whose form was changed
+    added_findings: Tally = field(default_factory=Counter)
+    outgoing: Transcript = field(init=False)
+
+    @property
+    def cached(self) -> int:
+        """Messages that the cache holds as they now go out."""
+        return min([self.policy.cached, *self.changed[:1]])
+
+
+def record(
+    service: Service, conversation: Conversation, params: BundleParams, outcome: Outcome
+) -> Report:
+    history, summary, preamble = conversation.history, conversation.summary, outcome.preamble
+    tokens, cost = _account(service, conversation, outcome)
+    main = params.purpose == "main"
+    rewritten = main and (
+        summary.broken is not None or any(i < outcome.sent for i in outcome.changed)
+    )
+    fresh = sorted({*outcome.changed, *range(outcome.sent, len(history.entries))})
+    new_findings = sum((r.findings for r in conversation.records[outcome.sent :]), Tally())
+    new_preamble = summary.preamble != preamble.record.name
+    new_findings += outcome.added_findings + (preamble.findings if new_preamble else Tally())
+    entry = LedgerEntry(
+        session=summary.name,
+        sequence=summary.totals.requests + 1,
+        time=time.time(),
+        model=outcome.model and service.guard.redactor().text(outcome.model).text,
+        purpose=params.purpose,
+        messages=len(history.entries),
+        new_messages=len(history.entries) - outcome.sent,
+        rewritten=rewritten,
+        tokens=tokens,
+        cost=cost,
+        cuts=_cuts(history, fresh),
+        findings=_findings(new_findings),
+        alerts=_alerts(service, conversation, outcome) if main else [],
+    )
+    sent: dict[str, Any]
+    if main:
+        head = history.entries[-1].name if history.entries else ""
+        sent = {"head": head, "messages": fresh, "preamble": new_preamble and preamble.record.name}
+        summary.requested, summary.preamble, summary.broken = entry.time, preamble.record.name, None
+        summary.goal = service.store.fingerprint("goal", params.goal) if params.goal else ""
+        summary.model = entry.model
+    else:
+        summary = conversation.summary = service.ledger.summary(conversation.keys) or summary
+        sent = {"texts": shown([outcome.outgoing.preamble, *outcome.outgoing.messages])}
+    service.ledger.count(summary.totals, entry)
+    entry.alerts += alerts.on_spend(summary, service.settings().alerts.spend_limit)
+    with service.store.transaction():
+        service.ledger.put(conversation.keys, entry, sent)
+        conversation.save(history=main)
+    return Report(
+        sequence=entry.sequence,
+        model=entry.model,
+        history="rewrite" if outcome.policy.rewrite else "frozen",
+        rewritten=rewritten,
+        tokens=tokens,
+        cost=cost,
+        budget=_budget(history, outcome, tokens.after),
+        cuts=_cuts(history, range(len(history.entries))),
+        findings=_findings(preamble.findings + conversation.findings + outcome.added_findings),
+        alerts=entry.alerts,
+    )
+
+
+def _account(
+    service: Service, conversation: Conversation, outcome: Outcome
+) -> tuple[Tokens, Cost | None]:
+    before, after = _counts(service, conversation, outcome.incoming.messages)
+    preamble, terms, history = outcome.preamble, outcome.policy.terms, conversation.history
+    parts = [part for message in outcome.incoming.messages for part in message.parts]
+    longest = max((len(part.text) for part in parts), default=0)
+    opaque = history.media_size > 0 or any(part.signed for part in parts)
+    tokens = Tokens(
+        before=preamble.before + sum(before),
+        after=preamble.after + sum(after),
+        estimated=opaque or service.counter.estimated(outcome.model, longest),
+    )
+
+    def cost(sizes: Sequence[int], cached: int, first: int) -> float | None:
+        total, held = first + sum(sizes), first * outcome.warm + sum(sizes[:cached])
+        price = service.pricing.price(outcome.model, total)
+        return price.input * terms.bill(held, total - held) / MILLION if price else None
+
+    recalls = [s for s in history.steps if {e.action.verb for e in s.exchanges} == {Verb.RECALL}]
+    for step in recalls:
+        before[step.start : step.end] = [0] * (step.end - step.start)
+    plain = cost(before, outcome.shared, preamble.before)
+    sieved = cost(after, outcome.cached, preamble.after)
+    if plain is None or sieved is None:
+        return tokens, None
+    only_to_recall = bool(recalls) and recalls[-1].end == len(before)
+    return tokens, Cost(before=0 if only_to_recall else plain, after=sieved)
+
+
+def _counts(
+    service: Service, conversation: Conversation, originals: Sequence[Message]
+) -> tuple[list[int], list[int]]:
+    """Each message's tokens as it came and as it goes. Only what changed is counted again."""
+    counts, count = conversation.counts, service.counter.count
+    for index, (entry, original) in enumerate(zip(conversation.entries, originals, strict=True)):
+        known = index < len(counts)
+        if not known or counts[index][0] is not entry.form:
+            before = counts[index][1] if known else tokens_in(original, count)
+            outgoing = entry.outgoing(original)
+            after = sum(before if m is original else tokens_in(m, count) for m in outgoing)
+            counts[index : index + 1] = [(entry.form, before, after)]
+    return [before for _, before, _ in counts], [after for _, _, after in counts]
+
+
+def _alerts(service: Service, conversation: Conversation, outcome: Outcome) -> list[Alert]:
+    history, summary = conversation.history, conversation.summary
+    news: list[Alert] = []
+    if summary.broken is not None:
+        message = (
+            "Something that was already sent has become private. The history was redacted again, "
+            "and signed reasoning behind the change was dropped."
+        )
+        news.append(Alert(code="history-redacted", message=message, step=summary.broken))
+    unseen = conversation.records[outcome.sent : outcome.policy.sent]
+    if any(record.findings for record in unseen):
+        message = (
+            "This history was not sent through ctxsieve before, and redaction has changed it. "
+            "The provider may refuse its signed reasoning; a new conversation cures that."
+        )
+        news.append(Alert(code="unseen-history", message=message, step=outcome.sent))
+    if history.failures:
+        message = f"Shortening failed for {history.failures} results, which go out whole, redacted."
+        news.append(Alert(code="compaction-failed", message=message))
+        history.failures = 0
+    standing = [Alert(code=c, message=m) for c, m in service.guard.redactor().alerts]
+    warnings = history.derived(Watch, steps_only=True).warnings[-_WARNINGS:]
+    standing += (Alert(code=w.code, message=w.message, step=w.step) for w in warnings)
+    return alerts.always(summary, news) + alerts.once(summary, standing)
+
+
+def _budget(history: History, outcome: Outcome, tokens: int) -> BudgetReport | None:
+    if outcome.budget is None:
+        return None
+    met = tokens <= outcome.budget
+    taken = needs(history) + Counter({"system text and tools": outcome.preamble.size})
+    largest = [] if met else [Need(what=what, tokens=size) for what, size in taken.most_common()]
+    return BudgetReport(limit=outcome.budget, met=met, needs=largest)
+
+
+def _cuts(history: History, indices: Iterable[int]) -> list[Cut]:
+    return [
+        Cut(message=index, reason=cut.reason, tokens=cut.tokens, handle=cut.handle)
+        for index in indices
+        for cut in history.entries[index].form.cuts
+    ]
+
+
+def _findings(findings: Tally) -> list[Finding]:
+    return [
+        Finding(kind=kind, placeholder=placeholder, source=source, count=count)
+        for (kind, placeholder, source), count in findings.items()
+    ]
