@@ -117,10 +117,14 @@ def _records(lines: Iterable[bytes], log: Log) -> Iterator[tuple[int, Any]]:
 
 
 def _read(reader: Reader, records: Iterable[tuple[int, Any]]) -> Log:
+    log = reader.log
     for reader.line, record in records:
+        if log.room <= 0 and log.sink is None:
+            log.whole = False
+            break
         try:
             reader.add(record)
         except _WRONG_SHAPE:
-            reader.log.skipped["malformed record"] += 1
+            log.skipped["malformed record"] += 1
     reader.close()
-    return reader.log
+    return log

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.cost import Usage
 from ctxsieve.core.transcript import Part, Role
-from ctxsieve.formats.logs.fields import call, name, prose, reasoning, result, tokens
+from ctxsieve.formats.logs.fields import anthropic_usage, call, name, prose, reasoning, result
 from ctxsieve.formats.logs.reader import Reader, Record
 
 _NEVER_SENT = {
@@ -21,7 +20,8 @@ class ClaudeCode(Reader):
     @staticmethod
     def fits(head: Record) -> bool:
         spoken = head.get("type") in ("user", "assistant") and isinstance(head.get("message"), dict)
-        return spoken or ("parentUuid" in head and "sessionId" in head)
+        marked = not head.keys().isdisjoint(("sessionId", "leafUuid", "messageId"))
+        return spoken or (marked and "type" in head and "content" not in head)
 
     def open(self, head: Record) -> None:
         self.main = self.run
@@ -63,7 +63,12 @@ class ClaudeCode(Reader):
             return
         if self.keeping:
             self.say(Role.ASSISTANT, _blocks(message.get("content")), message.get("id"))
-        self.bill(message.get("id"), _usage(message.get("usage") or {}), message.get("model"), time)
+        self.bill(
+            message.get("id"),
+            anthropic_usage(message.get("usage") or {}),
+            message.get("model"),
+            time,
+        )
 
     def _prompt(self, content: Any) -> None:
         said = []
@@ -85,17 +90,3 @@ def _blocks(content: Any) -> Iterator[Part]:
             yield from reasoning(block.get("thinking"), block.get("signature") or block.get("data"))
         else:
             yield from prose(block)
-
-
-def _usage(usage: Record) -> Usage:
-    lifetimes = usage.get("cache_creation") or {}
-    hour = tokens(lifetimes, "ephemeral_1h_input_tokens")
-    written = tokens(usage, "cache_creation_input_tokens")
-    written = written or hour + tokens(lifetimes, "ephemeral_5m_input_tokens")
-    return Usage(
-        tokens(usage, "input_tokens"),
-        tokens(usage, "cache_read_input_tokens"),
-        written,
-        min(hour, written),
-        tokens(usage, "output_tokens"),
-    )

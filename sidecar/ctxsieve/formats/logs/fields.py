@@ -54,6 +54,20 @@ def openai_usage(usage: dict[str, Any]) -> Usage:
     )
 
 
+def anthropic_usage(usage: dict[str, Any]) -> Usage:
+    lifetimes = usage.get("cache_creation") or {}
+    hour = tokens(lifetimes, "ephemeral_1h_input_tokens")
+    written = tokens(usage, "cache_creation_input_tokens")
+    written = written or hour + tokens(lifetimes, "ephemeral_5m_input_tokens")
+    return Usage(
+        tokens(usage, "input_tokens"),
+        tokens(usage, "cache_read_input_tokens"),
+        written,
+        min(hour, written),
+        tokens(usage, "output_tokens"),
+    )
+
+
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else jsontext.dumps(value)
 

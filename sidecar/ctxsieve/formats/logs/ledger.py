@@ -32,6 +32,6 @@ class Ledger(Reader):
         self.sent[session] = size
         run.model, time = name(record.get("model")), instant(record.get("time"))
         id = f"{session} {record['sequence']} {time}"
-        self.record(run, Request(id, usage, run.model, time, estimated=not reported))
+        self.record(run, Request(id, usage, run.model, time, 0, estimated=not reported))
         if self.keeping:
             run.ledger.append(record)

@@ -21,7 +21,7 @@ class Plain(Reader):
         if "" in head or "role" in head:
             return
         format = formats.detect_format(head)
-        outside = {key: [] if key in self.lists else value for key, value in head.items()}
+        outside: Record = {key: [] if key in self.lists else value for key, value in head.items()}
         request = formats.parse_request(format, {"messages": []} | outside)
         self.run.preamble, self.run.model = request.preamble, request.model
 

@@ -22,6 +22,7 @@ class Log:
     sink: Callable[[Run, Request], None] | None = None  # takes requests in place of their run
     runs: list[Run] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    whole: bool = True  # without a sink, reading stops when the room is used up
 
 
 class Reader:
@@ -79,7 +80,8 @@ class Reader:
         """Pieces of an assistant message that share a `reply` key become one message."""
         if not self.keeping or not (new := tuple(parts)):
             return
-        self.log.room -= sum(len(part.text) for part in new if part.kind is not Kind.MEDIA)
+        # An image takes memory, but little time to analyse.
+        self.log.room -= sum(len(p.text) / (8 if p.kind is Kind.MEDIA else 1) for p in new)
         run = self.run
         key, index = self._replies.get(run, (None, 0))
         if reply is not None and reply == key:
