@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ctxsieve.lsp.messages import MAX_DEPTH, MAX_VALUES
-from ctxsieve_protocol import WIRE_VERSION, ErrorCode
+from ctxsieve_protocol import WIRE_VERSION, ErrorCode, methods
 from ctxsieve_protocol.framing import MAX_MESSAGE_BYTES
 from tests.fakes import fake_secret
 from tests.support import CTXSIEVE, RpcError, Sidecar, framed, sidecar
@@ -108,6 +110,25 @@ def request_bytes(**fields):
 def test_a_broken_request_gets_an_answer(server, data, answered, code):
     server.write(data)
     assert failure(server, answered).code == code
+
+
+NAMES = st.sampled_from(["text", "session", "format", "request", "textDocument", "id", SECRET])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=3) | NAMES,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=4),
+    max_leaves=6,
+)
+METHODS = st.sampled_from([*methods(), "textDocument/hover", "$/cancelRequest", "initialized"])
+
+
+@given(method=METHODS, params=st.dictionaries(NAMES, VALUES, max_size=3) | VALUES)
+def test_any_request_gets_an_answer_and_no_error_repeats_it(shared, method, params):
+    shared.send(id="any", method=method, params=params)
+    try:
+        shared.result("any")
+    except RpcError as error:
+        assert error.code != ErrorCode.INTERNAL_ERROR
+        assert SECRET not in error.message + shared.stderr
 
 
 def test_a_lower_case_header_is_read(server):
