@@ -191,6 +191,8 @@ arn:aws:secretsmanager:eu-west-1:111122223333:secret:billing-Ab3dE9
 usage: tool [--password PASSWORD] [--token TOKEN]
 Pass the --password option to skip the prompt.
 The password is incorrect.
+{"cost_of_token": 1.25e-05, "password": 20310405}
+the node identified by `nodeId2`
 mysql -u root -p app
 mkdir -p build2 && docker run -p 8080:80 -u 1000:1000 web
 fields = ["username", "password", "password2"]

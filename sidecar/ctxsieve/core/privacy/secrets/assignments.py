@@ -9,7 +9,7 @@ from functools import partial
 from ctxsieve.core.privacy.secrets.literals import is_code, read_literal
 from ctxsieve.core.privacy.secrets.names import PASSWORD_NAME, TOKEN_NAME, Holds, classify, fits
 from ctxsieve.core.privacy.secrets.rule import BLANK, BREAK, QUOTE, Match, Rule, Secret
-from ctxsieve.core.privacy.secrets.values import is_login, is_random
+from ctxsieve.core.privacy.secrets.values import is_login, is_random, names_credential
 
 
 class Link(Enum):
@@ -63,6 +63,7 @@ _SCHEME = re.compile(
 _LINE_START = re.compile(r"(?:^|\n|\\n|\d[\t:→])[+-]?\Z")
 _DECLARES = re.compile(r"(?:\b(?:ENV|ARG|set|setx|setenv|SetEnv|set -g?x|define) +)\Z")
 _SETS = re.compile(r"(?i)(?:env|environ\.get|default|define|property|fetch|set|put)\( ?\\*.\Z")
+_MADE_UP = re.compile(r"(?=.*\d|(?:[a-z]+-){3})(?!.*(?i:\bkey))\S{10,64}")
 _SENTENCE = re.compile(
     r"[A-Za-z][a-z]*[.!?]?|.*[^\x00-\x7f].*|[a-z]+(?:[_.:/|-][a-z]+|[A-Z][a-z]+)"
 )
@@ -92,6 +93,8 @@ def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
             end -= 3 * text.endswith("]]>", start, end) + 2 * text.endswith("]]", start, end)
             if not text.startswith(("</", "]]>"), end):
                 end = start
+        if not quoted and joint.lstrip("\\").startswith('":') and text[start:end].isdigit():
+            continue  # a placeholder cannot stand for a JSON number
         if scheme := _SCHEME.match(text, start, start + 12):
             start, end, _ = read_literal(text, scheme.end())
             found = _is_credential(text[start:end])
@@ -140,12 +143,17 @@ def _accepts(link: Link, holds: Holds, name: str, value: str, quoted: bool, stat
             return False  # usage text: "--password PASSWORD", "the --password option"
     if not quoted and is_code(value) and not (stated and _is_word(value)):
         return False
+    if name.lower().endswith("mnemonic"):  # a wallet's seed words, but not a menu's shortcut
+        return re.fullmatch(r"[a-z]+(?: [a-z]+){11,23}", value) is not None
     if holds is Holds.PASSWORD:
         if " " in value:
             return _is_phrase(name, value, stated)
         if not stated and _SENTENCE.fullmatch(value) and not (value.islower() and value.isalpha()):
             return False  # a label, in whatever language, or the name of something
-    return fits(holds, value) or (name.lower().endswith("auth") and is_login(value))
+    if fits(holds, value) or (name.lower().endswith("auth") and is_login(value)):
+        return True
+    made_up = holds is Holds.TOKEN and stated and name.isupper() and _MADE_UP.fullmatch(value)
+    return bool(made_up) and not names_credential(value) and fits(Holds.PASSWORD, value)
 
 
 def _is_word(value: str) -> bool:
@@ -153,7 +161,7 @@ def _is_word(value: str) -> bool:
 
 
 def _is_phrase(name: str, value: str, stated: bool) -> bool:
-    expected = stated or name.lower().endswith(("phrase", "mnemonic", "psk"))
+    expected = stated or name.lower().endswith(("phrase", "psk"))
     app_password = re.fullmatch(r"[a-z]{4}(?: [a-z]{4}){3}", value)
     return bool(expected or app_password) and value[-1] not in ":. " and fits(Holds.PASSWORD, value)
 
@@ -166,8 +174,11 @@ def _is_plainly_secret(holds: Holds, value: str) -> bool:
     return holds is Holds.TOKEN and fits(Holds.UNLIKELY, value)
 
 
-RULES = tuple(
-    Rule(f"{name}({joint}){value}", partial(_read, link))
-    for link, joint, values in _LINKS
-    for name, value in zip((PASSWORD_NAME, TOKEN_NAME), values, strict=True)
+RULES = (
+    *(
+        Rule(f"{name}({joint}){value}", partial(_read, link))
+        for link, joint, values in _LINKS
+        for name, value in zip((PASSWORD_NAME, TOKEN_NAME), values, strict=True)
+    ),
+    Rule(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", partial(_read, Link.ADJOINS)),
 )

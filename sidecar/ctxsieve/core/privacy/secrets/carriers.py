@@ -124,10 +124,11 @@ _COMMANDS = (
 _STATEMENTS = (
     captured(
         "password",
-        r"(?i:identified (?:with \w+ )?by|(?:with|encrypted|login|user \S+|role \S+) password)"
-        rf" {QUOTE}{_WORD}{QUOTE}",
+        r"(?:IDENTIFIED (?:WITH \w+ )?BY|' identified (?:with \w+ )?by"
+        r"|(?i:(?:with|encrypted|login|(?:create|alter) (?:user|role) \S+) password))"
+        rf" '{_WORD}'",
         is_password,
-        f"(?:ied by|word by|BY|password|PASSWORD) {QUOTE}",
+        "(?: by| BY|password|PASSWORD) '",
     ),
     _after("password", r"IDENTIFIED BY ", _is_unusual),
     captured(

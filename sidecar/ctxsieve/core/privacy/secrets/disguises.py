@@ -10,9 +10,10 @@ from ctxsieve.core.privacy.secrets.values import from_base64
 Find = Callable[[str], list[Secret]]
 
 # Each pattern below suits both RE2, which spots the disguise, and `re`, which takes it off.
-COLOUR = r"(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e)|\^\[)(?:\[[0-9;?]{0,40}[A-Za-z]|\(B)"
+# Every branch begins with one fixed character, which lets `re` skip quickly to the next.
+COLOUR = r"(?:\x1b|\\\\{0,7}(?:u001[bB]|x1[bB]|033|e)|\^\[)(?:\[[0-9;?]{0,40}[A-Za-z]|\(B)"
 ESCAPE = (
-    r"%(?:25)?(?:[2-7][0-9A-Fa-f]|0[9ADad])|\\{1,8}(?:u00[2-7][0-9A-Fa-f]|/)"
+    r"%(?:25)?(?:[2-7][0-9A-Fa-f]|0[9ADad])|\\\\{0,7}(?:u00[2-7][0-9A-Fa-f]|/)"
     r"|&(?:quot|apos|amp|lt|gt|#3[49]|#x2[27F]);"
 )
 _COLOUR, _ESCAPE = re.compile(COLOUR), re.compile(ESCAPE)

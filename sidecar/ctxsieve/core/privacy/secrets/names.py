@@ -39,7 +39,7 @@ _FACTS = _set("""
     length len size count limit ttl timeout expiry expires at time date hash digest sha checksum
     fingerprint thumbprint ref arn version format pattern regex re label hint policy method mode
     algorithm alg address addr code chars alphabet error message msg index class env var provider
-    user username sock uuid guid etag commit rev oid""")
+    user username sock uuid guid etag strategy commit rev oid""")
 _SERVICES = _set("""
     db database smtp mail email ftp ssh admin root user mysql pg postgres redis mongo rabbitmq ldap
     proxy auth login default sudo become vault wifi key store keystore""")
@@ -53,11 +53,13 @@ _OPEN_KEYS = _set("""
     issue node item state storage lock query task meta resource hot recv socket ws""")
 _OPEN_TOKENS = _set("""
     page next continuation pagination cursor sync resume cancel cancellation eos bos pad unk sep cls
-    mask stop start end special idempotency progress lock change contract base quote public request
-    action input output""")
+    mask stop starting start end special idempotency progress lock change contract base quote public request
+    action input output per""")
 _SHARED_SECRETS = _SECRET_KEYS | _set("cookie oauth nextauth token radius turn")
 _DIGEST = re.compile(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
-_CHOSEN = re.compile(r"(?!.*(?i:token|key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*")  # by a person
+_CHOSEN = re.compile(
+    r"(?!.*(?:[Tt]oken|Key|^key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*"
+)  # by a person
 _TOKEN_ALPHABET = re.compile(r"[\w+/=.~%:|-]+")
 
 
@@ -90,7 +92,7 @@ def _by_last_word(parts: list[str], shouted: bool) -> tuple[Holds, str] | None:
         sure = before in _SHARED_SECRETS
         return Holds.PASSWORD if sure else Holds.TOKEN, "secret"
     if last.endswith(_TOKENS):
-        is_open = before in _OPEN_TOKENS or parts[-3:-1] == ["public", "key"]
+        is_open = before in _OPEN_TOKENS or _is_cursor(parts) or parts[-3:-1] == ["public", "key"]
         return None if is_open else (Holds.TOKEN, "token")
     if last.endswith("key"):
         before = last.removesuffix("key") or before
@@ -100,6 +102,10 @@ def _by_last_word(parts: list[str], shouted: bool) -> tuple[Holds, str] | None:
             return Holds.TOKEN, "api-key" if before == "api" else "key"
         return Holds.MAYBE if shouted and before else Holds.UNLIKELY, "key"
     return (Holds.MAYBE, "token") if last in _WEAK else None
+
+
+def _is_cursor(parts: list[str]) -> bool:
+    return parts[0] == "next" and parts[-1] == "token" and "auth" not in parts
 
 
 def fits(holds: Holds, value: str) -> bool:

@@ -17,15 +17,19 @@ _FOLLOWERS = """
 _NATURAL = frozenset((row[0], after) for row in _FOLLOWERS.split() for after in row[2:])
 
 _PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_JUMBLE = re.compile(
+    r"[a-z][A-Z]{1,2}[a-z]?(?=[A-Z][a-z]|\d|[a-z]?[A-Z])|[A-Za-z]\d++(?=[A-Za-z])|[A-Z]{2}[a-z](?![a-z])"
+)
+_DIGIT_WITHIN = re.compile(r"[a-z]\d++(?=[a-z])")
 _HEX = re.compile(r"(?=.*\d)[0-9a-fA-F-]{12,}")
 _BLANKED = re.compile(
     r"(?i:x{6}|example|redacted|placeholder|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|th|with))"
-    r"|(?<![A-Za-z0-9])(?:your|YOUR|Your)[-_ A-Z]|\*{3}|(?<![A-Za-z0-9])0{12}|[•…]|__SIEVE_"
+    r"|(?<![A-Za-z0-9])(?:your|YOUR|Your)[-_ A-Z]|\*{4}|\*{3}$|^\*{3}|(?<![A-Za-z0-9])0{12}|[•…]|__SIEVE_"
 )
 _REFERENCE = re.compile(
     r"""^(?:\$[{(]|\$\d$|\$env:|\{[{%]|\#\{|<[%?]|%\(|\(\(|\[ctxsieve|ENC[\[(]|!(?:Ref|Sub|vault))
     | ^(?:<.*>|\[[\w .-]*\]?|\w+\]+|--[a-z-]+|\(.*\)|%\w+%|@\w+@|__\w+__|(?:%[\d.]*[a-z]\W?)+|\{[\w.:!]*\}?)$
-    | \$\{\w+[}:.\[] | \{\{[ .\w] | \{[a-z_]+(?:[.\[(].*)?\} | \$\([a-z]+[ )]""",
+    | \$\{\w+[}:.\[] | \{\{(?:[ .]|\w+\}\}) | \{[a-z_]+(?:[.\[(].*)?\} | \$\([a-z]+[ )]""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
@@ -33,15 +37,20 @@ _LOCATION = re.compile(
     r"""^(?:[a-z][a-z0-9+]*://|arn:|urn:|(?:file|classpath|env|vault|secret):|[A-Za-z]:[\\/]
     | (?:~|\.\.?)[/\\] | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b|/[a-z]{4,}/
     | projects/.*/secrets/)
-    | \.(?:pem|key|crt|pub|json|txt|ya?ml|p12|pfx|jks|env|py|[jt]sx?|html|md|png|svg|com|org)$""",
+    | \.(?:pem|key|crt|pub|json|txt|ya?ml|p12|pfx|jks|env|py|[jt]sx?|html|md|png|svg|com|org
+    |zip|tar|gz|bz2|jpe?g|mp4|pdf|csv|log)$""",
     re.VERBOSE,
 )
-# Regular expressions, version ranges, dates and ANSI colours, all common under names like `token`.
+# Regular expressions, numbers, versions, dates and ANSI colours, all common under names like `token`.
 _NOTATION = re.compile(
     r"\[\^?(?:\w-\w|\\)|\(\?[:P<=!i]|\\[dswSWb][+*{]|\.[*+]\??[)$]|^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$)"
+    r"|^-?\d[\d_]*(?:\.\d+|(?:\.\d*)?[eE][-+]?\d{1,3}|[*/][\d*/]+|/[smhd]\b.*)$"
     r"|^\d{4}-\d\d-\d\d|^\\+(?:033|x1b|e)\[|^\#[0-9a-fA-F]{3,8}$|^0x[0-9a-fA-F]{1,16}$"
 )
 _NAME_ENDINGS = ("Key", "_key", "-key", "_KEY", "Token", "token", "TOKEN", "Secret", "secret")
+_COMPOUND_NAME = re.compile(
+    r"\.?(?:[a-z]+\d?[._]){2,}[A-Za-z]+|(?:[A-Z]+_){2,}[A-Z]*\d*|[a-z]+\.\$\w+"
+)
 _COUNTING = re.compile(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
 
 _CREDENTIAL = re.compile(r"(?i)pass(?:w|ph)|secret|token|credential|api.?key|pwd")
@@ -66,10 +75,19 @@ def is_wordy(value: str) -> bool:
     value = value[:_SAMPLE]
     pieces = words(value)
     pairs = [pair for piece in pieces if piece.isalpha() for pair in pairwise(piece)]
+    if len(_DIGIT_WITHIN.findall(value)) > 1:
+        return False
     natural = sum(pair in _NATURAL for pair in pairs)
     return (
         natural >= 0.8 * len(pairs) and natural >= 1.8 * len(pieces) and not _HEX.fullmatch(value)
     )
+
+
+def is_jumbled(value: str) -> bool:
+    """Whether cases and digits alternate as they do in no name and no expression."""
+    value = value[:_SAMPLE]
+    jumbles = len(_JUMBLE.findall(value))
+    return len(value) >= 8 and jumbles > len(value) // 12 and not is_wordy(value)
 
 
 def is_blanked(value: str) -> bool:
@@ -114,9 +132,11 @@ def is_random(value: str, shortest: int = 16) -> bool:
     digits = sum(map(str.isdigit, sample))
     if len(value) < 16 and digits in (0, len(sample)) and len(words(sample)) < len(value) / 3:
         return False
-    if len(value) < 32 and _COUNTING.search(sample):
+    if (len(value) < 32 and _COUNTING.search(sample)) or (
+        len(value) < 16 and names_credential(value)
+    ):
         return False
-    if value.endswith(_NAME_ENDINGS):
+    if value.endswith(_NAME_ENDINGS) or _COMPOUND_NAME.fullmatch(sample):
         return False
     return any(map(str.isalnum, sample)) and not is_wordy(sample) and not _stands_in(value)
 
