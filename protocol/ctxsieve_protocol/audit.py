@@ -108,8 +108,8 @@ class Analysis(Model):
     requests: int
     cost: float | None
     categories: list[Portion]
-    """Harness: `unlogged`, `system`, `schemas`, `instructions`. Task: `prompts`, `replies`,
-    `results`, `output`."""
+    """Harness: `unlogged`, `system`, `schemas`, `instructions`. Task: `hidden`, `prompts`,
+    `replies`, `results`, `output`."""
     schemas: list[Portion]
     instruction_files: list[Portion]
     flows: list[Portion]
@@ -128,6 +128,17 @@ class Analysis(Model):
     saving: Saving | None
 
 
+class Sieved(Model):
+    """What ctxsieve's own ledger says that it did."""
+
+    requests: int
+    tokens_before: int
+    tokens_after: int
+    saved: float | None
+    """An estimate, net of cache rewrites."""
+    redactions: int
+
+
 class Skipped(Model):
     file: str
     reason: str
@@ -141,5 +152,7 @@ class AuditReport(Model):
     days: list[NamedSpend]
     models: list[NamedSpend]
     analysis: Analysis | None
-    """Null when no log holds a conversation."""
+    """Null when no log holds a request."""
+    sieved: Sieved | None
+    """Null unless a ledger was audited."""
     skipped: list[Skipped]

@@ -1,24 +1,32 @@
-"""Early signs that an agent is going wrong, each raised at the step where it began."""
+"""Early signs that an agent is going wrong. Each rests on evidence in the transcript itself."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxsieve.core.actions import Action, Verb, action_of
+from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
+from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
+from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _REPEATS = 3
-_SHOWN = 80  # characters of a command or path in a message
-_LOOKED_AT = 2000  # characters at either end of a result, where its errors are
-_MISSING = re.compile(r"No such file or directory|does not exist|File not found|ENOENT")
-_STALE = re.compile(
-    r"String to replace not found|did not appear verbatim|Could not find (?:the exact|oldString)"
-    r"|oldString not found|Failed to find expected lines|has been (?:unexpectedly )?modified since"
-    r"|could not find the string to replace"
+_OPENING = 1500  # characters of a result, in which a refusal stands
+_MISSING = re.compile(
+    r"No such file or directory|(?:File|[Pp]ath \S*) ?does not exist|File not found|ENOENT"
 )
+_CHANGED_SINCE = re.compile(r"has been (?:unexpectedly )?modified")
+_NOT_THERE = re.compile(
+    r"to replace not found|did not appear verbatim|oldString not found|Failed to find expected"
+    r"|[Cc]ould not find (?:the exact|oldString|the string)"
+)
+_ADMITTED = re.compile(r"fail|error|broke", re.I)
 _CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
-_SCRATCH = re.compile(r"(?:^|/)te?mp/")
+_SCRATCH = re.compile(r"^(?:/private|/var)?/tmp/")
+_FINISHING_TOOLS = ("finish", "submit", "attempt_completion")
+_DELEGATING_TOOLS = ("task", "agent", "wait_agent")  # what a side agent ran is not seen here
+_BOOKKEEPING = ("git", "gh", "cd", "echo", "cat", "sed", "tee", "rm", "apply_patch", "***")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,71 +37,164 @@ class Warning:
 
 
 class Watch:
-    """Sees each message once, in order. `warnings` only grows."""
+    """Sees each message once, in order."""
 
     def __init__(self) -> None:
-        self.warnings: list[Warning] = []
-        self._reply = 0  # the index of the newest assistant message
-        self._failures: dict[str, tuple[int, int]] = {}  # command: first step, times
+        self._warnings: list[Warning] = []
+        self._step = 0  # where the newest reply began
+        self._replying = False
+        self._last_words: str | None = None  # of a reply that has made no call so far
+        self._failures: dict[str, list[int]] = {}  # by command, or by the file to be edited
         self._missing: dict[str, int] = {}
-        self._known: set[str] = set()  # files that it has read or changed
+        self._stale: set[str] = set()  # changed since they were read
         self._untested: dict[str, int] = {}
         self._failing: tuple[int, str] | None = None
+        self._edited = False
+
+    @property
+    def warnings(self) -> list[Warning]:
+        """Only grows. A reply can come as several messages, so it is judged as late as can be."""
+        self._end_reply()
+        return self._warnings
 
     def add(self, index: int, message: Message, calls: Mapping[str, Part]) -> None:
-        for part in message.parts:
-            if part.kind is Kind.RESULT and (call := calls.get(part.call_id)):
-                self._result(action_of(call), part)
         if message.role is Role.ASSISTANT:
-            self._reply = index
-            if message.text and not message.of(Kind.CALL):
-                self._finish()
-
-    def _result(self, action: Action, result: Part) -> None:
-        outcome = outcome_of(action, result.text, result.failed)
-        ends = result.text[:_LOOKED_AT]
-        if action.verb is Verb.SHELL:
-            self._command(action, outcome)
-        for path in action.reads + action.writes:
-            if any(path in line and _MISSING.search(line) for line in ends.splitlines()):
-                if path in self._missing:
-                    self._warn("missing-path", f"`{_short(path)}` was already missing", self._reply)
-                self._missing[path] = self._reply
-        if action.verb is Verb.EDIT and _STALE.search(ends):
-            self._warn("stale-edit", "An edit quoted text that is no longer there", self._reply)
-        elif not outcome.failed:
-            for path in action.writes:
-                self._failures.clear()
-                if _CODE.search(path) and not _SCRATCH.search(path):
-                    self._untested.setdefault(path, self._reply)
-
-    def _command(self, action: Action, outcome: Outcome) -> None:
-        if outcome.is_test:
-            self._untested.clear()
-            self._failing = (self._reply, outcome.summary) if outcome.failed else None
-        if not outcome.failed:
-            self._failures.pop(action.command, None)
+            self._reply(index, message)
             return
-        first, times = self._failures.get(action.command, (self._reply, 0))
-        self._failures[action.command] = first, times + 1
-        if times + 1 == _REPEATS:
-            said = f"`{_short(action.command)}` failed {_REPEATS} times with no edit in between"
-            self._warn("repeated-failure", said, first)
+        self._end_reply()
+        self._replying = False
+        for part in message.of(Kind.RESULT):
+            if call := calls.get(part.call_id):
+                self._result(call, part)
 
-    def _finish(self) -> None:
+    def _reply(self, index: int, message: Message) -> None:
+        if not self._replying:
+            self._step, self._replying, self._last_words = index, True, ""
+        if not all(map(_finishes, message.of(Kind.CALL))):
+            self._last_words = None
+        elif self._last_words is not None:
+            self._last_words += message.text + "".join(c.tool for c in message.of(Kind.CALL))
+
+    def _end_reply(self) -> None:
+        words, self._last_words = self._last_words, None
+        if not words:
+            return
         if self._untested:
-            said = f"Finished with {len(self._untested)} edited files never tested"
+            names = _short(", ".join(self._untested))
+            said = f"Finished without running anything after editing {names}"
             self._warn("untested-edits", said, min(self._untested.values()))
-        elif self._failing:
+        # To report failing tests can be the very task.
+        elif self._failing and (self._edited or not _ADMITTED.search(words)):
             step, summary = self._failing
-            self._warn("failing-tests", f"Finished with failing tests: {summary}", step)
+            self._warn("failing-tests", f"Finished with failing tests: {_short(summary)}", step)
         self._untested.clear()
-        self._failing = None
+        self._failing, self._edited = None, False
+
+    def _result(self, call: Part, result: Part) -> None:
+        action = action_of(call)
+        outcome, opening = outcome_of(action, result.text, result.failed), result.text[:_OPENING]
+        programs = _programs(action)
+        missed = self._missed_paths(call, action, opening) if outcome.failed is not False else []
+        if len(programs) > bool(missed):  # it may have made what was missing
+            self._missing.clear()
+        self._note_missing(missed)
+        self._stale.difference_update(map(_name, action.reads))
+        if outcome.failed and not missed:
+            self._note_refusal(action, opening)
+        if outcome.failed:
+            self._note_failure(action)
+        elif programs or action.writes:
+            self._failures.clear()
+        if action.verb is Verb.SHELL or not outcome.failed:
+            self._note_writes(action)
+        if programs or call.tool.lower() in _DELEGATING_TOOLS:
+            self._note_run(outcome)
+
+    def _missed_paths(self, call: Part, action: Action, opening: str) -> list[str]:
+        if not _MISSING.search(opening):
+            return []
+        if action.verb is not Verb.SHELL:
+            named = (*action.reads, *action.writes, arguments_of(call.text).get("path"))
+            first = opening.lstrip().removeprefix("ERROR:\n").partition("\n")[0]
+            return [path for path in named if isinstance(path, str) and _MISSING.search(first)][:1]
+        errors = " ".join(line for line in opening.splitlines() if _MISSING.search(line))
+        blamed = set(re.split(r"[\s:'\"`‘’]+", errors))
+        words = (word for command in commands(action.command) for word in command.words)
+        paths = (word for word in words if "/" in word or "." in word.strip("."))
+        return [p for p in paths if p in blamed or any(b.endswith(f"/{p}") for b in blamed)]
+
+    def _note_missing(self, paths: list[str]) -> None:
+        for path in dict.fromkeys(path.rstrip("/") for path in paths):
+            shown = (s for p, s in self._missing.items() if f"{path}/".startswith(f"{p}/"))
+            if 0 < min(shown, default=0) < self._step:
+                said = f"Used `{_name(path)}` again after it was shown not to exist"
+                self._warn("missing-path", said, self._step)
+                self._missing[path] = 0  # once is enough
+            self._missing.setdefault(path, self._step)
+
+    def _note_refusal(self, action: Action, opening: str) -> None:
+        names = [_name(path) for path in action.writes]
+        name = next((name for name in names if name in opening), names[0]) if names else ""
+        outdated = name in self._stale and _NOT_THERE.search(opening)
+        if name and (outdated or _CHANGED_SINCE.search(opening)):
+            self._stale.discard(name)
+            said = f"An edit failed: `{name}` had changed since it was read"
+            self._warn("stale-edit", said, self._step)
+
+    def _note_failure(self, action: Action) -> None:
+        editing = action.verb is Verb.EDIT and action.writes
+        what = _name(action.writes[0]) if editing else action.command
+        if not what or (not editing and re.search(r"\b(?:sleep|checks|watch)\b", what)):  # polling
+            return
+        steps = self._failures.setdefault(what, [])
+        if steps[-1:] != [self._step]:
+            steps.append(self._step)
+            if len(steps) == _REPEATS:
+                subject = f"Editing `{what}`" if editing else f"`{_short(what)}`"
+                said = f"{subject} failed {_REPEATS} times with no change in between"
+                self._warn("repeated-failure", said, steps[0])
+
+    def _note_writes(self, action: Action) -> None:
+        for path in action.writes:
+            self._missing.clear()
+            if action.verb is Verb.WRITE:
+                self._stale.discard(_name(path))
+            else:
+                self._stale.add(_name(path))
+            if _CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
+                self._untested.setdefault(_name(path), self._step)
+                self._edited = True
+
+    def _note_run(self, outcome: Outcome) -> None:
+        self._untested.clear()
+        if outcome.is_test and outcome.failed:
+            self._failing = (self._failing or (self._step,))[0], outcome.summary
+        elif outcome.is_test:
+            self._failing = None
 
     def _warn(self, code: str, message: str, step: int) -> None:
-        self.warnings.append(Warning(code, message, step))
+        self._warnings.append(Warning(code, message, step))
+
+
+def _programs(action: Action) -> list[str]:
+    """Those in a shell call that do more than look at files or keep books."""
+    if action.verb is not Verb.SHELL or not holds(action) & (Holds.LOG | Holds.SHORTENED):
+        return []
+    script = action.command.partition("*** Begin Patch")[0]
+    return [c.program for c in commands(script) if c.words and c.program not in _BOOKKEEPING]
+
+
+def _finishes(call: Part) -> bool:
+    return call.tool in _FINISHING_TOOLS or "COMPLETE_TASK_AND_SUBMIT" in call.text[:200]
+
+
+def _name(path: str) -> str:
+    """Calls spell one file's path in several ways."""
+    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _SHOWN else line[: _SHOWN - 1] + "…"
+    """Cut between words, since half of a secret could not be redacted later."""
+    return textwrap.shorten(
+        text[:400], 80, placeholder=" …", break_on_hyphens=False, break_long_words=False
+    )

@@ -18,7 +18,8 @@ class Attribution:
 def attribute(run: Run, bill: Bill) -> Attribution:
     pieces = pieces_of(run)
     indices = [piece.index for piece in pieces]
-    unlogged = Piece(-1, Category.UNLOGGED, "", 0)
+    unlogged, hidden = Piece(-1, Category.UNLOGGED, "", 0), Piece(-1, Category.HIDDEN, "", 0)
+    harness = 0.0 if run.midway else None
     sizes, contexts = Counter[Category](), []
     # Every piece pays the cache's read price; `_charge_fresh` adds what the newest cost beyond it.
     ends: dict[int, tuple[float, float]] = {}
@@ -29,24 +30,28 @@ def attribute(run: Run, bill: Bill) -> Attribution:
             sizes[piece.category] += piece.size
         held = count
         scale = min(bill.scale, step.prompt / max(sizes.total(), 1))
-        hidden = step.prompt - scale * sizes.total()
         tokens, cost = ends.get(count - 1, (0.0, 0.0))
         ends[count - 1] = tokens + scale, cost + scale * step.read_rate
-        unlogged.tokens += hidden
-        unlogged.cost += hidden * step.read_rate + _charge_fresh(pieces, count, scale, step)
         context = {category: round(size * scale) for category, size in sizes.items()}
-        contexts.append(context | {Category.UNLOGGED: round(hidden)})
+        unseen = max(step.prompt - scale * sizes.total(), 0)
+        harness = unseen if harness is None else harness
+        cost = unseen * step.read_rate + _charge_fresh(pieces, count, scale, step)
+        for piece, size in ((unlogged, min(unseen, harness)), (hidden, max(unseen - harness, 0))):
+            piece.tokens += size
+            piece.cost += cost * size / (unseen or 1)
+            context[piece.category] = round(size)
+        contexts.append(context)
     tokens = cost = 0.0
     for position in reversed(range(len(pieces))):
         more_tokens, more_cost = ends.get(position, (0.0, 0.0))
         tokens, cost = tokens + more_tokens, cost + more_cost
         pieces[position].tokens = pieces[position].size * tokens
         pieces[position].cost += pieces[position].size * cost
-    return Attribution([unlogged, *pieces], contexts)
+    return Attribution([unlogged, hidden, *pieces], contexts)
 
 
 def _charge_fresh(pieces: list[Piece], count: int, scale: float, step: Step) -> float:
-    """A cache holds a prefix, so the uncached tokens are the last. Returns the unlogged's part."""
+    """A cache holds a prefix, so the uncached tokens are the last. Returns what no piece took."""
     fresh, premium = float(step.prompt - step.cached), step.fresh_rate - step.read_rate
     while count and fresh > 0:
         count -= 1

@@ -7,15 +7,15 @@ from enum import StrEnum
 
 from ctxsieve.core.audit.run import Run
 from ctxsieve.core.audit.steps import FRAMING_TOKENS, part_size
-from ctxsieve.core.size import estimate
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 
 class Category(StrEnum):
-    UNLOGGED = "unlogged"  # billed, but not in the log: mostly the system prompt and tool schemas
+    UNLOGGED = "unlogged"  # what the first request held beyond the log: system prompt and tools
     SYSTEM = "system"
     SCHEMAS = "schemas"
     INSTRUCTIONS = "instructions"
+    HIDDEN = "hidden"  # history that the log does not show, such as encrypted reasoning
     PROMPTS = "prompts"
     REPLIES = "replies"
     RESULTS = "results"
@@ -80,13 +80,11 @@ def _pieces(index: int, role: Role, part: Part, call: Part | None) -> Iterator[P
     elif part.call_id:
         yield Piece(index, Category.RESULTS, call.tool if call else "", part_size(part), call)
     elif part.kind is Kind.TEXT and (role is Role.SYSTEM or _is_notice(part)):
-        opening, *files = _INSTRUCTION_FILE.split(part.text)
-        yield Piece(index, Category.SYSTEM, "", estimate(opening))
-        for path, text in zip(files[::2], files[1::2], strict=True):
-            yield Piece(index, Category.INSTRUCTIONS, path, estimate(text))
-        # The words that introduce each file.
-        counted = estimate(opening) + sum(map(estimate, files[1::2]))
-        yield Piece(index, Category.SYSTEM, "", part_size(part) - counted)
+        size, files = part_size(part), _INSTRUCTION_FILE.split(part.text)[1:]
+        sizes = [size * len(text) // len(part.text) for text in files[1::2]]
+        yield Piece(index, Category.SYSTEM, "", size - sum(sizes))
+        for path, share in zip(files[::2], sizes, strict=True):
+            yield Piece(index, Category.INSTRUCTIONS, path, share)
     else:
         category = Category.SYSTEM if role is Role.SYSTEM else Category.PROMPTS
         yield Piece(index, category, "", part_size(part))

@@ -28,6 +28,7 @@ class Run:
     session: str = ""
     side: bool = False
     compacted: bool = False  # it begins where the harness summarised the run before it
+    midway: bool = False  # the log lacks its beginning
     model: str | None = None
     preamble: Message = NO_PREAMBLE
     messages: list[Message] = field(default_factory=list)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ctxsieve.core.audit.needs import Needs, full_text
 from ctxsieve.core.audit.run import Run
 from ctxsieve.core.audit.steps import Bill, Step, message_size, sizes_before
-from ctxsieve.core.size import estimate
+from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Message, Role, Transcript
 
 _RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge result
@@ -30,24 +31,23 @@ class _Sent:
 
 
 def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[Replayed]:
-    """`requests` holds what would have been sent before each assistant message but an opening one.
+    """`requests` holds what would have been sent before each turn of the model.
 
     The figures start from the billed ones: what the log does not show stays as it was, and where
     the real cache missed, the same share of this one misses.
     """
-    replies = [i for i, message in enumerate(run.messages) if i and message.role is Role.ASSISTANT]
-    pending = zip(replies, requests, strict=False)
-    sizes, needs = sizes_before(run), Needs(run.messages)
+    roles = pairwise(message.role for message in run.messages)
+    turns = [i for i, (was, now) in enumerate(roles, 1) if now is Role.ASSISTANT and was is not now]
+    pending, sizes, needs = iter(requests), sizes_before(run), Needs(run.messages)
+    request = Transcript((), run.preamble)
     sent: list[_Sent] = []
-    reached, recorded_before = 0, 0
+    taken, recorded_before = 0, 0
     for step in bill.steps:
-        shared, previous = len(sent), len(sent)
-        while reached < step.reply and (following := next(pending, None)):
-            reached, request = following
-            shared = min(shared, _update(sent, (request.preamble, *request.messages)))
-        if reached != step.reply or not sent:
-            yield Replayed(step, step.prompt, step.cost, False, False, False)
-            continue
+        while taken < len(turns) and turns[taken] <= step.reply:
+            request, taken = next(pending), taken + 1
+        since = run.messages[turns[taken - 1] if taken else 0 : step.reply]
+        previous = len(sent)
+        shared = _update(sent, (request.preamble, *request.messages, *since))
         scale = min(bill.scale, step.prompt / max(sizes[step.reply], 1))
         tokens = step.prompt - scale * (sizes[step.reply] - sum(each.size for each in sent))
         cached = float(step.cached)
@@ -60,7 +60,7 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
         lacking = [need for need in needed if not any(need in s.text for s in reversed(sent))]
         if lacking:  # one more round trip, which brings back the texts that held them
             holders = {needs.holder(need) for need in lacking}
-            recalled = scale * sum(min(estimate(text), _RECALL_TOKENS) for text in holders)
+            recalled = scale * sum(min(measure(text), _RECALL_TOKENS) for text in holders)
             cost += tokens * step.read_rate + recalled * step.fresh_rate
         yield Replayed(step, tokens, cost, shared < previous, bool(needed), bool(lacking))
 

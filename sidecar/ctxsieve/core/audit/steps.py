@@ -9,7 +9,7 @@ from typing import Any
 from ctxsieve.core.actions import arguments_of
 from ctxsieve.core.audit.run import Request, Run
 from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
-from ctxsieve.core.size import estimate
+from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]
@@ -66,15 +66,15 @@ class Bill:
     scale: float  # the provider's tokens for each estimated one
 
 
-def bill_of(run: Run, price_of: PriceOf, inherited: int = 0) -> Bill:
-    """The first `inherited` requests were copied from another session, which paid for them."""
-    billed = [request for request in run.requests if request.reply is not None]
-    requests = billed or ([] if inherited else list(estimated_requests(run)))
+def bill_of(run: Run, price_of: PriceOf, is_own: Callable[[Request], bool]) -> Bill:
+    """A request is not the run's own when it was copied from the session that paid for it."""
+    billed = {r.id or i: r for i, r in enumerate(run.requests) if r.reply is not None}
+    requests = sorted(billed.values() or estimated_requests(run), key=lambda r: r.reply or 0)
     prices = [price_of(request) for request in requests]
     priced, steps, before = all(prices), list[Step](), 0
-    for number, (request, price) in enumerate(zip(requests, prices, strict=True)):
+    for request, price in zip(requests, prices, strict=True):
         reply = request.reply or 0
-        if number >= inherited:
+        if is_own(request):
             steps.append(Step(request, price if price and priced else _RELATIVE, reply, before))
         before = request.usage.prompt_tokens
     return Bill(steps, priced, _scale(run, steps))
@@ -101,7 +101,7 @@ def message_size(message: Message) -> int:
 
 
 def part_size(part: Part) -> int:
-    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else estimate(readable(part))
+    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else measure(readable(part))
 
 
 def readable(part: Part) -> str:

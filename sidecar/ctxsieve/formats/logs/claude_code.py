@@ -55,6 +55,8 @@ class ClaudeCode(Reader):
             self.main = self.restart()
         elif parent is None and session and self.main.session not in ("", session):
             self.main = self.begin()
+        elif parent and not self.main.session:
+            self.main.midway = True
         # A resumed session's file opens with lines copied from the earlier session.
         self.main.session = session or self.main.session
 

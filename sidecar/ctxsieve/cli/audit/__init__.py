@@ -1,0 +1,1 @@
+"""The audit for people: a summary for the terminal, and a page."""

@@ -1,0 +1,259 @@
+"""The audit as one page, with no script and nothing to fetch."""
+
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import PurePath
+
+from ctxsieve.cli.audit import phrases as say
+from ctxsieve.cli.audit.charts import context_chart, cost_chart, legend
+from ctxsieve.cli.audit.markup import Content, Markup, table, tag
+from ctxsieve.core.audit.pieces import Category
+from ctxsieve.core.cost import dollars
+from ctxsieve.service.audit import Audit
+from ctxsieve_protocol.audit import Analysis, AuditReport, Expense, Location, Portion, Spend
+
+_HEAD = Markup(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\"><title>ctxsieve audit</title>"
+)
+_CHARTED = 20
+_SPEND = (
+    ">Requests",
+    ">Input",
+    ">Cache read",
+    ">Write 5 min",
+    ">Write 1 h",
+    ">Output",
+    ">Hits",
+    ">Cost",
+)
+_METHOD = (
+    "Spend is the provider's usage at list prices; a subscription is billed differently. Figures "
+    "with ~ are estimates. The replay assumes that the agent would have acted as recorded, and "
+    "charges one more request wherever a step needed text that had been cut. It does not show "
+    "whether a task would have succeeded."
+)
+
+
+def render_page(audit: Audit) -> str:
+    report, analysis = audit.report, audit.report.analysis
+    covered = say.coverage(report)
+    body: list[Content] = [
+        tag("header", tag("h1", "ctxsieve audit"), tag("p.quiet", say.scope(report))),
+        tag("div.cards", _cards(report)),
+        tag("p.notice", covered) if covered else None,
+    ]
+    if analysis and analysis.saving:
+        body += [
+            _section("Step by step", _charts(audit)),
+            _section("Where it went", _where(analysis)),
+            _section("What left the machine", _leaks(analysis)),
+        ]
+    if analysis:
+        body += _section("Waste", _waste(analysis)), _section("Warnings", _warnings(analysis))
+    body.append(_section("Spend", _spend(report)))
+    if report.skipped:
+        rows = ((tag("code", s.file), s.reason, f"{s.count:,}") for s in report.skipped)
+        body.append(_section("Skipped", table(("File", "Reason", ">Times"), rows)))
+    style = Markup(files(__package__).joinpath("page.css").read_text(encoding="utf-8"))
+    main = tag("main", body, tag("footer.quiet", _METHOD))
+    page = tag("html", tag("head", _HEAD, tag("style", style)), tag("body", main), lang="en")
+    return f"<!DOCTYPE html>\n{page}\n"
+
+
+def _section(title: str, content: Content) -> Markup:
+    return tag("section", tag("h2", title), content)
+
+
+def _titled(title: str, content: Content, note: str = "") -> Markup:
+    return tag("div", tag("h3", title), tag("p.quiet", note) if note else None, content)
+
+
+def _card(title: str, figure: str, note: str, tone: str = "plain") -> Markup:
+    return tag(f"div.card.{tone}", tag("h2", title), tag("strong", figure), tag("p", note))
+
+
+def _cards(report: AuditReport) -> Iterator[Markup]:
+    total, analysis = report.total, report.analysis
+    hits = f"{'~' * total.estimated}{say.percent(total.cache_hit_rate or 0)} of input from cache"
+    note = f"{say.count(total.requests, 'request')}, {hits}"
+    yield _card("Spent", dollars(total.cost, total.estimated), note)
+    if report.sieved:
+        saved = dollars(report.sieved.saved, True)
+        yield _card("ctxsieve saved", saved, say.sieved(report.sieved), "good")
+    if analysis and (saving := analysis.saving):
+        share = f"~{say.percent(saving.share)}"
+        figure, of = (
+            (share, "Of") if saving.cost is None else (dollars(saving.cost, True), f"{share} of")
+        )
+        note = f"{of} the input cost, {say.net_of(saving)}. {say.lacking(saving)}."
+        yield _card(
+            "ctxsieve would have saved", figure, note, "good" if saving.share > 0 else "plain"
+        )
+        rotate, others = (
+            sum(leak.rotate for leak in analysis.leaks),
+            say.other_leaks(analysis.leaks),
+        )
+        note = (
+            f"{'Also sent' if rotate else 'Sent'} {others}" if others else "Nothing else was found"
+        )
+        yield _card("Credentials to rotate", f"{rotate:,}", note, "bad" if rotate else "plain")
+    if analysis:
+        codes = say.tallied(warning.code for warning in analysis.warnings)
+        yield _card("Warnings", f"{len(analysis.warnings):,}", codes or "No sign of trouble")
+
+
+def _charts(audit: Audit) -> Iterator[Content]:
+    pairs = [pair for pair in zip(audit.report.sessions, audit.timelines, strict=True) if pair[1]]
+    pairs.sort(key=lambda pair: (-(pair[0].cost or 0), -pair[0].requests))
+    for number, (session, points) in enumerate(pairs[:_CHARTED]):
+        facts = [say.moment(session.started), session.agent, say.count(session.requests, "request")]
+        facts += [say.saved(session.saving)] if session.saving else []
+        summary = tag(
+            "summary",
+            tag("b", dollars(session.cost, session.estimated)),
+            tag("code", _short(session.id), title=session.id),
+            tag("span.quiet", " · ".join(filter(None, facts))),
+        )
+        charts = tag("div.pair", context_chart(points), cost_chart(points))
+        yield tag("details.session", summary, charts, **({} if number else {"open": ""}))
+    if len(pairs) > _CHARTED:
+        yield tag("p.quiet", f"The {_CHARTED} costliest of {len(pairs):,} analysed sessions.")
+
+
+def _short(name: str) -> str:
+    name = PurePath(name).name
+    return name if len(name) <= 26 else f"{name[:10]}…{name[-15:]}"
+
+
+def _at(location: Location) -> Markup:
+    line = f":{location.line}" if location.line else ""
+    where = tag("code", _short(location.file), line, title=say.file_line(location))
+    return tag("span.at", f"step {location.step} ", where)
+
+
+def _portions(heading: str, portions: Sequence[Portion], coloured: bool = False) -> Content:
+    def row(portion: Portion) -> Sequence[Content]:
+        width = f"width:{100 * portion.share / (portions[0].share or 1):.1f}%"
+        bar = tag("span.bar", tag(f"i.{portion.name if coloured else 'plain'}", style=width))
+        name = say.NAMES[portion.name] if coloured else portion.name
+        return (
+            name,
+            bar,
+            f"~{say.brief(portion.tokens)}",
+            say.percent(portion.share),
+            _cost(portion),
+        )
+
+    return table((heading, "", ">Tokens", ">Share", ">Cost"), map(row, portions), 8)
+
+
+def _cost(portion: Portion) -> str:
+    return dollars(portion.cost, portion.cost is not None)
+
+
+def _where(analysis: Analysis) -> Iterator[Content]:
+    order = [*Category, "output"]
+    categories = sorted(analysis.categories, key=lambda each: order.index(each.name))
+    harness = say.harness(categories).share
+    yield tag("p", f"The harness took {say.percent(harness)}, the task {say.percent(1 - harness)}.")
+    yield tag("div.stack", (tag(f"i.{c.name}", style=f"flex:{c.share:.4f}") for c in categories))
+    yield legend((c.name, f"{say.NAMES[c.name]} {say.percent(c.share)}") for c in categories)
+    unlogged = "Billed but not logged: mostly the harness's system prompt and tool schemas."
+    blocks = [
+        _titled(
+            "By category",
+            [
+                _portions("Category", analysis.categories, True),
+                tag("p.quiet", unlogged) if categories[0].name == "unlogged" else None,
+            ],
+        ),
+        _titled("By tool, calls and results", _portions("Tool", analysis.tools)),
+        _titled("New against resent", _portions("Tokens", analysis.flows, True)),
+    ]
+    if analysis.schemas:
+        blocks.append(_titled("Tool schemas", _portions("Tool", analysis.schemas)))
+    if analysis.instruction_files:
+        blocks.append(_titled("Instruction files", _portions("File", analysis.instruction_files)))
+    yield tag("div.pair", blocks)
+
+
+def _leaks(analysis: Analysis) -> Content:
+    rows = (
+        (
+            tag("b.bad", "Rotate") if leak.rotate else "",
+            tag("span.whole", leak.kind),
+            [leak.place, tag("span.quiet", f" (from {leak.source})") if leak.source else None],
+            f"{leak.count:,}",
+            _at(leak),
+        )
+        for leak in analysis.leaks
+    )
+    note = "Found under today's privacy rules. No value is shown: the log's line has it."
+    return tag("p.quiet", note), table(("", "Kind", "First in", ">Times", "Where"), rows, 15)
+
+
+def _waste(analysis: Analysis) -> Iterator[Markup]:
+    def listed(
+        title: str, heading: str, expenses: Sequence[Expense], note: str, shown: int
+    ) -> Markup:
+        name = say.CAUSES.__getitem__ if heading == "Cause" else lambda text: tag("code", text)
+        rows = ((name(e.name), f"~{say.brief(e.tokens)}", say.amount(e), _at(e)) for e in expenses)
+        total = f": {say.amount(say.summed('', expenses))}" if expenses else ""
+        return _titled(
+            title + total, table((heading, ">Tokens", ">Cost", "Where"), rows, shown), note
+        )
+
+    note = "A result is paid for again in every request after it."
+    yield listed("Costliest results", "Result of", analysis.costliest_results, note, 10)
+    note = "What was paid beyond the price of a cache hit."
+    yield listed("Cache breaks", "Cause", analysis.cache_breaks, note, 5)
+    note = "Each read a long history to write one line."
+    yield listed("One-line replies", "Reply", analysis.one_liners, note, 5)
+
+
+def _warnings(analysis: Analysis) -> Iterator[Content]:
+    rows = ((tag("span.whole", w.code), w.message, _at(w)) for w in analysis.warnings)
+    yield table(("Kind", "What happened", "Where it began"), rows)
+    if len(analysis.tasks) > 1:
+        headings = ("Position in the session", ">Tasks", ">Tool calls", ">Failed", ">Each task")
+        groups = (
+            (
+                g.position,
+                f"{g.tasks:,}",
+                f"{g.calls:,}",
+                say.percent(say.failure_rate(g)),
+                say.cost_per_task(g),
+            )
+            for g in analysis.tasks
+        )
+        yield _titled("As tasks chain", table(headings, groups), "A task begins with each prompt.")
+
+
+def _figures(spend: Spend) -> tuple[str, ...]:
+    usage, about = spend.usage, "~" * spend.estimated
+    hour = usage.cache_write_hour_tokens
+    counts = usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens - hour, hour
+    return (
+        f"{spend.requests:,}",
+        *(f"{about * bool(count)}{count:,}" for count in (*counts, usage.output_tokens)),
+        about + say.percent(spend.cache_hit_rate or 0),
+        dollars(spend.cost, spend.estimated),
+    )
+
+
+def _spend(report: AuditReport) -> Iterator[Markup]:
+    models = ((model.name, *_figures(model)) for model in report.models)
+    yield _titled("By model", table(("Model", *_SPEND), models))
+    days = ((day.name, *_figures(day)) for day in reversed(report.days))
+    yield _titled("By day", table(("Day", *_SPEND), days))
+    sessions = (
+        (
+            tag("code", _short(s.id), title=s.id),
+            tag("span.whole", say.moment(s.started)),
+            *_figures(s),
+        )
+        for s in sorted(report.sessions, key=lambda session: -(session.cost or 0))
+    )
+    yield _titled("By session", table(("Session", "Started", *_SPEND), sessions))

@@ -1,0 +1,141 @@
+"""Wording that the summary and the page share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from ctxsieve.core.audit.pieces import HARNESS
+from ctxsieve.core.cost import dollars
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE
+from ctxsieve_protocol.audit import AuditReport, Leak, Location, Portion, Saving, Sieved, TaskGroup
+
+NAMES = {
+    "unlogged": "Unlogged harness",
+    "system": "System prompt",
+    "schemas": "Tool schemas",
+    "instructions": "Instruction files",
+    "hidden": "Unlogged history",
+    "prompts": "User messages",
+    "replies": "Replies, resent",
+    "results": "Tool results",
+    "output": "Output",
+    "new": "New input",
+    "resent-cached": "Resent, from cache",
+    "resent-uncached": "Resent, at full price",
+}
+CAUSES = {
+    "expired": "idle until the cache expired",
+    "compaction": "history compacted",
+    "model-changed": "model changed",
+    "reasoning-dropped": "reasoning dropped at a new prompt",
+    "history-changed": "history changed",
+    "unknown": "cause not in the log",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def brief(tokens: float) -> str:
+    for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if tokens >= size * 0.9995:
+            return f"{tokens / size:.3g}{unit}"
+    return f"{tokens:.0f}"
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.{int(0 < abs(share) < 0.0995)}%}"
+
+
+def summed(name: str, portions: Iterable[Portion]) -> Portion:
+    parts = list(portions)
+    costs = [part.cost for part in parts if part.cost is not None]
+    tokens, share = sum(part.tokens for part in parts), sum(part.share for part in parts)
+    return Portion(name=name, tokens=tokens, cost=sum(costs) if costs else None, share=share)
+
+
+def harness(categories: Sequence[Portion]) -> Portion:
+    return summed("Harness", (each for each in categories if each.name in HARNESS))
+
+
+def amount(portion: Portion) -> str:
+    """Dollars where there is a price, else the share."""
+    return percent(portion.share) if portion.cost is None else dollars(portion.cost, True)
+
+
+def tallied(names: Iterable[str]) -> str:
+    return ", ".join(f"{n:,} {name.replace('-', ' ')}" for name, n in Counter(names).most_common())
+
+
+def scope(report: AuditReport) -> str:
+    agents = ", ".join(dict.fromkeys(session.agent for session in report.sessions))
+    days = [day.name for day in report.days if day.name != "unknown"]
+    span = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    return " · ".join(filter(None, (count(len(report.sessions), "session"), span, agents)))
+
+
+def coverage(report: AuditReport) -> str:
+    """Empty when the analysis covers everything."""
+    covered = report.analysis.requests if report.analysis else 0
+    share = f"{covered:,} of {count(report.total.requests, 'request')}"
+    if any(session.analysed != "all" for session in report.sessions):
+        return f"Spend is complete; the rest covers the newest {share} (--all lifts that)."
+    if report.total.cost is not None and report.total.unpriced:
+        return f"Costs leave out {count(report.total.unpriced, 'request')} to unpriced models."
+    return ""
+
+
+def saved(saving: Saving) -> str:
+    direction = "less" if saving.share >= 0 else "more"
+    share = percent(abs(saving.share))
+    if saving.cost is None:
+        return f"~{share} {direction} for input"
+    return f"{dollars(abs(saving.cost), True)} {direction} ({share} of the input cost)"
+
+
+def net_of(saving: Saving) -> str:
+    rewrites, recalls = saving.rewrites, saving.lacking_steps
+    return f"net of {count(rewrites, 'cache rewrite')} and {count(recalls, 'recall')}"
+
+
+def lacking(saving: Saving) -> str:
+    lacked, steps = saving.lacking_steps, saving.dependent_steps
+    share = f" ({percent(lacked / steps)})" if lacked else ""
+    return (
+        f"{lacked:,} of {count(steps, 'step')} that used history{share} would have lacked something"
+    )
+
+
+def sieved(done: Sieved) -> str:
+    tokens = f"~{brief(done.tokens_before)} tokens became ~{brief(done.tokens_after)}"
+    saving = f", {dollars(done.saved, True)} saved" if done.saved is not None else ""
+    return f"{tokens}{saving}, {count(done.redactions, 'redaction')}"
+
+
+def other_leaks(leaks: Sequence[Leak]) -> str:
+    """All that is no credential."""
+    rest = [leak for leak in leaks if not leak.rotate]
+    files = {leak.source for leak in rest if leak.kind == PRIVATE_FILE}
+    paths = sum(leak.count for leak in rest if leak.kind == LOCAL_PATH)
+    values = sum(leak.kind not in (PRIVATE_FILE, LOCAL_PATH) for leak in rest)
+    counts = ((len(files), "private file"), (values, "private value"), (paths, "local path"))
+    return ", ".join(count(number, noun) for number, noun in counts if number)
+
+
+def failure_rate(group: TaskGroup) -> float:
+    return group.failed_calls / group.calls if group.calls else 0
+
+
+def cost_per_task(group: TaskGroup) -> str:
+    if group.cost is None:
+        return count(round(group.requests / group.tasks), "request")
+    return dollars(group.cost / group.tasks, True)
+
+
+def file_line(location: Location) -> str:
+    return f"{location.file}:{location.line}" if location.line else location.file
+
+
+def moment(time: float | None) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}" if time else ""

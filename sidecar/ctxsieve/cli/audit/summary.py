@@ -1,0 +1,191 @@
+"""The audit on one screen. Rows are ranked, and the least telling go when the screen is short."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from rich.console import Console
+from rich.text import Text
+
+from ctxsieve.cli.audit import phrases as say
+from ctxsieve.cli.io import printable
+from ctxsieve.core.audit.pieces import HARNESS
+from ctxsieve.core.cost import dollars
+from ctxsieve_protocol.audit import Analysis, AuditReport, Location, NamedSpend, Portion, Spend
+
+_HEADING, _BAR = 10, 16  # columns
+_ALWAYS, _WANTED, _SPACING, _DETAIL, _EXTRA = range(5)
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    rank: int
+    text: Text
+
+
+def _row(rank: int, *spans: str | tuple[str, str]) -> _Row:
+    styled = ((span, "") if isinstance(span, str) else span for span in spans)
+    return _Row(rank, Text.assemble(*((printable(text), style) for text, style in styled)))
+
+
+def print_summary(console: Console, report: AuditReport, page: str | None) -> None:
+    analysis = report.analysis
+    sections = {"Spent": _spent(report)}
+    if analysis and analysis.saving:
+        sections |= {"Went to": _went_to(analysis, console), "Waste": _waste(analysis)}
+        sections |= {"Leaked": _leaked(analysis)}
+    elif analysis:
+        sections |= {"Waste": _waste(analysis)}
+    if analysis:
+        sections |= {"Warnings": _warnings(analysis)}
+    sections |= {"ctxsieve": _saving(report), "": _notes(report, page)}
+    rows = [("", _row(_ALWAYS, ("Audit of ", "bold"), (say.scope(report), "bold")))]
+    for heading, section in sections.items():
+        if filled := [(heading, row) for row in section]:
+            rows += [("", _row(_SPACING)), *filled]
+    height = console.height - 2 if console.is_terminal else len(rows)  # two for the prompts
+    ranked = sorted(range(len(rows)), key=lambda index: rows[index][1].rank)
+    kept = set(ranked[:height])
+    spacers = {index for index in ranked if rows[index][1].rank == _SPACING}
+    if not spacers <= kept:  # all of the spacing, or none
+        kept = set([index for index in ranked if index not in spacers][:height])
+    previous = ""
+    for heading, row in (rows[index] for index in sorted(kept)):
+        label = (heading if heading != previous else "").ljust(_HEADING) if heading else ""
+        line = Text.assemble((label, "bold cyan"), row.text)
+        if console.is_terminal:
+            line.truncate(console.width, overflow="ellipsis")
+        console.print(line, soft_wrap=True)
+        previous = heading
+
+
+def _cost(spend: Spend) -> str:
+    return dollars(spend.cost, spend.estimated)
+
+
+def _listed(groups: Sequence[NamedSpend]) -> str:
+    return " · ".join(f"{group.name} {_cost(group)}" for group in groups[:4])
+
+
+def _where(location: Location) -> tuple[str, str]:
+    name = PurePath(location.file).name
+    name = name if len(name) <= 24 else f"{name[:8]}…{name[-14:]}"
+    return f"  {name}:{location.line}" if location.line else f"  step {location.step}", "dim"
+
+
+def _spent(report: AuditReport) -> Iterator[_Row]:
+    total, usage = report.total, report.total.usage
+    about = "~" * total.estimated
+    hits = f", {about}{say.percent(total.cache_hit_rate or 0)} of input from cache"
+    basis = "" if total.cost is None else " at list prices"
+    yield _row(
+        _ALWAYS, (_cost(total), "bold"), f"{basis}, {say.count(total.requests, 'request')}", hits
+    )
+    hour = usage.cache_write_hour_tokens
+    amounts = {
+        "in": usage.input_tokens,
+        "cache read": usage.cache_read_tokens,
+        "5m write" if hour else "cache write": usage.cache_write_tokens - hour,
+        **({"1h write": hour} if hour else {}),
+        "out": usage.output_tokens,
+    }
+    yield _row(_WANTED, " · ".join(f"{k} {about}{say.brief(n)}" for k, n in amounts.items()))
+    if total.cost is None:
+        yield _row(_WANTED, ("For dollars, set `model` or `[prices]` in .ctxsieve.toml", "dim"))
+        return
+    yield _row(_DETAIL, _listed(report.models))
+    if len(days := [day for day in report.days if day.name != "unknown"]) > 1:
+        yield _row(_EXTRA, _listed(days[::-1]))
+    if len(report.sessions) > 1:
+        top = max(report.sessions, key=lambda session: session.cost or 0)
+        yield _row(_EXTRA, f"Costliest session {_cost(top)}, {say.moment(top.started)}  {top.id}")
+
+
+def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
+    def largest(portions: Sequence[Portion]) -> str:
+        named = (f"{say.NAMES.get(p.name, '').lower() or p.name}" for p in portions[:2])
+        return ", ".join(
+            f"{n} {say.percent(p.share)}" for n, p in zip(named, portions, strict=False)
+        )
+
+    portions = [each for each in analysis.categories if each.name not in HARNESS]
+    portions = sorted([*portions, say.harness(analysis.categories)], key=lambda p: -p.share)
+    details = {
+        "results": largest(analysis.tools),
+        "Harness": largest([each for each in analysis.categories if each.name in HARNESS]),
+    }
+    block = "#" if console.options.ascii_only else "■"
+    for portion in (portion for portion in portions if portion.share):
+        bar = block * max(round(_BAR * portion.share / portions[0].share), 1)
+        cost = "" if portion.cost is None else f"{dollars(portion.cost, True):>10}"
+        yield _row(
+            _WANTED if portion.share >= 0.05 else _DETAIL,
+            f"{say.NAMES.get(portion.name, portion.name):16}",
+            (f"{bar:{_BAR}}", "blue"),
+            f"{say.percent(portion.share):>6}{cost}  ",
+            (details.get(portion.name, ""), "dim"),
+        )
+    resent = say.summed("", (flow for flow in analysis.flows if flow.name.startswith("resent")))
+    new = say.summed("", (flow for flow in analysis.flows if flow.name == "new"))
+    shares = f"{say.percent(resent.share)} paid for resending history, {say.percent(new.share)}"
+    yield _row(_WANTED, f"{shares} for new input")
+
+
+def _waste(analysis: Analysis) -> Iterator[_Row]:
+    if breaks := analysis.cache_breaks:
+        cost, causes = say.amount(say.summed("", breaks)), say.tallied(b.name for b in breaks)
+        yield _row(
+            _WANTED, (f"{cost} ", "yellow"), f"on {say.count(len(breaks), 'cache break')}: {causes}"
+        )
+    if short := analysis.one_liners:
+        what = f"on {say.count(len(short), 'request')} that read a long history to write one line"
+        yield _row(_WANTED, (f"{say.amount(say.summed('', short))} ", "yellow"), what)
+    for rank, result in zip((_WANTED, _EXTRA, _EXTRA), analysis.costliest_results, strict=False):
+        yield _row(rank, (f"{say.amount(result)} ", "yellow"), f"on one result of {result.name}")
+
+
+def _leaked(analysis: Analysis) -> Iterator[_Row]:
+    credentials = [leak for leak in analysis.leaks if leak.rotate]
+    if credentials:
+        urge = f"Rotate {say.count(len(credentials), 'credential')}", "bold red"
+        yield _row(_ALWAYS, urge, f": {say.tallied(leak.kind for leak in credentials)}")
+        for rank, leak in zip((_WANTED, _DETAIL, _EXTRA), credentials, strict=False):
+            yield _row(rank, f"{leak.kind} in {leak.place[:40]}", _where(leak))
+    else:
+        yield _row(_ALWAYS, ("No credential found", "green"))
+    if others := say.other_leaks(analysis.leaks):
+        yield _row(_WANTED, f"Sent {others}")
+
+
+def _warnings(analysis: Analysis) -> Iterator[_Row]:
+    warnings = analysis.warnings
+    yield _row(_ALWAYS, say.tallied(warning.code for warning in warnings) or "None")
+    for rank, warning in zip((_DETAIL, _EXTRA, _EXTRA), warnings, strict=False):
+        yield _row(rank, warning.message, _where(warning))
+    if len(analysis.tasks) > 1:
+        first, last = analysis.tasks[0], analysis.tasks[-1]
+        rates = " → ".join(say.percent(say.failure_rate(group)) for group in (first, last))
+        costs = " → ".join(map(say.cost_per_task, (first, last)))
+        yield _row(_DETAIL, f"Task 1 → {last.position}: failed calls {rates}, each task {costs}")
+
+
+def _saving(report: AuditReport) -> Iterator[_Row]:
+    if report.sieved:
+        yield _row(_ALWAYS, (say.sieved(report.sieved), "bold green"))
+    if report.analysis and (saving := report.analysis.saving):
+        style = "bold green" if saving.share > 0 else "bold"
+        yield _row(_ALWAYS, "would have cost ", (say.saved(saving), style))
+        yield _row(_WANTED, say.net_of(saving))
+        yield _row(_ALWAYS, say.lacking(saving))
+
+
+def _notes(report: AuditReport, page: str | None) -> Iterator[_Row]:
+    if covered := say.coverage(report):
+        yield _row(_ALWAYS, (covered, "yellow"))
+    for number, skipped in enumerate(report.skipped[:5]):
+        times = f" ({skipped.count:,} times)" * (skipped.count > 1)
+        more = f" (1 of {len(report.skipped)})" * (number == 0 < len(report.skipped) - 1)
+        said = f"Skipped{more}: {skipped.reason}{times} in {PurePath(skipped.file).name}"
+        yield _row(_EXTRA if number else _ALWAYS, (said, "yellow"))
+    hint = f"Wrote {page}" if page else "For charts and every finding: --html audit.html"
+    yield _row(_ALWAYS, (hint, "dim"))

@@ -1,0 +1,101 @@
+"""`ctxsieve audit`"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ctxsieve.cli import io
+from ctxsieve.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+    from ctxsieve.service.audit import Progress
+    from ctxsieve.service.audit.sources import Source
+    from ctxsieve_protocol.context import History
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--html", "page", metavar="FILE", help="Also write one self-contained page.")
+@click.option("--all", "everything", is_flag=True, help="Analyse every session, however many.")
+@click.option("--ledger", is_flag=True, help="Audit what went through ctxsieve in this workspace.")
+@click.option(
+    "--history",
+    type=click.Choice(["auto", "frozen", "rewrite"]),
+    help="The history mode to replay with. By default, as in the settings.",
+)
+@io.json_option
+def command(
+    paths: tuple[str, ...],
+    page: str | None,
+    everything: bool,
+    ledger: bool,
+    history: "History | None",
+    as_json: bool,
+) -> None:
+    """Show where an agent's tokens went, what leaked, and where it went wrong.
+
+    Without PATHS, it finds this workspace's Claude Code, Codex and OpenCode logs. PATHS are logs,
+    request bodies or message lists, or folders of them; `-` is stdin. Nothing is sent or stored.
+    """
+    from ctxsieve.cli.audit.page import render_page
+    from ctxsieve.cli.audit.summary import print_summary
+    from ctxsieve.service.audit import ANALYSED_CHARACTERS, audit
+
+    if page and any(Path(page).resolve() == Path(path).resolve() for path in paths):
+        raise InputError("--html names the page to write, but that file is one of the logs")
+    if page and Path(page).suffix.lower().startswith((".json", ".traj", ".db")):
+        raise InputError("--html names the page to write, such as audit.html; logs come after it")
+    service = io.open_service()
+    room = float("inf") if everything else ANALYSED_CHARACTERS
+    sources = _sources(service, paths, ledger)
+    with _progress_bar() as progress:
+        result = audit(service, sources, history, room, progress)
+    if page:
+        try:
+            Path(page).write_text(render_page(result), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"cannot write {io.printable(page)}: {error.strerror}") from None
+    if as_json:
+        io.print_json(result.report)
+    else:
+        print_summary(io.console(), result.report, page)
+
+
+def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[Source]":
+    from ctxsieve.service.audit.discovery import discover, own_ledger
+    from ctxsieve.service.audit.sources import from_bytes, from_paths
+
+    sources = from_paths(Path(path).expanduser() for path in paths if path != "-")
+    if "-" in paths:
+        sources.append(from_bytes("stdin", io.read_bytes("-")))
+    if ledger:
+        sources += own_ledger(service)
+    if paths or ledger:
+        missing = "no log in that folder" if paths else "this workspace's ledger is empty"
+    else:
+        # A proxied session is in both the ledger and its agent's log, so never take both unasked.
+        sources = discover(service.roots, service.environ) or own_ledger(service)
+        missing = (
+            f"found no Claude Code, Codex or OpenCode session that ran in {service.roots[0]}. "
+            "Run this in a project where you used one, or name a log: ctxsieve audit FILE"
+        )
+    if not sources:
+        raise InputError(io.printable(missing))
+    return sources
+
+
+@contextmanager
+def _progress_bar() -> "Iterator[Progress]":
+    from rich.progress import Progress
+
+    with Progress(
+        console=io.console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=1)
+        # A task that once reached its total would count as finished in the next stage too.
+        yield lambda stage, done: bar.update(task, description=stage, completed=min(done, 0.999))

@@ -1,0 +1,186 @@
+"""The second pass: reads conversations, replays them, and gathers what each run shows."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ctxsieve.core.audit.attribution import attribute, flows
+from ctxsieve.core.audit.pieces import Category
+from ctxsieve.core.audit.run import Run
+from ctxsieve.core.audit.saving import Replayed, replayed
+from ctxsieve.core.audit.steps import Bill, bill_of
+from ctxsieve.core.audit.tasks import Task, extend_tasks
+from ctxsieve.core.audit.waste import cache_breaks, one_liners
+from ctxsieve.core.transcript import Kind, Message, Part, Transcript
+from ctxsieve.core.watch import Warning, Watch
+from ctxsieve.service.audit.book import Book, Session
+from ctxsieve.service.audit.leaks import Scan, Sighting, describe
+from ctxsieve.service.audit.sources import Source
+from ctxsieve.service.replay import replay
+from ctxsieve_protocol.audit import Location
+from ctxsieve_protocol.context import History
+from ctxsieve_protocol.ledger import LedgerEntry
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+
+COSTLIEST = 10
+_NAMED = {Category.SCHEMAS: "schemas", Category.INSTRUCTIONS: "instruction_files"}
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    name: str
+    tokens: float
+    cost: float
+    location: Location
+
+
+@dataclass
+class Costs:
+    """Kept apart for priced and unpriced runs, since dollars and weights do not add up."""
+
+    # Both are keyed by the report's list, then by the entry's name.
+    tokens: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
+    costs: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
+    charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
+    replays: dict[Session, list[Replayed]] = field(default_factory=lambda: defaultdict(list))
+    tasks: dict[Session, list[Task]] = field(default_factory=lambda: defaultdict(list))
+    requests: int = 0
+
+    def add(self, table: str, name: str, tokens: float, cost: float) -> None:
+        self.tokens[table][name] += tokens
+        self.costs[table][name] += cost
+
+
+def _sums() -> dict[str, dict[str, float]]:
+    return defaultdict(lambda: defaultdict(float))
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One step of a session's charts."""
+
+    context: dict[Category, int]
+    cost: float
+    cost_with: float
+    priced: bool
+
+
+class Analyst:
+    def __init__(self, service: "Service", book: Book, history: History) -> None:
+        self.costs = {True: Costs(), False: Costs()}  # by whether the runs are priced
+        self.timelines: dict[Session, list[Point]] = defaultdict(list)
+        self.leaks: dict[object, tuple[Sighting, Location]] = {}
+        self.sightings: Counter[object] = Counter()
+        self.warnings: list[tuple[Warning, Location]] = []
+        self.ledger: list[LedgerEntry] = []
+        self._service, self._book, self._history = service, book, history
+        self._steps: Counter[Session] = Counter()
+
+    def study(
+        self,
+        run: Run,
+        number: int,
+        session: Session,
+        source: Source,
+        reached: Callable[[int], None],
+    ) -> None:
+        bill = bill_of(run, self._book.price_of, partial(self._book.paid_by, number))
+        replies, earlier = [step.reply for step in bill.steps], self._steps[session]
+        self._steps[session] += len(replies)
+
+        def locate(index: int) -> Location:
+            """A message's step is the request that wrote it, or else first sent it."""
+            step = earlier + min(bisect_left(replies, index) + 1, max(len(replies), 1))
+            line = run.lines[index] if 0 <= index < len(run.lines) else None
+            return Location(session=session.id, step=step, file=source.name, line=line)
+
+        if run.ledger:
+            self._read_ledger(run, locate(0))
+        scan = Scan(run, self._service.guard.redactor())
+        for sighting in scan.sightings:
+            self.sightings[sighting.key] += 1
+            self.leaks.setdefault(sighting.key, (sighting, locate(sighting.index)))
+        if not bill.steps:
+            return
+        self.warnings += [
+            (warning, locate(warning.step))
+            for warning in _warnings(scan.messages)
+            if warning.step >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
+        ]
+        costs = self.costs[bill.priced]
+        contexts = _attribute(costs, run, bill, scan, locate)
+        _find_waste(costs, run, bill, scan, locate)
+        if not run.side and run.messages:
+            extend_tasks(costs.tasks[session], run, bill.steps)
+        if run.messages:
+            for context, step in zip(contexts, self._replay(run, bill), strict=True):
+                costs.replays[session].append(step)
+                point = Point(context, step.step.cost, step.cost, bill.priced)
+                self.timelines[session].append(point)
+                reached(step.step.reply)
+
+    def _replay(self, run: Run, bill: Bill) -> Iterator[Replayed]:
+        model = bill.steps[0].request.model or self._service.settings().model
+        transcript = Transcript(tuple(run.messages), run.preamble, model)
+        return replayed(run, bill, replay(self._service, transcript, self._history))
+
+    def _read_ledger(self, run: Run, start: Location) -> None:
+        for record in run.ledger:
+            try:
+                entry = LedgerEntry.model_validate(record)
+            except ValueError:
+                self._book.skipped[start.file, "malformed record"] += 1
+                continue
+            self.ledger.append(entry)
+            location = start.model_copy(update={"step": entry.sequence})
+            self.warnings += [(Warning(a.code, a.message, 0), location) for a in entry.alerts]
+
+
+_OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
+
+
+def _warnings(messages: list[Message]) -> list[Warning]:
+    watch, calls = Watch(), dict[str, Part]()
+    for index, message in enumerate(messages):
+        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        watch.add(index, message, calls)
+    return watch.warnings
+
+
+def _attribute(
+    costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
+) -> list[dict[Category, int]]:
+    attribution = attribute(run, bill)
+    costs.requests += len(bill.steps)
+    for step in bill.steps:
+        costs.add("categories", "output", step.request.usage.output_tokens, step.output_cost)
+        for name, (tokens, cost) in flows(step).items():
+            costs.add("flows", name, tokens, cost)
+    for piece in attribution.pieces:
+        costs.add("categories", piece.category, piece.tokens, piece.cost)
+        if piece.name:
+            costs.add(_NAMED.get(piece.category, "tools"), piece.name, piece.tokens, piece.cost)
+    results = sorted((p for p in attribution.pieces if p.call), key=lambda piece: -piece.cost)
+    costs.charges["costliest_results"] += [
+        Charge(describe(scan.calls[piece.call]), piece.tokens, piece.cost, locate(piece.index))
+        for piece in results[:COSTLIEST]
+        if piece.call and piece.tokens
+    ]
+    return attribution.contexts
+
+
+def _find_waste(
+    costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
+) -> None:
+    for step, cause, lost in cache_breaks(run, bill.steps):
+        extra = lost * (step.fresh_rate - step.read_rate)
+        costs.charges["cache_breaks"].append(Charge(cause, lost, extra, locate(step.reply)))
+    for step in one_liners(run, bill.steps):
+        reply = scan.messages[step.reply]
+        said = next(map(describe, reply.of(Kind.CALL)), reply.text)
+        costs.charges["one_liners"].append(Charge(said, step.prompt, step.cost, locate(step.reply)))

@@ -1,0 +1,212 @@
+"""Puts both passes into the report. All text from a log goes through `Wording` on its way."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ctxsieve.core.audit.saving import Replayed
+from ctxsieve.core.audit.spend import Tally, cost_of
+from ctxsieve.core.audit.tasks import Task
+from ctxsieve.core.cost import Usage
+from ctxsieve.core.encoding import to_bytes
+from ctxsieve.core.privacy.placeholders import PLACEHOLDER, PRIVATE_FILE
+from ctxsieve.core.privacy.redactor import Redactor
+from ctxsieve.service.audit.analysis import COSTLIEST, Analyst, Costs
+from ctxsieve.service.audit.book import Book, Key, Session
+from ctxsieve_protocol import audit as wire
+from ctxsieve_protocol.ledger import LedgerEntry
+
+_LONGEST_TEXT = 160
+_POSITIONS = ("1", "2", "3-4", "5-8", "9-16", "17+")
+_LATER = float("inf")
+
+
+class Wording:
+    """Redacts once more, with all that every log has taught, and only then shortens."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._said: dict[str, str] = {}
+
+    def __call__(self, text: str) -> str:
+        line = " ".join(self.whole(text).split())
+        return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
+
+    def whole(self, text: str) -> str:
+        if text not in self._said:
+            redacted = PLACEHOLDER.sub(_named, self._redactor.text(text).text)
+            self._said[text] = to_bytes(redacted).decode(errors="replace")
+        return self._said[text]
+
+    def at(self, location: wire.Location) -> dict[str, Any]:
+        return dict(location, session=self.whole(location.session), file=self.whole(location.file))
+
+
+def _named(found: re.Match[str]) -> str:
+    """The hash means nothing outside the audit, whose key is thrown away."""
+    return f"[{(found['kind'] or PRIVATE_FILE).replace('_', '-')}]"
+
+
+def build_report(
+    book: Book, analyst: Analyst, coverage: Mapping[Session, str], say: Wording
+) -> tuple[wire.AuditReport, list[Session]]:
+    sessions = sorted(book.sessions.values(), key=lambda session: session.started or _LATER)
+    tallies = [pair for session in sessions for pair in session.tallies.items()]
+    models = _grouped(tallies, lambda key: say(key[1] or "unknown"))
+    report = wire.AuditReport(
+        total=wire.Spend(**_spend(tally for _, tally in tallies)),
+        sessions=[_session(s, analyst, coverage.get(s, "none"), say) for s in sessions],
+        days=_grouped(tallies, lambda key: str(key[0] or "unknown")),
+        models=sorted(models, key=lambda model: -(model.cost or 0)),
+        analysis=_analysis(analyst, say),
+        sieved=_sieved(analyst.ledger) if analyst.ledger else None,
+        skipped=[
+            wire.Skipped(file=say.whole(file), reason=say(reason), count=count)
+            for (file, reason), count in book.skipped.items()
+        ],
+    )
+    return report, sessions
+
+
+def _spend(given: Iterable[Tally]) -> dict[str, Any]:
+    tallies = list(given)
+    usage = sum((tally.usage for tally in tallies), Usage())
+    return {
+        "requests": sum(tally.requests for tally in tallies),
+        "usage": asdict(usage),
+        "cache_hit_rate": usage.cache_read_tokens / total
+        if (total := usage.prompt_tokens)
+        else None,
+        "cost": cost_of(tallies),
+        "unpriced": sum(tally.requests for tally in tallies if tally.price is None),
+        "estimated": any(tally.estimated for tally in tallies),
+    }
+
+
+def _grouped(tallies: list[tuple[Key, Tally]], name: Callable[[Key], str]) -> list[wire.NamedSpend]:
+    groups = defaultdict(list)
+    for key, tally in tallies:
+        groups[name(key)].append(tally)
+    return [wire.NamedSpend(name=name, **_spend(groups[name])) for name in sorted(groups)]
+
+
+def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
+    priced = session in analyst.costs[True].replays
+    return wire.AuditSession(
+        id=say.whole(session.id),
+        agent=session.agent,
+        files=list(dict.fromkeys(say.whole(source.name) for source in session.sources)),
+        models=list(dict.fromkeys(say(key[1]) for key in session.tallies if key[1])),
+        started=session.started,
+        analysed=analysed,
+        saving=_saving(analyst.costs[priced].replays.get(session, []), priced),
+        **_spend(session.tallies.values()),
+    )
+
+
+def _saving(steps: Sequence[Replayed], priced: bool) -> wire.Saving | None:
+    if not steps:
+        return None
+    saved = sum(each.step.cost - each.cost for each in steps)
+    input_cost = sum(each.step.cost - each.step.output_cost for each in steps)
+    return wire.Saving(
+        cost=saved if priced else None,
+        share=saved / input_cost if input_cost else 0,
+        tokens_before=sum(each.step.prompt for each in steps),
+        tokens_after=round(sum(each.tokens for each in steps)),
+        rewrites=sum(each.rewritten for each in steps),
+        dependent_steps=sum(each.needed for each in steps),
+        lacking_steps=sum(each.lacked for each in steps),
+    )
+
+
+def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
+    priced = bool(analyst.costs[True].requests)
+    costs = analyst.costs[priced]
+    if not costs.requests:
+        return None
+    total = sum(costs.costs["flows"].values())
+
+    def portion(name: str, tokens: float, cost: float) -> dict[str, Any]:
+        amounts = {"cost": cost if priced else None, "share": cost / total if total else 0}
+        return {"name": say(name), "tokens": round(tokens), **amounts}
+
+    def portions(table: str) -> list[wire.Portion]:
+        tokens, costliest = costs.tokens[table], sorted(costs.costs[table].items(), key=_by_cost)
+        return [wire.Portion(**portion(n, tokens[n], cost)) for n, cost in costliest if tokens[n]]
+
+    def expenses(table: str, limit: int | None = None) -> list[wire.Expense]:
+        charges = sorted(costs.charges[table], key=lambda charge: -charge.cost)[:limit]
+        return [
+            wire.Expense(**portion(c.name, c.tokens, c.cost), **say.at(c.location)) for c in charges
+        ]
+
+    return wire.Analysis(
+        requests=costs.requests,
+        cost=total if priced else None,
+        categories=portions("categories"),
+        schemas=portions("schemas"),
+        instruction_files=portions("instruction_files"),
+        flows=portions("flows"),
+        tools=portions("tools"),
+        costliest_results=expenses("costliest_results", COSTLIEST),
+        cache_breaks=expenses("cache_breaks"),
+        one_liners=expenses("one_liners"),
+        leaks=_leaks(analyst, say),
+        warnings=[
+            wire.AuditWarning(code=say(warning.code), message=say(warning.message), **say.at(at))
+            for warning, at in analyst.warnings
+        ],
+        tasks=_task_groups(costs, priced),
+        saving=_saving([step for steps in costs.replays.values() for step in steps], priced),
+    )
+
+
+def _by_cost(entry: tuple[str, float]) -> float:
+    return -entry[1]
+
+
+def _leaks(analyst: Analyst, say: Wording) -> list[wire.Leak]:
+    leaks = (
+        wire.Leak(
+            kind=say(seen.kind),
+            source=seen.source and say(seen.source),
+            place=say(seen.place),
+            count=analyst.sightings[key],
+            rotate=seen.rotate,
+            **say.at(location),
+        )
+        for key, (seen, location) in analyst.leaks.items()
+    )
+    return sorted(leaks, key=lambda leak: (not leak.rotate, not leak.source, -leak.count))
+
+
+def _task_groups(costs: Costs, priced: bool) -> list[wire.TaskGroup]:
+    groups: dict[int, list[Task]] = defaultdict(list)
+    for tasks in costs.tasks.values():
+        for earlier, task in enumerate(tasks):
+            groups[min(earlier.bit_length(), len(_POSITIONS) - 1)].append(task)
+    return [
+        wire.TaskGroup(
+            position=_POSITIONS[group],
+            tasks=len(tasks),
+            requests=sum(task.requests for task in tasks),
+            calls=sum(task.calls for task in tasks),
+            failed_calls=sum(task.failures for task in tasks),
+            cost=sum(task.cost for task in tasks) if priced else None,
+        )
+        for group, tasks in sorted(groups.items())
+    ]
+
+
+def _sieved(entries: list[LedgerEntry]) -> wire.Sieved:
+    costs = [entry.cost for entry in entries if entry.cost]
+    return wire.Sieved(
+        requests=len(entries),
+        tokens_before=sum(entry.tokens.before for entry in entries),
+        tokens_after=sum(entry.tokens.after for entry in entries),
+        saved=sum(cost.before - cost.after for cost in costs) if costs else None,
+        redactions=sum(finding.count for entry in entries for finding in entry.findings),
+    )
