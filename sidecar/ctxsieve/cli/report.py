@@ -31,7 +31,8 @@ def print_report(console: Console, report: Report | LedgerEntry) -> None:
     _findings(console, "Redacted", report.findings)
     if isinstance(report, LedgerEntry):
         _findings(console, "Restored in the reply", report.restored)
-    _section(console, "Alerts", ("", ""), [(alert.code, alert.message) for alert in report.alerts])
+    alerts = [("" if a.step is None else str(a.step), a.code, a.message) for a in report.alerts]
+    _section(console, "Alerts", (">message", "code", "what"), alerts)
 
 
 def print_transcript(console: Console, transcript: Transcript) -> None:
@@ -56,7 +57,7 @@ def print_messages(console: Console, messages: Iterable[tuple[str, str]]) -> Non
         console.print(text.rstrip("\n") + "\n", soft_wrap=True)
 
 
-def change(before: float, after: float) -> str:
+def _change(before: float, after: float) -> str:
     return f"{round(100 * (after - before) / before):+d}%" if before else ""
 
 
@@ -64,10 +65,10 @@ def _totals(report: Report | LedgerEntry) -> Table:
     tokens, cost = report.tokens, report.cost
     table = io.table("", ">before", ">after", ">change", "")
     counts = (io.tokens(count, tokens.estimated) for count in (tokens.before, tokens.after))
-    table.add_row("tokens", *counts, change(tokens.before, tokens.after))
+    table.add_row("tokens", *counts, _change(tokens.before, tokens.after))
     if cost:
         prices = map(io.dollars, (cost.before, cost.after))
-        table.add_row("input cost", *prices, change(cost.before, cost.after), report.model)
+        table.add_row("input cost", *prices, _change(cost.before, cost.after), report.model)
     else:
         table.add_row("input cost", "unpriced", "unpriced", "", report.model or "no model named")
     return table

@@ -19,12 +19,14 @@ _FORMATS = click.Choice(["openai-chat", "openai-responses", "anthropic"])
 )
 @click.option("--session", help="Continue this session. [default: a new one]")
 @click.option("--format", type=_FORMATS, help="The request's format. [default: detected]")
+@click.option("--model", help="Price the request for this model. [default: the request's own]")
 @click.option("--show", is_flag=True, help="Also print the messages as they would be sent.")
 @io.json_option
 def command(
     file: str | None,
     session: str | None,
     format: str | None,
+    model: str | None,
     show: bool,
     as_json: bool,
     **options: Any,
@@ -40,7 +42,8 @@ def command(
     from ctxsieve_protocol.context import BUNDLE, BundleParams
 
     format, request = read_request(io.read_bytes(file), format)
-    session = session or f"bundle-{secrets.token_hex(4)}"
+    request |= {"model": model} if model else {}
+    session = session or f"bundle-{secrets.token_hex(3)}"
     fields = {"session": session, "format": format, "request": request, **options}
     result = io.open_service().call(BUNDLE, BundleParams.model_validate(fields))
     if as_json:

@@ -27,9 +27,8 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool) -> None:
     if as_json:
         return io.print_json(total)
     rows = [*zip(files, counts, strict=True), ("total", total)] if len(files) > 1 else [("", total)]
-    table = io.table(">", ">", "")
+    width = len(io.tokens(total.tokens, total.estimated))
     for name, count in rows:
-        price = f"{io.dollars(count.cost, count.estimated)} as {count.model} input"
-        tokens = f"{io.tokens(count.tokens, count.estimated)} tokens"
-        table.add_row(tokens, price if count.model else "", name)
-    io.console().print(table)
+        size = f"{io.tokens(count.tokens, count.estimated):>{width}} tokens"
+        price = count.model and f"{io.dollars(count.cost, count.estimated)} as {count.model} input"
+        click.echo(io.printable("  ".join(filter(None, [size, price, name]))))

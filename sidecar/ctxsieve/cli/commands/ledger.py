@@ -40,11 +40,13 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
         return io.print_json(listed)
     if not listed.entries:
         return click.echo("No requests yet.")
-    table = io.table("time", "session", ">#", ">tokens", ">sent", ">cost", ">redacted", "")
+    table = io.table("time", "session", ">#", ">before", ">after", ">cost", ">redacted", ">alerts")
     for entry in listed.entries:
         table.add_row(*_row(entry))
     io.console().print(table)
-    io.console().print("\n`ctxsieve ledger SESSION #` shows what a request sent.", style="dim")
+    io.console().print(
+        "\nSizes are in tokens. `ctxsieve ledger SESSION #` shows what a request sent.", style="dim"
+    )
 
 
 def _row(entry: "LedgerEntry") -> list[str]:
@@ -58,5 +60,5 @@ def _row(entry: "LedgerEntry") -> list[str]:
         io.tokens(tokens.after, tokens.estimated),
         estimate if entry.spent is None else io.dollars(entry.spent, estimated=False),
         str(sum(finding.count for finding in entry.findings)),
-        ", ".join(["rewritten"] * entry.rewritten + [alert.code for alert in entry.alerts]),
+        str(len(entry.alerts) or ""),
     ]
