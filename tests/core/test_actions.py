@@ -16,6 +16,9 @@ from ctxsieve.core.transcript import Kind, Part
         ("cat <<'EOF' > new.py\ncat old.py > x\nEOF\npython new.py", (), ("new.py",)),
         ("make 2> errors.txt | tee out.txt", (), ("out.txt",)),
         ("echo 'unclosed", (), ()),
+        ("# it's here\ncat a#1.py # not b.py\ncat 'c.py'", ("a#1.py", "c.py"), ()),
+        ("cd src && \\\n  cat a.py \\\n  b.py", ("a.py", "b.py"), ()),
+        ("timeout 5 bash -lc 'cat a.py; sed -Ei s/a/b/ b.py'", ("a.py",), ("b.py",)),
     ],
 )
 def test_shell_commands_name_their_files(command, reads, writes):

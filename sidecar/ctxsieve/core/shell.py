@@ -1,16 +1,18 @@
 """A forgiving reading of shell text: its simple commands, and the files they show or change."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _HEREDOC = re.compile(r"<<-?[ \t]*['\"]?(\w+)")
 _TOKEN = re.compile(
-    r"""(?P<word>(?:[^\s;|&<>()'"\\]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++)"""
+    r"""(?P<comment>\#[^\n]*)|(?P<word>(?:[^\s;|&<>()'"\\]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++)"""
     r"|(?P<redirect>&?>>?&?|<+-?)|(?P<end>\|\||&&|[;|&()\n])",
     re.S,
 )
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([ '"])""", re.S)
 _PREFIX = re.compile(r"\w+=.*|sudo|env|time|command|exec|nohup|then|do|else|if|!|\{", re.S)
+_IN_PLACE = re.compile(r"-[Enrsz]*i|--in-place")
+_SHELLS = {"sh", "bash", "zsh", "dash"}
 _VIEWERS = {"cat", "bat", "nl", "head", "tail", "less", "more", "tac", "sed", "get-content"}
 _OPTIONS_WITH_VALUE = {"head": ("-n", "-c"), "tail": ("-n", "-c"), "sed": ("-e", "-f")}
 
@@ -25,13 +27,17 @@ class Command:
     def program(self) -> str:
         return self.words[0].rpartition("/")[2].lower() if self.words else ""
 
+    @property
+    def edits_in_place(self) -> bool:
+        return self.program == "sed" and any(map(_IN_PLACE.match, self.words))
+
 
 def commands(script: str) -> list[Command]:
     found: list[Command] = []
     words: list[str] = []
     outputs: list[str] = []
     redirect = ""
-    text = _without_heredocs(script) + "\n"
+    text = _without_heredocs(script).replace("\\\n", " ") + "\n"
     for token in _TOKEN.finditer(text):
         if token["redirect"]:
             redirect = token["redirect"]
@@ -45,10 +51,21 @@ def commands(script: str) -> list[Command]:
             elif redirect in ("", "<") and (words or not _PREFIX.fullmatch(word)):
                 words.append(word)
             redirect = ""
-        elif words or outputs:
-            found.append(Command(tuple(words), tuple(outputs), token["end"] == "|"))
+        elif token["end"] and (words or outputs):
+            found += _unwrapped(Command(tuple(words), tuple(outputs), token["end"] == "|"))
             words, outputs = [], []
     return found
+
+
+def _unwrapped(command: Command) -> list[Command]:
+    """Looks through `timeout 60 ...` and `bash -c '...'`."""
+    if command.program == "timeout" and command.words[2:] and command.words[1][:1].isdigit():
+        command = replace(command, words=command.words[2:])
+    option, script = (*command.words[1:3], "", "")[:2]
+    if command.program in _SHELLS and option in ("-c", "-lc") and (inner := commands(script)):
+        last = inner.pop()
+        return [*inner, Command(last.words, last.outputs + command.outputs, command.piped)]
+    return [command]
 
 
 def files_touched(script: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -57,8 +74,7 @@ def files_touched(script: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     writes: list[str] = []
     for command in commands(script):
         writes += command.outputs
-        in_place = command.program == "sed" and any(w.startswith("-i") for w in command.words)
-        if in_place or command.program == "tee":
+        if command.edits_in_place or command.program == "tee":
             writes += _operands(command)
         elif command.program in _VIEWERS and not command.outputs:
             reads += _operands(command)

@@ -17,13 +17,13 @@ _KEPT = re.compile(rf" {{0,8}}(\d{{1,8}}){_ARROW}")
 _ASKS_FOR_NUMBERS = re.compile(r"\b(?:nl|cat +-[nb])\b")
 _DATA_FILE = (".tsv", ".tab", ".txt", ".dat")  # its own lines may well begin with a count
 _RUN = 3  # consecutive numbers that make a gutter
-_SHORT = 30  # a window this small is often read in order to edit by line number
+CLOSE_LOOK = 30  # lines: so small a window is read in order to edit it, often by line number
 
 
 def lift(draft: Draft, *, hits: bool) -> None:
     """Moves line numbers out of the lines' text, where they cannot be the file's own."""
     action, lines = draft.action, draft.lines
-    if len(lines) <= _SHORT:
+    if len(lines) <= CLOSE_LOOK:
         return
     if hits:
         _lift(lines, _GREP)
@@ -43,7 +43,7 @@ def thinned(draft: Draft) -> list[str]:
     every = 5 if draft.action.command else 10  # in a shell, the agent asked for the numbers
     texts = [f"{line.number}{_ARROW}{line.text}" if line.number else line.text for line in lines]
     stretches = [run for run in _runs([line.number for line in lines]) if len(run) > every]
-    if sum(map(len, stretches)) <= _SHORT:
+    if sum(map(len, stretches)) <= CLOSE_LOOK:
         return texts
     for index in (index for run in stretches for index in run[1:-1]):
         if lines[index].number % every:

@@ -48,7 +48,8 @@ _WANTS_OUTPUT = re.compile(
     r"(?<!\S)(?:-[a-z]{0,3}s[a-z]{0,3}|-r\w+|-W\S*|-bench\S*|-cover\S*|--(?:no-?capture|capture"
     r"|show-output|cov|durations|collect-only|log-cli|list)\S*)(?!\S)"
 )
-_STACK = re.compile(r"\nTraceback \(most recent|\n\s+at \S[^\n]{0,300}:\d+\)?\n")
+# Stack traces and diagnostics quote code, but are none.
+_QUOTES_CODE = re.compile(r"\n(?:Traceback \(most| +at \S[^\n]{0,300}:\d+\)?\n|[ >]*\d+ [│|] )")
 _CODE = r"[;{}]\n|\n[ \t]*(?:def|class|if|for|return|import|func|fn|let|const|self)\b"
 # A pattern, the share of lines that must match it, and what the text then is.
 _SHAPES = (
@@ -72,7 +73,7 @@ def sniff(content: Holds, body: str, exit_code: int | None) -> Holds:
     sample, end = "\n" + body[:4000], body[-2000:]
     if content is Holds.ANSWER:  # a report may quote a test run, but does not end with one
         return Holds.LOG if verdict_of(end[-200:]) and "```" not in body else content
-    if exit_code or verdict_of(end) or _STACK.search(sample + end):
+    if exit_code or verdict_of(end) or _QUOTES_CODE.search(sample + end):
         return content
     if "\ndiff --git " in sample:
         return Holds.DIFF
@@ -118,7 +119,9 @@ def _of_command(command: Command) -> Holds:
     found = _HOLDS.get(name, Holds.LOG)
     if name == "git show" and any(":" in word for word in operands):
         return Holds.FILE
-    if found is Holds.FILE and operands and _LOG_FILE.search(operands[-1]):
+    if found is Holds.FILE and (not operands or command.edits_in_place):
+        return Holds(0)
+    if found is Holds.FILE and _LOG_FILE.search(operands[-1]):
         return Holds.LOG
     if found is Holds.HITS and {"-l", "-rl", "--files"} & set(command.words):
         return Holds.LISTING

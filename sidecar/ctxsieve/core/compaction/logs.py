@@ -28,7 +28,7 @@ def shorten(draft: Draft) -> None:
     verdict = verdict_of(draft.body)
     green = verdict is not None and verdict.passed and not draft.exit_code
     green = green and only_runs_tests(draft.action.command) and _ends_well(draft)
-    if verdict and green and _beyond_doubt(draft):
+    if verdict and green and verdict.quiet and _beyond_doubt(draft):
         return _assert_success(draft, verdict)
     _drop_routine(draft, "test run" if verdict else "log")
     diagnostics.group(draft)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from html import unescape
+from itertools import accumulate
 
 from ctxsieve.core.compaction import relevance
 from ctxsieve.core.compaction.draft import Draft, Line, clip
@@ -10,7 +11,7 @@ from ctxsieve.core.encoding import to_bytes
 from ctxsieve.core.markers import marker
 
 # In characters. A short goal is a question, and gets an answer; a long one is a whole task.
-_QUESTION, _ANSWER_ROOM, _ROOM = 400, 3000, 12_000
+_QUESTION, _ANSWER_ROOM, _ROOM = 400, 3400, 12_000
 _LARGEST = 3_000_000
 _START = re.compile(r"^\ufeff?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html[\s>])", re.I | re.M)
 _TITLE = re.compile(r"<title[^>]{0,200}>([^<]{1,300})", re.I)
@@ -104,15 +105,13 @@ def _blocks(markdown: str, room: int, *, links: bool) -> list[_Block]:
     texts: list[str] = []
     pieces = _CODE.split(markdown)
     for prose, code in zip(pieces[::3], [*pieces[1::3], ""], strict=True):
-        for paragraph in _LINK.sub(_plain_link if links else r"\1", prose).split("\n\n"):
+        for paragraph in _LINK.sub(_plain_link if links else _link_text, prose).split("\n\n"):
             long_list = len(paragraph) > room // 4 and not paragraph.lstrip().startswith("|")
             texts += _ITEM.split(paragraph) if long_list else [paragraph]
         texts.append(code)
     blocks: list[_Block] = []
     heading = None
-    for text in dict.fromkeys(t.strip("\n") for t in texts if t.strip()) if not links else texts:
-        if not text.strip():
-            continue
+    for text in filter(str.strip, texts):
         if _HEADING.match(text):
             heading = len(blocks)
         blocks += [_Block(part, heading) for part in _parts(text.strip("\n"), room * 2 // 3)]
@@ -120,7 +119,13 @@ def _blocks(markdown: str, room: int, *, links: bool) -> list[_Block]:
 
 
 def _plain_link(link: re.Match[str]) -> str:
-    return link[1] if link[2].startswith("#") or not link[1] else f"[{link[1]}]({link[2]})"
+    text = _link_text(link)
+    return f"[{text}]({link[2]})" if text and not link[2].startswith("#") else text
+
+
+def _link_text(link: re.Match[str]) -> str:
+    around_an_image = link[1] == link[2] and link[1].startswith("/")
+    return "" if around_an_image else link[1]
 
 
 def _parts(text: str, limit: int) -> list[str]:
@@ -146,14 +151,21 @@ def _narrowed(blocks: list[_Block], goal: str, room: int) -> list[str]:
     own = relevance.scores([block.text for block in blocks], goal)
     titled = relevance.scores([f"{t} {b.text}" for t, b in zip(titles, blocks, strict=True)], goal)
     section = relevance.scores(titles, goal)
-    score = [max(a, b) + c / 2 for a, b, c in zip(own, titled, section, strict=True)]
+    # Captions and footnotes match well and say little: they are short, and they come last.
+    score = [
+        (max(own[n], titled[n]) + section[n] / 2)
+        * min(0.5 + len(block.text) / 400, 1)
+        * (1 - n / len(blocks) / 3)
+        for n, block in enumerate(blocks)
+    ]
     body = [index for index, block in enumerate(blocks) if block.heading != index]
-    lead = [index for index in body[:30] if len(blocks[index].text) > 200][:2]
+    lead = [index for index in body[:30] if len(blocks[index].text) > 200][:2]  # the summary
     best = sorted((index for index in body if score[index]), key=lambda index: -score[index])
     chosen: set[int] = set()
     left = room - room // 8  # the rest is for the outline
     for index in [*best[:3], *lead, *best, *body]:
-        new = {index, blocks[index].heading or 0} - chosen
+        heading = blocks[index].heading
+        new = {index, index if heading is None else heading} - chosen
         if new and (size := sum(len(blocks[n].text) + 7 for n in new)) <= left:
             chosen |= new
             left -= size
@@ -161,8 +173,11 @@ def _narrowed(blocks: list[_Block], goal: str, room: int) -> list[str]:
             break
     kept: list[str] = []
     for index in sorted(chosen):
-        kept += ["..."] * (index > 0 and index - 1 not in chosen) + [blocks[index].text]
+        kept += ["..."] * (bool(kept) and index - 1 not in chosen) + [blocks[index].text]
     headings = (_HEADING.match(b.text) for n, b in enumerate(blocks) if n not in chosen)
-    if others := "; ".join(heading[1] for heading in headings if heading):
-        kept.append(marker(f"other sections: {clip(others, min(room // 8, 119))}", None))
+    others = [heading[1].replace("`", "") for heading in headings if heading]
+    sizes = accumulate(len(name) + 2 for name in others)
+    if named := [n for n, size in zip(others, sizes, strict=True) if size < min(room // 8, 300)]:
+        more = "; ..." if len(named) < len(others) else ""
+        kept.append(marker(f"other sections: {'; '.join(named)}{more}", None))
     return kept

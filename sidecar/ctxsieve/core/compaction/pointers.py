@@ -5,6 +5,7 @@ from dataclasses import replace
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.compaction.draft import Draft, Line, counted, size_of
 from ctxsieve.core.compaction.envelope import Envelope
+from ctxsieve.core.compaction.gutter import CLOSE_LOOK
 from ctxsieve.core.compaction.seen import Passage, Seen, remarks_in
 from ctxsieve.core.markers import marker
 
@@ -13,6 +14,8 @@ _MIN_SAVING = 200  # characters; a smaller gain is not worth breaking up the tex
 
 def point_back(draft: Draft, seen: Seen) -> None:
     """Each run keeps its first and last line, by which a model finds the earlier text."""
+    if _wants_the_text(draft, seen):
+        return
     lines = draft.lines
     hashes = [hash(line.text) for line in lines]
     kept: list[Line] = []
@@ -45,6 +48,16 @@ def without_repeated_remarks(envelope: Envelope, draft: Draft, seen: Seen) -> En
             envelope = replace(envelope, head=head, tail=tail)
             draft.sources.add(source)
     return envelope
+
+
+def _wants_the_text(draft: Draft, seen: Seen) -> bool:
+    """A close look at a file, a read after an edit that missed, or the same read twice running."""
+    action = draft.action
+    return bool(action.reads) and (
+        len(draft.lines) <= CLOSE_LOOK
+        or any(map(seen.edit_failed, action.reads))
+        or seen.just_pointed(action, draft.lines[0].text)
+    )
 
 
 def _longest_run(

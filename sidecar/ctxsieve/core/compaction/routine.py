@@ -49,8 +49,8 @@ def kinds_of(texts: list[str]) -> list[str]:
     kinds = [_NAMES[match.lastindex or 0] if match else "" for match in found]
     # The innermost frame stays, whoever's it is: it says where the error was raised.
     for index, text in enumerate(texts):
-        if kinds[index] == _FRAME and not _ANY_FRAME.match(texts[index - 1]):
-            kinds[index] = ""
+        if kinds[index] == _FRAME and _ANY_FRAME.match(text):
+            kinds[index] = _FRAME if _ANY_FRAME.match(texts[index - 1]) else ""
         elif _PYTHON_FRAME.match(text) and _PYTHON_LIBRARY.search(text):
             end = index + 1
             while end < len(texts) and texts[end].startswith("    "):

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +14,12 @@ from ctxsieve.core.compaction.envelope import unwrap
 from ctxsieve.core.compaction.outcome import outcome_of
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
-_SMALL = 120  # characters: no pointer would be shorter than such a text
 _TELLING = 12  # characters: shorter lines, like a lone brace, are too common to look up
 _PLACES = 4  # how many of a line's latest occurrences are remembered
 _MAX_LINES = 20_000  # of one text
+_POINTER = re.compile(r"\[ctxsieve: [\w -]+ as in ")
+_PATCH_SIGN = re.compile(r"^[+ ]", re.M)
+_REMARK = re.compile(r"<(system-reminder|warning)>\n?([^<]{120,}?)\n?</\1>")
 _CD = re.compile(r"^cd \S+ *(?:&&|;) *")
 
 
@@ -38,7 +40,7 @@ class Seen:
         self._places: dict[int, tuple[int, ...]] = {}
         self._names: Counter[str] = Counter()
         self._remarks: dict[int, int] = {}
-        self._recent: deque[int] = deque(maxlen=3)
+        self._pointed: tuple[tuple[str, ...], str] | None = None
         self._failed_edits: set[str] = set()
 
     def add(self, index: int, message: Message, calls: Mapping[str, Part]) -> None:
@@ -46,10 +48,10 @@ class Seen:
         for part in message.parts:
             if part.kind is Kind.RESULT:
                 self._add_result(index, part, calls.get(part.call_id))
-            elif part.kind is Kind.CALL and len(part.text) > _SMALL:
+            elif part.kind is Kind.CALL:
                 self._add_call(index, part)
             elif part.kind is Kind.TEXT and message.role is Role.USER:
-                self._remember(index, "user message", part.text)
+                self._remember(index, "user message", gutter.read_back(part.text))
 
     def places(self, text: str) -> Iterator[tuple[Passage, int]]:
         """Where a line stands in the context, latest first."""
@@ -67,8 +69,9 @@ class Seen:
         """The message in whose wrapper the harness already said this."""
         return self._remarks.get(hash(text))
 
-    def just_sent(self, text: str) -> bool:
-        return hash(text) in self._recent
+    def just_pointed(self, action: Action, first_line: str) -> bool:
+        """Whether the latest result answered the same read, from the same line, with pointers."""
+        return self._pointed == (action.reads, first_line)
 
     def edit_failed(self, path: str) -> bool:
         """Whether an edit of this file failed, and the file was not read since."""
@@ -76,13 +79,15 @@ class Seen:
 
     def _add_result(self, index: int, result: Part, call: Part | None) -> None:
         action, envelope = action_of(call), unwrap(result.text)
-        self._recent.append(hash(envelope.body))
+        lines = gutter.read_back(envelope.body)
+        first = next((line.text for line in lines if NOTICE not in line.text), "")
+        self._pointed = (action.reads, first) if _POINTER.search(envelope.body) else None
         self._failed_edits.difference_update(map(_short, action.reads))
         if action.verb is Verb.EDIT and outcome_of(action, result.text, result.failed).failed:
             self._failed_edits.update(map(_short, action.writes))
         for remark in remarks_in(envelope.head + envelope.tail):
             self._remarks[hash(remark)] = index
-        self._remember(index, _name(action, call.tool if call else "tool"), envelope.body)
+        self._remember(index, _name(action, call.tool if call else "tool"), lines)
 
     def _add_call(self, index: int, call: Part) -> None:
         action = action_of(call)
@@ -90,13 +95,13 @@ class Seen:
             text = "\n".join(_written(arguments_of(call.text)))
             if "*** Begin Patch" in text:
                 text = _PATCH_SIGN.sub("", text)
-            self._remember(index, f"edit of {_files(action.writes)}", text)
+            self._remember(index, f"edit of {_files(action.writes)}", gutter.read_back(text))
 
-    def _remember(self, index: int, name: str, text: str) -> None:
+    def _remember(self, index: int, name: str, lines: list[Line]) -> None:
         self._names[name] += 1
-        if len(text) < _SMALL:
+        if len(lines) < 3:
             return
-        lines: list[Line] = gutter.read_back(text)[:_MAX_LINES]
+        lines = lines[:_MAX_LINES]
         first = len(self._passages) * _MAX_LINES
         # A marker matches nothing, so no pointer spans text that was itself cut.
         hashes = array("q", [0 if NOTICE in line.text else hash(line.text) for line in lines])
@@ -105,10 +110,6 @@ class Seen:
         for offset in reversed(range(len(lines))):
             if len(lines[offset].text) >= _TELLING and (key := hashes[offset]):
                 self._places[key] = (first + offset, *self._places.get(key, ())[: _PLACES - 1])
-
-
-_PATCH_SIGN = re.compile(r"^[+ ]", re.M)
-_REMARK = re.compile(r"<(system-reminder|warning)>\n?([^<]{120,}?)\n?</\1>")
 
 
 def remarks_in(wrapper: str) -> list[str]:

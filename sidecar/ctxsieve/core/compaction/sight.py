@@ -80,7 +80,8 @@ def _shape(draft: Draft, envelope: Envelope, content: Holds) -> Holds:
     if not exact and (pages.shorten(draft) or data.shorten(draft)):
         return Holds.DOCUMENT
     content = sniff(content, draft.body, draft.exit_code)
-    draft.lines = lines_of(draft, 0 if envelope.quoted else envelope.head.count("\n") + 1)
+    first = 0 if envelope.quoted else envelope.head.count("\n") + 1
+    draft.lines = lines_of(draft, first, is_log=Holds.LOG in content)
     if Holds.HITS in content:
         search.shorten(draft)
     if Holds.LISTING in content:
@@ -100,13 +101,8 @@ def _shape(draft: Draft, envelope: Envelope, content: Holds) -> Holds:
 
 
 def _with_pointers(draft: Draft, envelope: Envelope, seen: Seen) -> Shortened | None:
-    # After an edit that missed, or when it asks twice in a row, the agent wants to see the text.
-    if any(map(seen.edit_failed, draft.action.reads)):
-        return None
     pointed = replace(draft, sources=set())
     pointers.point_back(pointed, seen)
-    if draft.action.reads and seen.just_sent("\n".join(gutter.thinned(pointed))):
-        pointed = replace(draft, sources=set())
     envelope = pointers.without_repeated_remarks(envelope, pointed, seen)
     return _render(pointed, envelope) if pointed.sources else None
 

@@ -14,14 +14,14 @@ _EACH = 100  # errors of one template
 _MOST = 400  # lines of each sort: errors, rare lines, lines that name the goal
 
 
-def lines_of(draft: Draft, first: int) -> list[Line]:
+def lines_of(draft: Draft, first: int, *, is_log: bool) -> list[Line]:
     """`first` is the body's first line in the result, or 0 when its lines have no numbers there."""
     texts = draft.body.split("\n")
     if len(texts) <= _HUGE or not draft.handle:
         return [Line(text, first and first + index) for index, text in enumerate(texts)]
     lines: list[Line] = []
     expected = 0
-    for index in sorted(_worth_keeping(texts, draft)):
+    for index in sorted(_worth_keeping(texts, draft, is_log)):
         if index > expected:
             lines.append(gap(first and first + expected, index - expected))
         lines.append(Line(texts[index], first and first + index))
@@ -30,23 +30,32 @@ def lines_of(draft: Draft, first: int) -> list[Line]:
     return lines
 
 
-def _worth_keeping(texts: list[str], draft: Draft) -> set[int]:
+def _worth_keeping(texts: list[str], draft: Draft, is_log: bool) -> set[int]:
     count = len(texts)
-    templates = to_bytes(draft.body).translate(None, b"0123456789abcdef").split(b"\n")
     kept = {*range(_HEAD), *range(count - _TAIL, count)}
+    names = sorted(name.lower() for name in relevance.names_in(draft.goal))
+    kept.update(signals.lines_holding(texts, tuple(names[:15]), each=_MOST // 15))
+    if not is_log:
+        return kept
     checkpoint()
-    tried: Counter[bytes] = Counter()
-    errors: list[tuple[int, int]] = []
-    for index in signals.lines_holding(texts, signals.HINTS):
-        tried[templates[index]] = turn = tried[templates[index]] + 1
-        if turn <= _EACH and signals.error_at(texts[index]) is not None:
-            errors.append((turn, index))
-    for _, index in sorted(errors)[:_MOST]:
+    templates = to_bytes(draft.body).translate(None, b"0123456789abcdef").split(b"\n")
+    for index in _errors(texts, templates):
         kept.update(range(max(index - 3, 0), min(index + 25, count)))
     checkpoint()
     spread = Counter(templates)
     if len(spread) < count // 10:
         kept.update([index for index, t in enumerate(templates) if spread[t] <= 3][:_MOST])
-    names = sorted(name.lower() for name in relevance.names_in(draft.goal))
-    kept.update(signals.lines_holding(texts, tuple(names[:15]), each=_MOST // 15))
     return kept
+
+
+def _errors(texts: list[str], templates: list[bytes]) -> list[int]:
+    """The first of every template, then the second of each, and so on."""
+    tried: Counter[bytes] = Counter()
+    found: list[tuple[int, int]] = []
+    for index in signals.lines_holding(texts, signals.HINTS):
+        tried[templates[index]] = turn = tried[templates[index]] + 1
+        if turn <= _EACH and signals.error_at(texts[index]) is not None:
+            found.append((turn, index))
+            if len(found) == _MOST * _EACH // 2:
+                break
+    return [index for _, index in sorted(found)[:_MOST]]

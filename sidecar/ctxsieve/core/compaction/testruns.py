@@ -28,6 +28,14 @@ _UNITTEST = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([
 _NODE = re.compile(r"\n[#ℹ] (pass|fail|skipped) (\d{1,9})\b")
 _GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
 _GO_PACKAGE = re.compile(r"\n(ok|FAIL) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])([^\n]*)")
+# pytest and cargo hide what passing tests print, Jest and Vitest label it, others mix it in.
+_CONSOLE = re.compile(r"\n(?: +console\.\w+\n|std(?:out|err) \| )")
+_UNCAPTURED = re.compile(r"\nRan \d+ tests? | passing \(|\n[#ℹ] pass ")
+_UNEXPECTED = re.compile(
+    r"\n(?![.\-s]*$|.* \.\.\. (?:ok|skipped.*)$|Ran \d|OK|PASS|ok\s|\?\s| *(?:===|---) [A-Z]"
+    r"| *[✓✔>$] |\(pass\)| +\d+ \w+|bun test|\S+:$)",
+    re.M,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +43,7 @@ class Verdict:
     failed: bool
     passed: bool  # something ran, and nothing failed
     summary: str
+    quiet: bool  # the tests themselves printed nothing
 
 
 def verdict_of(output: str) -> Verdict | None:
@@ -60,7 +69,9 @@ def verdict_of(output: str) -> Verdict | None:
     summary = ", ".join(_phrase(counts[word], word) for word in order if counts[word])
     failed = bool(counts["failed"] or counts["errors"] or counts["packages failed"])
     passed = not failed and bool(counts["passed"] or counts["packages ok"])
-    return Verdict(failed, passed, summary or "no tests ran")
+    uncaptured = bool(packages or _UNCAPTURED.search(text[-300:]))
+    quiet = not (_UNEXPECTED if uncaptured else _CONSOLE).search(text) if passed else False
+    return Verdict(failed, passed, summary or "no tests ran", quiet)
 
 
 def _unittest(ran: int, result: str, details: str) -> Counter[str]:

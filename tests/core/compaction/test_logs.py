@@ -1,0 +1,166 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.core.compaction.support import RECALL, captured, check, run, sent
+
+PASSES = "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_adds(n): pass\n"
+FAILS = "def test_discount():\n    total = 50\n    assert total == 42\n"
+CASES = "import unittest\nclass Cart(unittest.TestCase):\n" + "".join(
+    f"    def test_adds_{n}(self): pass\n" for n in range(30)
+)
+NOISE = [f"2026-01-05 10:00:{n % 60:02} INFO served order {n} in {n % 97} ms" for n in range(2000)]
+
+
+def python(*words, **files):
+    for name, text in files.items():
+        Path(f"{name}.py").write_text(text)
+    return run(sys.executable, *words)
+
+
+def pytest_on(text):
+    return python(
+        "-m", "pytest", "-v", "-p", "no:asyncio", "-p", "no:hypothesispytest", test_cart=text
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("jest-pass", "30 passed"),
+        ("vitest-pass", "30 passed"),
+        ("cargo-pass", "30 passed"),
+        ("go-pass", "2 passed, 1 package ok"),
+    ],
+)
+def test_a_passing_run_is_one_line(name, counts):
+    assert sent(captured(name)) == f"Tests: {counts} [ctxsieve: cut the run's output; {RECALL}"
+
+
+@pytest.mark.parametrize(
+    ("name", "keeps", "drops"),
+    [
+        ("jest-fail", ["cart › applies the discount", "Expected: 42", "Received: 50"], ["✓"]),
+        ("jest-fail", ['-   "currency": "EUR"', "cart.test.js:8:51", "2 failed, 30 passed"], []),
+        ("vitest-fail", ["expected 50 to be 42", "cart.spec.mjs:5:49", "2 failed"], ["✓"]),
+        ("go-fail", ["cart_test.go:17: total = 50, want 42", "FAIL: TestDiscount"], ["=== RUN"]),
+        ("cargo-fail", ["src/lib.rs:33:5", "left: 50", "right: 42"], ["... ok", "panic_fmt"]),
+        ("cargo-build-fail", ["E0308", "src/lib.rs:2:5", "expected `u32`, found `&str`"], []),
+        ("gcc-fail", ["cart.c:22:10: error: ‘total’ undeclared", "return total;"], []),
+        ("tsc-fail", ["cart.ts(2,1): error TS2554", "(25,1)", "(26,7): error"], ["ts(3,1)"]),
+        ("eslint-fail", ["'checkout' is not defined", "24:1", "25 problems"], ["2:1  warning"]),
+        ("pip-install", ["Successfully installed certifi"], ["Downloading", "━"]),
+        ("npm-install", ["added 12 packages"], ["npm http"]),
+    ],
+)
+def test_real_tools(name, keeps, drops):
+    check(captured(name), keeps=keeps, drops=drops)
+
+
+def test_pytest(workspace):
+    text, code = pytest_on(PASSES)
+    assert sent(text, "pytest -v", exit_code=code).startswith("Tests: 60 passed [")
+    text, code = pytest_on(PASSES + FAILS)
+    keeps = ["assert 50 == 42", "test_cart.py:6", "1 failed, 60 passed"]
+    check(text, "pytest -v", exit_code=code, keeps=keeps, drops=["PASSED"])
+
+
+def test_pytest_stopping_at_collection(workspace):
+    text, code = pytest_on("from json import no_such_name\n")
+    keeps = ["ImportError: cannot import name 'no_such_name'", "test_cart.py:1"]
+    assert "no tests" not in check(text, "pytest", exit_code=code, keeps=keeps)
+
+
+def test_unittest(workspace):
+    text, _ = python("-m", "unittest", "-v", test_cart=CASES)
+    assert sent(text).startswith("Tests: 30 passed [")
+    text, _ = python("-m", "unittest", "-v", test_cart=CASES + "    def test_z(s): s.fail('50')\n")
+    check(text, keeps=["FAIL: test_z", "line 33", "AssertionError: 50"], drops=["... ok"])
+
+
+def test_what_a_passing_test_printed_stays(workspace):
+    text, _ = python(
+        "-m", "unittest", "-v", test_cart=CASES + "    def test_z(s): print('rate', 7)\n"
+    )
+    check(text, exit_code=0, keeps=["rate 7", "Ran 31 tests"], drops=["test_adds_5"])
+    logged = captured("jest-pass").replace("\n", "\n  console.log\n    rate 7\n", 1)
+    check(logged, exit_code=0, keeps=["rate 7"], drops=["✓"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "keeps"),
+    [
+        (["mypy", "--cache-dir", "cache"], ["cart.py:1: error", ":20", '"missing" is not defined']),
+        (["ruff", "check", "--isolated", "--select", "F"], ["F821", "cart.py:21:1", "missing"]),
+    ],
+)
+def test_python_checkers(workspace, tool, keeps):
+    code = "".join(f"price{n}: int = 'free'\n" for n in range(20)) + "missing()\n"
+    text, exit_code = python("-m", *tool, "cart.py", cart=code)
+    check(text, exit_code=exit_code, keeps=keeps)
+
+
+@pytest.mark.parametrize(
+    ("command", "extra", "exit_code"),
+    [
+        ("npm test", "Coverage is 71%, below the threshold", 1),
+        ("npm test", "src/a.ts(1,1): error TS1005: ';' expected.", None),
+        ("npm test | tail -60", "Segmentation fault", 0),
+        ("npm test && git status", "On branch main", 0),
+        ("npm test -- --coverage", "cart.js | 71%", 0),
+    ],
+)
+def test_success_is_claimed_only_when_it_is_all_there_is(command, extra, exit_code):
+    short = check(captured("jest-pass") + extra, command, exit_code=exit_code, keeps=[extra])
+    assert not short.startswith("Tests:")
+
+
+@pytest.mark.parametrize("count", [3000, 30_000])
+def test_a_jest_failure_amid_passing_lines(count):
+    passes = "".join(f"    ✓ handles error case {n} (1 ms)\n" for n in range(count // 2))
+    keeps = ["● cart › applies the discount", "Expected: 42", "Received: 50", "cart.test.js:5:49"]
+    assert len(check(passes + captured("jest-fail") + passes, "jest", keeps=keeps)) < 3000
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+@pytest.mark.parametrize("error", ["ERROR shard {n} failed", "ERROR table {word} is locked"])
+def test_forty_distinct_errors_all_stay(error, copies):
+    errors = [error.format(n=n, word=chr(103 + n % 20) * (2 + n // 20)) for n in range(40)]
+    lines = NOISE * copies
+    for n, line in enumerate(errors):
+        lines.insert(n * 50 * copies + 9, line)
+    assert len(check("\n".join(lines), keeps=errors)) < 8000
+
+
+def test_rare_lines_and_the_goal_stand_out_of_a_log():
+    odd = ["switched to the standby replica", "INFO served order 77123 in 5 ms"]
+    text = "\n".join([*NOISE, odd[0], *NOISE, odd[1], *NOISE])
+    assert len(check(text, goal="Why was order 77123 slow?", keeps=odd)) < 2000
+
+
+def test_a_marker_names_the_lines_that_recall_would_return():
+    text = "Exit code 1\n" + "\n".join(NOISE)
+    short = sent(text).split("\n")
+    gap = next(n for n, line in enumerate(short) if line.startswith("[ctxsieve: lines"))
+    first, last = map(int, short[gap].split()[2].split("-"))
+    lines = text.split("\n")
+    assert short[:gap] + lines[first - 1 : last] + short[gap + 1 : -1] == lines
+
+
+def test_a_traceback_keeps_the_project_s_frames_and_the_innermost():
+    frame = '  File "/env/site-packages/web/{0}.py", line 9, in {0}\n    return next_{0}(request)\n'
+    text = (
+        'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    serve()\n'
+        + "".join(frame.format(name) for name in ("route", "guard", "wrap", "send", "parse"))
+        + "ValueError: bad header"
+    )
+    keeps = ['"app.py", line 3', "parse.py", "next_parse", "ValueError: bad header"]
+    check(text, keeps=keeps, drops=["guard.py", "next_guard"])
+
+
+def test_colours_redrawn_progress_and_ci_stamps_go():
+    bar = "\r".join(f"fetching {n}%" for n in range(101))
+    check(f"{bar}\n\x1b[31mdone\x1b[0m", keeps=["fetching 100%", "done"], drops=["g 99%", "\x1b"])
+    steps = "\n".join(f"lint\tRun\t2026-01-05T10:00:00.1234567Z step {c}" for c in "uvwxyz" * 2)
+    assert check(steps, keeps=["step z"], drops=["2026"]).count("lint\tRun") == 1
