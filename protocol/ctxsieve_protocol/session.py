@@ -92,6 +92,8 @@ class AppendResult(Model):
     """The index after the last of them."""
     state: str
     """Names the history up to there, for `session/delta`."""
+    stale: bool
+    """True once a privacy rule has changed earlier messages: get them anew by `context/bundle`."""
 
 
 class DeltaParams(SessionParams):

@@ -99,3 +99,7 @@ def dollars(amount: float | None, estimated: bool = True) -> str:
         return "unpriced"
     digits = 2 if abs(amount) >= 1 or not amount else 4 if abs(amount) >= 0.001 else 6
     return f"{'~' * estimated}{'-' * (amount < 0)}${abs(amount):,.{digits}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -12,6 +12,7 @@ from ctxsieve.service.ledger import Ledger
 from ctxsieve.service.methods import handler
 from ctxsieve.service.pricing import Pricing
 from ctxsieve.service.privacy import Guard
+from ctxsieve.service.session_reader import SessionReader
 from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.workspace.settings import Settings, find_root, load_settings, state_folder
@@ -31,6 +32,7 @@ class Service:
         self.handles = Handles(self)
         self.conversations = Conversations(self)
         self.ledger = Ledger(self)
+        self.reader = SessionReader(self)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ctxsieve.core.errors import InputError, LimitError, NotFoundError
 from ctxsieve.core.retrieval import rank
-from ctxsieve.core.size import estimate
+from ctxsieve.core.size import measure
 from ctxsieve.service.memory_files import bound_path, shape_of
 from ctxsieve_protocol.memory import MemoryEntry, PutMemoryParams
 
@@ -68,9 +68,9 @@ def opening(service: "Service", goal: str) -> str:
     left_out: list[str] = []
     room = _OPENING_TOKENS
     for entry in constraints + others:
-        if estimate(text := describe(entry)) <= room:
+        if (size := measure(text := describe(entry))) <= room:
             told.append(text)
-            room -= estimate(text)
+            room -= size
         else:
             left_out.append(entry.name)
     if left_out:

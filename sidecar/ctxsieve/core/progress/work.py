@@ -46,12 +46,12 @@ class Work:
         self.todos = Todos()
         self.said = ""  # the agent's latest prose
         self.answered = False  # it has ended its turn
-        self._waiting: dict[str, Part] = {}
+        self.waiting: dict[str, Part] = {}  # calls without a result yet
         self._jobs: dict[str, Part] = {}  # calls whose command outlived them, by the job's id
 
     @property
     def running(self) -> list[str]:
-        return [label_of(call) for call in self._waiting.values()]
+        return [label_of(call) for call in self.waiting.values()]
 
     def read(self, index: int, message: Message) -> None:
         if message.role is Role.ASSISTANT:
@@ -67,15 +67,15 @@ class Work:
             if part.call_id and part.kind in (Kind.RESULT, Kind.MEDIA):
                 results.setdefault(part.call_id, []).append(part)
         for call_id, parts in results.items():
-            if call := self._waiting.pop(call_id, None):
+            if call := self.waiting.pop(call_id, None):
                 self._read_result(index, call, parts)
 
     def _read_reply(self, message: Message) -> None:
         calls = message.of(Kind.CALL)
         if text := message.text.strip():
             self.said = text
-            self._waiting.clear()  # calls that never got a result were interrupted
-        self._waiting.update((call.call_id, call) for call in calls)
+            self.waiting.clear()  # calls that never got a result were interrupted
+        self.waiting.update((call.call_id, call) for call in calls)
         self.answered = bool(text) and not calls
 
     def _read_result(self, index: int, call: Part, parts: list[Part]) -> None:

@@ -1,0 +1,31 @@
+import math
+
+import click
+
+from ctxsieve.cli import io
+
+
+@click.command("gc")
+@click.option(
+    "--days",
+    type=click.FloatRange(0, min_open=True),
+    help="How long a session may be idle. By default, as in your settings, or 30.",
+)
+@io.json_option
+def command(days: float | None, as_json: bool) -> None:
+    """Remove idle sessions from disk, in every workspace."""
+    from ctxsieve.service import retention
+
+    if days is not None and math.isnan(days):
+        raise click.BadParameter("not a number", param_hint="--days")
+    service = io.open_service()
+    days = days or service.settings().retention.days
+    removed = retention.collect(service, days)
+    if as_json:
+        io.print_json(removed._asdict())
+    else:
+        sessions, outputs = (
+            io.counted(removed.sessions, "session"),
+            io.counted(removed.outputs, "output"),
+        )
+        click.echo(f"Removed {sessions} and {outputs}, idle for over {days:g} days.")

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("mcp")
+@click.option(
+    "--workspace",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The project's folder. By default, the project around the current folder.",
+)
+def command(workspace: Path | None) -> None:
+    """Serve recall, search, status and memory to an agent over MCP."""
+    import asyncio
+
+    from ctxsieve.mcp.server import serve
+    from ctxsieve.service import Service
+    from ctxsieve.workspace.settings import find_root
+
+    asyncio.run(serve(Service([find_root((workspace or Path()).resolve())])))

@@ -1,0 +1,88 @@
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from ctxsieve.cli import io
+from ctxsieve.core.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from ctxsieve_protocol.session import SessionInfo
+
+_NONE_YET = "this workspace has no session yet"
+
+
+@click.group("sessions")
+def command() -> None:
+    """List, show and forget this workspace's sessions."""
+
+
+@command.command("list")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many.")
+@io.json_option
+def list_sessions(limit: int, as_json: bool) -> None:
+    """List the most recent sessions."""
+    from rich.text import Text
+
+    from ctxsieve_protocol.session import LIST_SESSIONS, ListSessionsParams
+
+    result = io.open_service().call(LIST_SESSIONS, ListSessionsParams(limit=limit))
+    if as_json:
+        io.print_json(result)
+        return
+    console = io.console()
+    for info in result.sessions:
+        name = Text(io.printable(info.session), "bold")
+        console.print(name, _facts(info), sep="  ", soft_wrap=True)
+        console.print(f"  {info.line}", style="dim", soft_wrap=True)
+    if not result.sessions:
+        click.echo(f"{_NONE_YET.capitalize()}.")
+
+
+@command.command("show")
+@click.argument("name", required=False)
+@io.json_option
+def show(name: str | None, as_json: bool) -> None:
+    """Show a session's progress, spend and alerts. By default, the most recent one's."""
+    from ctxsieve.service.methods.session import info as info_on
+    from ctxsieve_protocol.base import SessionParams
+    from ctxsieve_protocol.session import STATUS
+
+    service = io.open_service()
+    found = [service.reader.find(name)] if name else service.reader.recent()
+    if not found:
+        raise NotFoundError(_NONE_YET)
+    info = info_on(service, found[0])
+    note = service.call(STATUS, SessionParams(session=name or info.session)).note
+    if as_json:
+        io.print_json(info.model_dump() | {"note": note})
+        return
+    alerts = "\n".join(f"Alert: {alert.message}" for alert in info.alerts)
+    io.print_text(
+        "\n\n".join(filter(None, (f"{info.session}  {_facts(info)}", note, alerts))) + "\n"
+    )
+
+
+@command.command("forget")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def forget(names: tuple[str, ...]) -> None:
+    """Remove sessions from disk: messages, handles, notes and ledger."""
+    from ctxsieve.service import retention
+
+    service = io.open_service()
+    for session in {s.keys: s for s in map(service.reader.find, names)}.values():
+        retention.forget(service, session.summary.name)
+        io.print_text(f"Forgot {service.reader.name_of(session)}.\n")
+
+
+def _facts(info: "SessionInfo") -> str:
+    totals = info.totals
+    facts = [time.strftime("%Y-%m-%d %H:%M", time.localtime(info.updated)), info.model]
+    if totals.requests:
+        facts.append(io.counted(totals.requests, "request"))
+        spent = io.dollars(totals.spent, totals.estimated)
+        facts.append(spent if totals.spent is None else f"spent {spent}")
+        facts.append(None if totals.saved is None else f"saved {io.dollars(totals.saved)}")
+    if info.alerts:
+        facts.append(io.counted(len(info.alerts), "alert"))
+    return " · ".join(filter(None, facts))

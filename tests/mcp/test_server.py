@@ -1,0 +1,67 @@
+import json
+import os
+import re
+
+from mcp import Client, StdioServerParameters
+
+from tests import fakes
+from tests.service.test_session import BUILD, LOAD, LOG, TASK, bundle
+from tests.support import CTXSIEVE, sidecar
+
+
+def connect(workspace, home, **options):
+    """As an agent starts it: in another folder, and with little of the environment."""
+    parameters = StdioServerParameters(
+        command=CTXSIEVE[0],
+        args=[*CTXSIEVE[1:], "mcp", "--workspace", str(workspace)],
+        env={name: os.environ[name] for name in ("CTXSIEVE_HOME", "CTXSIEVE_OFFLINE")},
+        cwd=home,
+    )
+    return Client(parameters, **options)
+
+
+async def text_of(client, tool, failing=False, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error == failing, result.content
+    return result.content[0].text
+
+
+async def test_an_agent_gets_back_what_another_process_cut(workspace, home):
+    async with connect(workspace, home) as client:
+        assert await text_of(client, "status") == "This workspace has no session yet."
+        with sidecar(workspace) as server:
+            sent = bundle(server, TASK + LOAD + BUILD)
+        handle = re.search(r"recall (\w+)", sent[2]["content"])[1]
+        assert await text_of(client, "recall", handle=handle, start=0, pattern="") == LOG
+        line = await text_of(client, "recall", handle=handle, start=7, end=7)
+        assert line.strip() == "INFO loaded row 7"
+        found = await text_of(client, "search", query="quokka")
+        assert found.startswith(f"./load.sh (recall {handle}, lines ")
+        assert "cache shard quokka was rebuilt" in found
+        assert "Open failures: make" in await text_of(client, "status")
+
+
+async def test_tools_memory_and_errors_with_the_older_handshake(workspace, home):
+    token = fakes.github_token()
+    async with connect(workspace, home, mode="legacy") as client:
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools] == ["recall", "search", "status", "memory"]
+        assert len(json.dumps([[tool.description, tool.input_schema] for tool in tools])) < 1300
+
+        await text_of(client, "memory", action="put", name="ci", kind="tool", text=f"Use {token}")
+        listed = await text_of(client, "memory", action="list")
+        assert listed.startswith("ci (tool)\nUse ")
+        assert token not in listed
+        assert await text_of(client, "memory", action="delete", name="ci") == "Deleted ci."
+
+        for tool, arguments, cause in [
+            ("recall", {"handle": "0123456789"}, "no text has this handle"),
+            ("recall", {"handle": "x", "start": token}, "start: "),
+            ("search", {}, "query: Field required"),
+            ("memory", {"action": "put", "name": "x", "kind": "thought"}, "kind: "),
+            ("memory", {"action": token}, "list, put or delete"),
+            ("other", {}, "The tools are"),
+        ]:
+            error = await text_of(client, tool, failing=True, **arguments)
+            assert cause in error
+            assert token not in error
