@@ -143,6 +143,8 @@ machine a.test⏎  login app⏎  password «PW»
 _auth=«LOGIN»
 # host:port⏎db.test:5432:app:app:«PW»
 requirepass «PW»
+"SecretString": "{\"password\":\"«PW»\",\"host\":\"billing.db.test\",\"engine\":\"postgres\"}"
+DB_PASSWORD=«WORD»;psql
 otpauth://totp/app?secret=«TOK»&issuer=acme
 {"kty": "EC", "x": "AQAB", "d": "«TOK»"}
 The admin password is «PW», so keep it safe.

@@ -21,7 +21,7 @@ class Link(Enum):
     ADJOINS = "the two may be mere neighbours"
 
 
-_ = f"{BLANK}*"
+_ = f"{BLANK}*"  # optional blanks
 _NEXT_LINE = rf"{_}{BREAK}(?:{_}\d+(?:[\t:?|]|\\+t)|[+-]|[\w./-]+[:-]\d+[:-])?{_}"
 _GAP = f"(?:{_NEXT_LINE}|{_})"
 _TYPE = rf"(?::{_}&?(?:'static )?(?:Secret|Optional\[|Final\[)?(?i:str|string|bytes|final)\]?\??"
@@ -87,8 +87,8 @@ def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
         if joint == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
             continue
         start, end, quoted = read_literal(text, at)
-        if end - start > 64:  # reading a long value again from each name inside it would be slow
-            done = end - 64
+        if not quoted and end - start > 512:  # too slow to read again from each name inside it
+            done = end - 128
         if link is Link.ENCLOSES:
             end -= 3 * text.endswith("]]>", start, end) + 2 * text.endswith("]]", start, end)
             if not text.startswith(("</", "]]>"), end):

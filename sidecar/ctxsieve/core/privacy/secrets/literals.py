@@ -23,7 +23,7 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _NAME = r"(?:[A-Z_]++|[A-Za-z_](?:[a-z]++|[A-Z][a-z]{2}|[_.\[\]-]++[A-Z]?|I[Dd]|SSL)*+)\d?"
-_NEXT_PAIR = re.compile(rf"(?:&amp;|[&;,]){_NAME}=|,{_NAME}:|(?:&&|\|\|)(?:[a-z]{{4,}}+)?$")
+_NEXT_PAIR = re.compile(rf"(?:&amp;|[&;,]){_NAME}=|,{_NAME}:|(?:&&|\|\||;)(?:[a-z]{{4,}}+)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 _PADDED = re.compile(r"[A-Za-z0-9+/]{6,}+==?")

@@ -16,7 +16,7 @@ class Holds(Enum):
     UNLIKELY = "something long and generated that is no hash or id"
 
 
-# RE2 patterns that every name `classify` accepts must contain, from its keyword to its end.
+# RE2 patterns for the names worth classifying, from their keyword to their end.
 _REST = r"(?:[_A-Z0-9-][\w-]*)?"
 PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|phrase|code)?|pwd|[_.]pw|psk|secret|mnemonic){_REST}"
 TOKEN_NAME = rf"(?i:token|key|credentials?|creds|auth(?:orization)?|_pat|sessid|salt|bearer){_REST}"
@@ -53,8 +53,8 @@ _OPEN_KEYS = _set("""
     issue node item state storage lock query task meta resource hot recv socket ws""")
 _OPEN_TOKENS = _set("""
     page next continuation pagination cursor sync resume cancel cancellation eos bos pad unk sep cls
-    mask stop starting start end special idempotency progress lock change contract base quote public request
-    action input output per""")
+    mask stop starting start end special idempotency progress lock change contract base quote
+    public request action input output per""")
 _SHARED_SECRETS = _SECRET_KEYS | _set("cookie oauth nextauth token radius turn")
 _DIGEST = re.compile(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
 _CHOSEN = re.compile(
@@ -69,7 +69,7 @@ def classify(name: str) -> tuple[Holds, str] | None:
     parts = [word for word in words(name.rpartition("::")[2]) if not word.isdigit()]
     while len(parts) > 1 and parts[-1] in _COPIES:
         parts.pop()
-    if not parts or ("SIEVE_" in name and "__SIEVE_" in name):
+    if not parts or "__SIEVE_" in name:
         return None
     if found := _by_last_word(parts, name.isupper()):
         return found

@@ -18,34 +18,43 @@ _NATURAL = frozenset((row[0], after) for row in _FOLLOWERS.split() for after in 
 
 _PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _JUMBLE = re.compile(
-    r"[a-z][A-Z]{1,2}[a-z]?(?=[A-Z][a-z]|\d|[a-z]?[A-Z])|[A-Za-z]\d++(?=[A-Za-z])|[A-Z]{2}[a-z](?![a-z])"
+    r"""[a-z][A-Z]{1,2}[a-z]?(?=\d|[a-z]?[A-Z])  # capitals that begin no word
+    | [A-Z]{2}[a-z](?![a-z])
+    | [A-Za-z]\d++(?=[A-Za-z])  # digits between letters""",
+    re.VERBOSE,
 )
 _DIGIT_WITHIN = re.compile(r"[a-z]\d++(?=[a-z])")
 _HEX = re.compile(r"(?=.*\d)[0-9a-fA-F-]{12,}")
 _BLANKED = re.compile(
-    r"(?i:x{6}|example|redacted|placeholder|change[-_ ]?(?:me|this|it)|replace[-_ ]?(?:me|th|with))"
-    r"|(?<![A-Za-z0-9])(?:your|YOUR|Your)[-_ A-Z]|\*{4}|\*{3}$|^\*{3}|(?<![A-Za-z0-9])0{12}|[•…]|__SIEVE_"
+    r"""(?i: example | placeholder | change[-_ ]?(?:me|this|it) | replace[-_ ]?(?:me|th|with) )
+    | (?<![A-Za-z0-9]) (?: (?:your|YOUR|Your)[-_ A-Z] | 0{12} )
+    | (?i: x{6} | redacted ) | \*{4} | \*{3}$ | ^\*{3} | [•…] | __SIEVE_  # masked""",
+    re.VERBOSE,
 )
 _REFERENCE = re.compile(
-    r"""^(?:\$[{(]|\$\d$|\$env:|\{[{%]|\#\{|<[%?]|%\(|\(\(|\[ctxsieve|ENC[\[(]|!(?:Ref|Sub|vault))
-    | ^(?:<.*>|\[[\w .-]*\]?|\w+\]+|--[a-z-]+|\(.*\)|%\w+%|@\w+@|__\w+__|(?:%[\d.]*[a-z]\W?)+|\{[\w.:!]*\}?)$
-    | \$\{\w+[}:.\[] | \{\{(?:[ .]|\w+\}\}) | \{[a-z_]+(?:[.\[(].*)?\} | \$\([a-z]+[ )]""",
+    r"""^(?: \$[{(] | \$\d$ | \$env: | %\w+%$ ) | \$\{\w+[}:.\[] | \$\([a-z]+[ )]  # shells
+    | ^(?: \{[{%] | \#\{ | <[%?] | \(\( | @\w+@$ | __\w+__$ ) | \{\{(?:[ .]|\w+\}\})  # templates
+    | ^(?: %\( | (?:%[\d.]*[a-z]\W?)+$ | \{[\w.:!]*\}?$ ) | \{[a-z_]+(?:[.\[(].*)?\}  # formats
+    | ^(?: ENC[\[(] | !(?:Ref|Sub|vault) )  # encrypted, or kept elsewhere
+    | ^(?: <.*> | \[[\w .-]*\]? | \w+\]+ | --[a-z-]+ | \(.*\) )$  # usage text
+    | ^(?: [\[{]+\s*\\*["'] | \[ctxsieve )  # a structure, or our own marker""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
 _LOCATION = re.compile(
-    r"""^(?:[a-z][a-z0-9+]*://|arn:|urn:|(?:file|classpath|env|vault|secret):|[A-Za-z]:[\\/]
-    | (?:~|\.\.?)[/\\] | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b|/[a-z]{4,}/
-    | projects/.*/secrets/)
-    | \.(?:pem|key|crt|pub|json|txt|ya?ml|p12|pfx|jks|env|py|[jt]sx?|html|md|png|svg|com|org
-    |zip|tar|gz|bz2|jpe?g|mp4|pdf|csv|log)$""",
+    r"""^(?: [a-z][a-z0-9+]*:// | (?:arn|urn|file|classpath|env|vault|secret): | projects/.*/secret
+    | [A-Za-z]:[\\/] | (?:~|\.\.?)[/\\] | /[a-z]{4,}/
+    | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b )
+    | \.(?: pem|key|crt|pub|p12|pfx|jks|env | json|txt|ya?ml|py|[jt]sx?|html|md|csv|log
+    | png|svg|jpe?g|mp4|pdf | zip|tar|gz|bz2 | com|org )$""",
     re.VERBOSE,
 )
-# Regular expressions, numbers, versions, dates and ANSI colours, all common under names like `token`.
 _NOTATION = re.compile(
-    r"\[\^?(?:\w-\w|\\)|\(\?[:P<=!i]|\\[dswSWb][+*{]|\.[*+]\??[)$]|^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$)"
-    r"|^-?\d[\d_]*(?:\.\d+|(?:\.\d*)?[eE][-+]?\d{1,3}|[*/][\d*/]+|/[smhd]\b.*)$"
-    r"|^\d{4}-\d\d-\d\d|^\\+(?:033|x1b|e)\[|^\#[0-9a-fA-F]{3,8}$|^0x[0-9a-fA-F]{1,16}$"
+    r"""\[\^?(?:\w-\w|\\) | \(\?[:P<=!i] | \\[dswSWb][+*{] | \.[*+]\??[)$]  # regular expressions
+    | ^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$) | ^\d{4}-\d\d-\d\d  # versions and dates
+    | ^-?\d[\d_]*(?: \.\d+ | (?:\.\d*)?[eE][-+]?\d{1,3} | [*/][\d*/]+ | /[smhd]\b.* )$  # amounts
+    | ^0x[0-9a-fA-F]{1,16}$ | ^\#[0-9a-fA-F]{3,8}$ | ^\\+(?:033|x1b|e)\[  # flags, colours""",
+    re.VERBOSE,
 )
 _NAME_ENDINGS = ("Key", "_key", "-key", "_KEY", "Token", "token", "TOKEN", "Secret", "secret")
 _COMPOUND_NAME = re.compile(
@@ -121,7 +130,8 @@ def is_password(value: str) -> bool:
     """For a literal in a place where only a password goes: anything but a stand-in."""
     if len(value) < 4 or _STOCK.fullmatch(value[:_SAMPLE]) or _stands_in(value):
         return False
-    return not (names_credential(value) and re.fullmatch(r"[A-Za-z_. :/-]+\d?", value))
+    is_label = names_credential(value) and re.fullmatch(r"[A-Za-z_. :/-]+\d?", value)
+    return not is_label or is_jumbled(value)
 
 
 def is_random(value: str, shortest: int = 16) -> bool:
