@@ -1,0 +1,39 @@
+"""`ctxsieve proxy`"""
+
+import click
+
+from ctxsieve.cli.io import open_service, printable
+
+
+@click.command("proxy")
+@click.option("--upstream", required=True, metavar="URL", help="The provider's base address.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8787,
+    show_default=True,
+    help="On 127.0.0.1; 0 picks a free one.",
+)
+def command(upstream: str, port: int) -> None:
+    """Filter requests on their way to a model provider.
+
+    Serves /v1/messages, /v1/chat/completions and /v1/responses under this project's rules, and
+    Prometheus metrics at /metrics.
+    """
+    import asyncio
+
+    from ctxsieve.proxy.routes import Upstream
+    from ctxsieve.proxy.running import serve
+    from ctxsieve.proxy.summary import summary
+
+    target = Upstream(upstream)
+
+    def ready(address: str) -> None:
+        click.echo(f"Listening on {address}, forwarding to {target.host}")
+
+    for line in summary(asyncio.run(serve(open_service(), target, port, ready, say))):
+        say(line)
+
+
+def say(line: str) -> None:
+    click.echo(f"ctxsieve: {printable(line)}", err=True)

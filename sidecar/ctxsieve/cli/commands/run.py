@@ -1,0 +1,35 @@
+"""`ctxsieve run`"""
+
+import sys
+from collections import deque
+
+import click
+
+from ctxsieve.cli.commands.proxy import say
+from ctxsieve.cli.io import open_service
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--upstream", metavar="URL", help="Replaces the base address in the agent's settings."
+)
+@click.argument(
+    "agent", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- AGENT [ARGS]..."
+)
+def command(upstream: str | None, agent: tuple[str, ...]) -> None:
+    """Run claude, codex or opencode through ctxsieve.
+
+    The agent keeps its login and settings. Any other program gets the proxy's address in
+    ANTHROPIC_BASE_URL and OPENAI_BASE_URL.
+    """
+    import asyncio
+
+    from ctxsieve.proxy.running import run
+    from ctxsieve.proxy.summary import summary
+
+    notices: deque[str] = deque(maxlen=100)  # they wait, because the agent owns the screen
+    code, tally = asyncio.run(run(open_service(), list(agent), upstream, say, notices.append))
+    nothing = f"warning: no model request came through. If {agent[0]} made any, it was not filtered"
+    for line in [*list(dict.fromkeys(notices))[-5:], *(summary(tally) or [nothing])]:
+        say(line)
+    sys.exit(code if code >= 0 else 128 - code)

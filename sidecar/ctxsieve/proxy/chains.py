@@ -1,0 +1,51 @@
+"""Responses conversations whose history the provider keeps, so that only new items travel.
+
+A result is redacted and shortened in the light of its call and of what came before. The proxy
+therefore keeps recent chains, in memory only, and bundles each as if it had come whole.
+"""
+
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+from ctxsieve.proxy.sse import Json
+
+MAX_CHAINS = 256
+
+
+@dataclass(frozen=True)
+class Chain:
+    session: str
+    items: list[Any]
+    complete: bool  # false when it began before the proxy did
+
+
+class Chains:
+    def __init__(self) -> None:
+        self._chains: dict[str, Chain] = {}
+        self._lock = Lock()
+
+    def get(self, name: str) -> Chain | None:
+        return self._chains.get(name)
+
+    def remember(self, name: str, chain: Chain) -> None:
+        with self._lock:
+            self._chains.pop(name, None)
+            self._chains[name] = chain
+            if len(self._chains) > MAX_CHAINS:
+                del self._chains[next(iter(self._chains))]
+
+
+def continued(request: Json) -> str | None:
+    """The id of the response or conversation that the request goes on from."""
+    return request.get("previous_response_id") or conversation_id(request)
+
+
+def conversation_id(request: Json) -> str | None:
+    conversation = request.get("conversation")
+    return conversation.get("id") if isinstance(conversation, dict) else conversation
+
+
+def input_items(request: Json) -> list[Any]:
+    items = request.get("input") or []
+    return items if isinstance(items, list) else [{"role": "user", "content": items}]

@@ -1,0 +1,65 @@
+"""How a tool call fails before it runs.
+
+The agent gets the same call with inert arguments, which its tool rejects. They carry the reason
+and the model's own arguments, so nothing needs storing. When the agent sends that step back, the
+model is shown its call as it wrote it, answered by the reason.
+"""
+
+import base64
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from ctxsieve import formats
+from ctxsieve.core import jsontext
+from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.proxy.sse import Json
+from ctxsieve_protocol.base import Format
+
+SIGN = "ctxsieve-refused:"
+_TOKEN = re.compile(rf'(?<!\\)"(?:false # )?{SIGN}([A-Za-z0-9+/=]+)"')
+
+
+def stand_in(call: Part, reason: str, item_type: str = "") -> Part:
+    said = f"ctxsieve stopped this call before it ran, so nothing was changed. {reason}"
+    token = SIGN + base64.b64encode(jsontext.dump_bytes([call.text, said])).decode()
+    # The Responses API's built-in tools have fixed shapes, which clients parse strictly.
+    shapes: dict[str, Any] = {
+        "shell_call": {"commands": [f"false # {token}"]},
+        "local_shell_call": {"type": "exec", "command": ["false", token], "env": {}},
+        "apply_patch_call": {"type": "update_file", "path": "", "diff": token},
+    }
+    text = json.dumps(shapes.get(item_type, {"error": said, "call": token}))
+    # A free-form tool may hand this text to a shell.
+    return call.with_text(text.replace("$", r"\u0024").replace("`", r"\u0060"))
+
+
+def as_the_model_wrote(format: Format, request: Json) -> Json:
+    """Puts back each stopped call, with the reason as its result."""
+    reasons: dict[str, str] = {}
+
+    def undone(part: Part) -> Part:
+        if part.kind is Kind.CALL:
+            reasons.pop(part.call_id, None)  # some providers use an id twice
+            if refusal := _carried(part):
+                text, reasons[part.call_id] = refusal
+                return part.with_text(text)
+        elif part.kind is Kind.RESULT and part.text and part.call_id in reasons:
+            return part.with_text(reasons.pop(part.call_id))
+        return part
+
+    transcript = formats.parse_request(format, request)
+    messages = tuple(m.with_parts(map(undone, m.parts)) for m in transcript.messages)
+    return formats.render_request(format, replace(transcript, messages=messages))
+
+
+def _carried(call: Part) -> tuple[str, str] | None:
+    found = _TOKEN.search(call.text) if SIGN in call.text else None
+    if found is None:
+        return None
+    try:
+        text, reason = jsontext.loads(base64.b64decode(found[1]))
+    except (ValueError, TypeError):
+        return None
+    return str(text), str(reason)

@@ -1,0 +1,146 @@
+"""The loopback HTTP server: checks a request, has it redacted, and forwards it."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import unquote
+
+import aiohttp
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from ctxsieve.core.errors import InputError, LimitError
+from ctxsieve.proxy.bodies import check_size
+from ctxsieve.proxy.chains import Chains
+from ctxsieve.proxy.exchange import Exchange
+from ctxsieve.proxy.failures import error_response, reason
+from ctxsieve.proxy.provider import ProviderClient
+from ctxsieve.proxy.relay import Relay
+from ctxsieve.proxy.routes import Route, Upstream, is_loopback, route_of
+from ctxsieve.proxy.tally import Tally
+from ctxsieve.service import Service
+from ctxsieve_protocol.base import Format
+
+# aiohttp logs a malformed request by quoting it, credentials included.
+_SILENT = logging.Logger("silent", logging.CRITICAL + 1)
+
+
+class Proxy:
+    """Create it inside the event loop. Each upstream gets a port of its own."""
+
+    def __init__(self, service: Service, tell: Callable[[str], None]) -> None:
+        service.guard.redactor()  # broken rules show now, and the first request need not wait
+        self.tally = Tally(service, tell)
+        self._service = service
+        self._chains = Chains()
+        self._client = ProviderClient(service.environ)
+        self._runners: list[web.ServerRunner] = []
+
+    async def listen(self, upstream: Upstream, port: int = 0) -> str:
+        server = web.Server(
+            partial(self._handle, upstream),
+            handler_cancellation=True,  # when the agent hangs up, so do we
+            auto_decompress=False,
+            access_log=None,
+            logger=_SILENT,
+            max_field_size=2**16,
+        )
+        runner = web.ServerRunner(server, shutdown_timeout=1)
+        self._runners.append(runner)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, "127.0.0.1", port).start()
+        except OSError as error:
+            raise InputError(
+                f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
+            ) from None
+        return f"http://127.0.0.1:{runner.addresses[0][1]}"
+
+    async def aclose(self) -> None:
+        for runner in self._runners:
+            await runner.cleanup()
+        await self._client.close()
+
+    async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
+        route = route_of(request.method, request.path)
+        format = route.format if route else None
+        if format is None and "anthropic-version" in request.headers:
+            format = "anthropic"
+        if _foreign(request):
+            return self._refuse(format, 403, "only programs on this machine may use the proxy")
+        if request.headers.get("Upgrade", "").lower() == "websocket":
+            return error_response(format, 426, "use HTTP")  # the status that makes Codex fall back
+        if request.method == "GET" and request.path == "/metrics":
+            metrics = await asyncio.to_thread(self.tally.metrics)
+            return web.Response(body=metrics, headers={"Content-Type": CONTENT_TYPE_LATEST})
+        if route is None:
+            return self._refuse(
+                format, 400, "requests to this endpoint cannot be inspected, so none is sent"
+            )
+        try:
+            exchange = await self._prepared(request, route)
+        except Exception as error:
+            status = 413 if isinstance(error, LimitError) else 400
+            return self._refuse(format, status, f"{reason(error)}. Nothing was sent")
+        try:
+            return await self._forward(upstream, request, exchange, format)
+        except Exception as error:
+            return self._refuse(format, 400, reason(error))
+
+    async def _prepared(self, request: web.BaseRequest, route: Route) -> Exchange:
+        if request.headers.get("Expect", "").lower() == "100-continue":
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        data = bytearray()
+        async for chunk in request.content.iter_any():
+            data += chunk
+            check_size(len(data))
+        exchange = Exchange(self._service, self._chains, self.tally, route)
+        headers, query = list(request.headers.items()), request.rel_url.raw_query_string
+        await asyncio.to_thread(exchange.prepare, headers, query, bytes(data))
+        return exchange
+
+    async def _forward(
+        self,
+        upstream: Upstream,
+        request: web.BaseRequest,
+        exchange: Exchange,
+        format: Format | None,
+    ) -> web.StreamResponse:
+        target = request.rel_url.raw_path + (f"?{exchange.query}" if exchange.query else "")
+        address = upstream.address(target, "chatgpt-account-id" in request.headers)
+        try:
+            answer = await self._client.send(
+                request.method, address, exchange.headers, exchange.body
+            )
+        except aiohttp.ClientError as error:
+            await asyncio.to_thread(exchange.finish, None)
+            message = f"no answer from {upstream.host} ({type(error).__name__})"
+            self.tally.tell(message)
+            return error_response(format, 502, message)
+        async with answer:
+            if "Location" in answer.headers and 300 <= answer.status < 400:
+                # The agent would follow it, with its unredacted request.
+                await asyncio.to_thread(exchange.finish, None)
+                raise InputError(
+                    f"{upstream.host} redirects; give its final address as the upstream"
+                )
+            return await Relay(request, exchange, answer).run()
+
+    def _refuse(self, format: Format | None, status: int, message: str) -> web.Response:
+        self.tally.refused_requests += 1
+        self.tally.tell(f"refused a request: {message}")
+        return error_response(format, status, message)
+
+
+def _foreign(request: web.BaseRequest) -> bool:
+    """A web page can reach loopback too, under its own host name or with its Origin."""
+    host = request.headers.get("Host", "")
+    return (
+        "@" in host
+        or not is_loopback(f"http://{host}")
+        or request.headers.get("Origin", f"http://{host}") != f"http://{host}"
+        or not request.raw_path.startswith("/")
+        or ".." in unquote(request.path).replace("\\", "/").split("/")
+    )

@@ -1,0 +1,68 @@
+"""Which conversation a request belongs to, and what its agent can do."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ctxsieve.proxy.sse import Json
+
+# For each agent, the headers that together name a conversation. A side agent adds or changes one.
+_IDS = (
+    ("claude", ("x-claude-code-session-id", "x-claude-code-agent-id")),
+    ("opencode", ("x-opencode-session-id",)),
+    ("codex", ("thread-id",)),
+    ("session", ("session-id",)),
+    ("session", ("x-session-id",)),
+)
+_RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
+
+
+def session_name(headers: Mapping[str, str], body: Json, fingerprint: Callable[[str], str]) -> str:
+    for agent, names in _IDS:
+        if names[0] in headers:
+            name = f"{agent}-" + "/".join(headers[name][:100] for name in names if name in headers)
+            # Titles, summaries and web searches come under the same id, with one tool at most.
+            auxiliary = agent != "session" and len(list(_tools(body))) < 2
+            return f"{name}/auxiliary" if auxiliary else name
+    return f"proxy-{fingerprint(_opening(body))[:12]}"
+
+
+def offers_recall(body: Json) -> bool:
+    """Codex declares its tools in the description of `exec`, through which it calls them."""
+    return any(
+        _RECALL.search(str(tool.get("description")) if tool.get("name") == "exec" else name)
+        for name, tool in _tools(body)
+    )
+
+
+def tool_names(body: Json) -> list[str]:
+    return [str(tool.get("name")) for _, tool in _tools(body)]
+
+
+def _tools(body: Json) -> Iterator[tuple[str, Json]]:
+    for owner in (body, *_objects(body.get("input"))):
+        yield from _declared(owner, "")
+
+
+def _declared(owner: Json, namespace: str) -> Iterator[tuple[str, Json]]:
+    for entry in _objects(owner.get("tools")):
+        tool = entry["function"] if isinstance(entry.get("function"), dict) else entry
+        name = f"{namespace}{tool.get('name')}"
+        if "tools" in tool:
+            yield from _declared(tool, f"{name}.")
+        else:
+            yield name, tool
+
+
+def _opening(body: Json) -> str:
+    """The first user message's words, which stay the same however they are spelt."""
+    items = body.get("messages", body.get("input"))
+    first = next((item for item in _objects(items) if item.get("role") == "user"), {})
+    content = items if isinstance(items, str) else first.get("content")
+    if isinstance(content, str):
+        return content
+    return "".join(str(block.get("text", "")) for block in _objects(content))
+
+
+def _objects(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,47 @@
+"""Anthropic Messages streams."""
+
+from ctxsieve.core import jsontext
+from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.proxy.streams.holder import IndexedHolder
+
+
+class AnthropicHolder(IndexedHolder):
+    keep_alive = frame({"type": "ping"})
+
+    async def _take(self, event: Event) -> bytes:
+        data = event.data
+        kind, index = data.get("type"), data.get("index", -1)
+        if kind == "ping":
+            return event.raw
+        if index in self.open or (data.get("content_block") or {}).get("type") == "tool_use":
+            self.hold(index, event)
+            if kind == "content_block_stop":
+                self.close(index, await self._restored(index))
+            return self.release()
+        if kind in ("message_delta", "message_stop", "error"):
+            for unfinished in list(self.open):
+                self.close(unfinished, [])
+        if usage := (data.get("message") or data).get("usage"):
+            known = {name: count for name, count in usage.items() if count is not None}
+            self.reply["usage"] = self.reply.get("usage", {}) | known
+        return self.release(event.raw)
+
+    async def _restored(self, index: int) -> list[bytes]:
+        start, *deltas, stop = events = self.open[index]
+        block = start.data["content_block"]
+        text = "".join(event.data.get("delta", {}).get("partial_json", "") for event in deltas)
+        try:
+            call = block | {"input": jsontext.loads(text)} if text else block
+        except ValueError:
+            call = block | {"input": text}  # cut off by max_tokens, or simply malformed
+        restored = await self.restore(call)
+        if restored == call:
+            return [event.raw for event in events]
+        opening = frame(start.data | {"content_block": block | {"input": {}}})
+        return [opening, frame(_delta(index, restored["input"])) + stop.raw]
+
+
+def _delta(index: int, arguments: Json | str) -> Json:
+    text = arguments if isinstance(arguments, str) else jsontext.dumps(arguments)
+    delta = {"type": "input_json_delta", "partial_json": text}
+    return {"type": "content_block_delta", "index": index, "delta": delta}

@@ -1,0 +1,80 @@
+"""OpenAI Chat Completions streams. Only a choice's end tells that its calls are complete."""
+
+from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.proxy.streams.holder import Holder, Restore
+
+_GROWING = ("arguments", "input")
+
+
+class ChatHolder(Holder):
+    keep_alive = b": keep-alive\n\n"
+
+    def __init__(self, restore: Restore) -> None:
+        super().__init__(restore)
+        self._calls: dict[int, list[Json]] = {}  # by choice
+        self._envelope: Json = {}
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._calls)
+
+    async def _take(self, event: Event) -> bytes:
+        data = event.data
+        if data.get("usage"):
+            self.reply["usage"] = data["usage"]
+        if data.get("error"):
+            self._calls.clear()
+        if not data and b"[DONE]" in event.raw:
+            return await self._release(list(self._calls)) + event.raw
+        choices = data.get("choices") or []
+        rest = [self._without_calls(choice) for choice in choices]
+        ended = [choice.get("index", 0) for choice in choices if choice.get("finish_reason")]
+        if rest == choices:
+            return await self._release(ended) + event.raw
+        self._envelope = {key: value for key, value in data.items() if key != "usage"}
+        remainder = frame(data | {"choices": rest})
+        if ended:
+            return await self._release(ended) + remainder
+        says_more = data.get("usage") or any(any(c.get("delta", {}).values()) for c in rest)
+        return remainder if says_more else b""
+
+    def _without_calls(self, choice: Json) -> Json:
+        delta = dict(choice.get("delta") or {})
+        pieces = list(delta.pop("tool_calls", None) or [])
+        if older := delta.pop("function_call", None):
+            pieces.append({"older": True, "function": older})
+        for piece in pieces:
+            _add(self._calls.setdefault(choice.get("index", 0), []), piece)
+        return choice | {"delta": delta} if pieces else choice
+
+    async def _release(self, choices: list[int]) -> bytes:
+        frames = []
+        for choice in choices:
+            for position, held in enumerate(self._calls.pop(choice, [])):
+                call = await self.restore(held | {"index": position})
+                older = "older" in held
+                delta = {"function_call": call["function"]} if older else {"tool_calls": [call]}
+                part = {"index": choice, "delta": delta, "finish_reason": None}
+                frames.append(frame(self._envelope | {"choices": [part]}))
+        return b"".join(frames)
+
+
+def _add(calls: list[Json], piece: Json) -> None:
+    # Some compatible providers leave out the index, or give every call the same one.
+    for call in reversed(calls):
+        same_id = not piece.get("id") or call.get("id") in (None, piece["id"])
+        if same_id and piece.get("index") in (None, call.get("index")):
+            _merge(call, piece)
+            return
+    calls.append({})
+    _merge(calls[-1], piece)
+
+
+def _merge(call: Json, piece: Json) -> None:
+    for key, value in piece.items():
+        if isinstance(value, dict):
+            _merge(call.setdefault(key, {}), value)
+        elif key in _GROWING:
+            call[key] = call.get(key, "") + (value or "")
+        elif value is not None and not call.get(key):
+            call[key] = value

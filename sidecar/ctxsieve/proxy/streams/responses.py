@@ -1,0 +1,67 @@
+"""OpenAI Responses streams."""
+
+from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.proxy.streams.holder import IndexedHolder
+
+# The calls that the agent runs, and the field that holds their arguments.
+ARGUMENTS = {
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+    "shell_call": "action",
+    "local_shell_call": "action",
+    "apply_patch_call": "operation",
+}
+_ENDS = ("response.completed", "response.incomplete", "response.failed", "error")
+
+
+class ResponsesHolder(IndexedHolder):
+    keep_alive = frame({"type": "keepalive"})  # Codex's idle timer takes no notice of comments
+
+    async def _take(self, event: Event) -> bytes:
+        data = event.data
+        kind, index = data.get("type"), self._index(data)
+        if kind == "response.output_item.done":
+            self.reply.setdefault("output", []).append(data["item"])
+        if index in self.open or (data.get("item") or {}).get("type") in ARGUMENTS:
+            self.hold(index, event)
+            if kind == "response.output_item.done":
+                self.close(index, await self._restored(index, data["item"]))
+            return self.release()
+        if kind not in _ENDS:
+            return self.release(event.raw)
+        response = data.get("response") or {}
+        output = response.get("output") or []
+        self.reply = response | {"output": output or self.reply.get("output", [])}
+        for index in list(self.open):
+            whole = kind == "response.completed" and 0 <= index < len(output)
+            self.close(index, await self._restored(index, output[index]) if whole else [])
+        # The last event repeats every call.
+        items = [await self.restore(i) if i.get("type") in ARGUMENTS else i for i in output]
+        if items == output:
+            return self.release(event.raw)
+        return self.release(frame(data | {"response": response | {"output": items}}))
+
+    def _index(self, data: Json) -> int:
+        """Some compatible providers number nothing. Their calls come one after another."""
+        index: int = data.get("output_index", -1 if "item" in data or "item_id" in data else -2)
+        return index
+
+    async def _restored(self, index: int, call: Json) -> list[bytes]:
+        events, restored = self.open[index], await self.restore(call)
+        if restored == call:
+            return [event.raw for event in events]
+        field = ARGUMENTS[call["type"]]
+        arguments, frames, streamed = restored[field], [], False
+        for event in events:
+            data = event.data
+            if "item" in data:
+                item = data["item"]
+                frames.append(
+                    data | {"item": item | {field: arguments}} if item.get(field) else data
+                )
+            elif field in data:
+                frames.append(data | {field: arguments})
+            elif "delta" in data and isinstance(arguments, str) and not streamed:
+                frames.append(data | {"delta": arguments})
+                streamed = True
+        return [frame(data) for data in frames]

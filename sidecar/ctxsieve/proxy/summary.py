@@ -1,0 +1,30 @@
+"""The three lines that end a run."""
+
+from collections import Counter
+
+from ctxsieve.core.cost import dollars
+from ctxsieve.proxy.tally import Tally
+
+
+def summary(tally: Tally) -> list[str]:
+    """Empty when no request came through."""
+    totals = tally.totals()
+    if not totals.requests:
+        return []
+    spent = f"{dollars(totals.spent, totals.estimated)} for {_many(totals.requests, 'request')}"
+    if totals.spent is not None and totals.unpriced:
+        spent += f" ({totals.unpriced} unpriced)"
+    sent = f"sent ~{totals.tokens_after:,} of ~{totals.tokens_before:,} input tokens"
+    kinds = Counter(tally.withheld.values()).most_common()
+    withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"
+    if tally.stopped_calls:
+        withheld += f"; stopped {_many(tally.stopped_calls, 'tool call')}"
+    return [
+        f"spent     {spent}",
+        f"saved net {dollars(totals.saved, estimated=True)}; {sent}",
+        f"withheld  {withheld}",
+    ]
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
