@@ -42,7 +42,7 @@ async def test_an_agent_gets_back_what_another_process_cut(workspace, home):
 
 
 async def test_tools_memory_and_errors_with_the_older_handshake(workspace, home):
-    token = fakes.github_token()
+    token = fakes.fake_secret()
     async with connect(workspace, home, mode="legacy") as client:
         tools = (await client.list_tools()).tools
         assert [tool.name for tool in tools] == ["recall", "search", "status", "memory"]

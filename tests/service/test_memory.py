@@ -61,7 +61,7 @@ def test_bad_entries_are_refused_with_the_cause(workspace, server):
 
 
 def test_entries_are_redacted_on_the_way_in_and_out(workspace, server, home):
-    token, plan = fakes.github_token(), "The launch of project quokka is set for the ninth of May"
+    token, plan = fakes.fake_secret(), "The launch of project quokka is set for the ninth of May"
     put(server, f"ci {token}", text=f"Log in with {token}\n{plan}")
     assert token.encode() not in on_disk(home)
     assert plan in entries(server)[0]["text"]

@@ -56,7 +56,7 @@ def on_disk(home):
 
 
 def test_appending_gives_what_a_bundle_gives(server):
-    token = fakes.github_token()
+    token = fakes.fake_secret()
     steps = [TASK, step("env", f"using {token}", command="./whoami"), LOAD, BUILD]
     sent = []
     for messages in steps:
@@ -143,7 +143,7 @@ def test_the_list_follows_another_process(workspace, server):
 
 
 def test_conclusions_are_redacted_and_can_be_retracted(server, home):
-    token = fakes.github_token()
+    token = fakes.fake_secret()
     append(server, 0, TASK)
     for _ in range(2):
         result = session(server, "annotate", conclusions=["It is the BOM", f"CI uses {token}"])
@@ -216,7 +216,7 @@ def test_forgetting_removes_the_text_from_disk(server, home):
 
 
 def test_a_name_that_holds_a_secret_works_as_it_is_listed(server):
-    token = fakes.github_token()
+    token = fakes.fake_secret()
     bundle(server, TASK, f"job {token}")
     (listed,) = server.call("ctxsieve/session/list")["sessions"]
     assert token not in listed["session"]
