@@ -100,10 +100,16 @@ def test_codex_profiles_and_overrides_choose_the_upstream(context, upstreams, ho
         home / ".codex/config.toml", '[model_providers.own]\nbase_url = "http://own"\n', "utf-8-sig"
     )
     save(home / ".codex/work.config.toml", 'model_provider = "own"\n')
-    codex.launch([program, "exec", "-p", "work"], context())
+    assert 'model_provider="own"' in codex.launch([program, "-p", "work"], context()).command
     late = "openai_base_url=http://late"
     command = codex.launch([program, "exec", "-c", late, "--", "-c"], context()).command
-    assert [u.chatgpt_url or u.url for u in upstreams] == [CHATGPT_API, "http://own", "http://late"]
+    assert [u.chatgpt_url or u.url for u in upstreams] == [
+        CHATGPT_API,
+        CHATGPT_API,
+        "http://own",
+        "http://late",
+        "http://own",
+    ]
     assert command.index(late) < command.index(f'openai_base_url="{PROXY}"')
     assert command[-3:] == ["exec", "--", "-c"]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ctxsieve.proxy.sse import Json
 
-MAX_CHAINS = 256
+MAX_BYTES = 64 * 2**20  # over all chains; the newest is kept whatever its size
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,13 @@ class Chain:
     session: str
     items: list[Any]
     complete: bool  # false when it began before the proxy did
+    size: int = 0  # of the requests that made it
 
 
 class Chains:
     def __init__(self) -> None:
         self._chains: dict[str, Chain] = {}
+        self._size = 0
         self._lock = Lock()
 
     def get(self, name: str) -> Chain | None:
@@ -30,10 +32,12 @@ class Chains:
 
     def remember(self, name: str, chain: Chain) -> None:
         with self._lock:
-            self._chains.pop(name, None)
+            if replaced := self._chains.pop(name, None):
+                self._size -= replaced.size
             self._chains[name] = chain
-            if len(self._chains) > MAX_CHAINS:
-                del self._chains[next(iter(self._chains))]
+            self._size += chain.size
+            while self._size > MAX_BYTES and len(self._chains) > 1:
+                self._size -= self._chains.pop(next(iter(self._chains))).size
 
 
 def continued(request: Json) -> str | None:

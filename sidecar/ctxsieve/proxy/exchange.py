@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 
 from ctxsieve.core import jsontext
-from ctxsieve.core.cost import Usage
 from ctxsieve.core.errors import InputError
 from ctxsieve.formats.logs.fields import anthropic_usage, openai_usage
 from ctxsieve.proxy import refusals
@@ -11,6 +10,7 @@ from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.calls import call_in, map_calls, with_arguments
 from ctxsieve.proxy.chains import Chain, Chains, continued, conversation_id, input_items
 from ctxsieve.proxy.clearing import with_clearing
+from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import Headers, redacted_headers, redacted_query, without_checkouts
 from ctxsieve.proxy.routes import Route
 from ctxsieve.proxy.sessions import offers_recall, session_name
@@ -19,9 +19,9 @@ from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
 from ctxsieve.service.bundle import preview
 from ctxsieve.service.replies import restore_call
-from ctxsieve_protocol import ledger
 from ctxsieve_protocol.base import Format
 from ctxsieve_protocol.context import BUNDLE, BundleParams, History
+from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
 
 
 class Exchange:
@@ -57,7 +57,7 @@ class Exchange:
         if not self.route.generates:
             body = preview(self._service, _params(format, name, body))
         elif format == "openai-responses":
-            body = self._bundle_chain(name, body)
+            body = self._bundle_chain(name, body, len(data))
         else:
             body = self._bundle(format, name, body)[0]
         if format == "anthropic" and self._service.settings().proxy.server_side_clearing:
@@ -89,21 +89,27 @@ class Exchange:
         except InputError:
             return data, {}
         restored = map_calls(reply, self.restore)
+        self.remember(reply)
         return data if restored == reply else jsontext.dump_bytes(restored), reply
+
+    def remember(self, reply: Json) -> None:
+        """Before the agent learns that the reply has ended, as it may go on from it at once."""
+        if self._chain and reply.get("id"):
+            items = self._chain.items + [self.restore(item) for item in reply.get("output") or []]
+            name = str(self._conversation or reply["id"])
+            self._chains.remember(name, replace(self._chain, items=items))
 
     def finish(self, reply: Json | None) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
-        if self._session is None:
+        if self._session is None or not (reply is None or reply.get("usage")):
             return
-        if reply is None:
-            self._record(self._session, Usage())
-            return
-        if self._chain and (name := self._conversation or reply.get("id")):
-            items = self._chain.items + [self.restore(item) for item in reply.get("output") or []]
-            self._chains.remember(name, replace(self._chain, items=items))
-        if usage := reply.get("usage"):
-            read = anthropic_usage if self.route.format == "anthropic" else openai_usage
-            self._record(self._session, read(usage))
+        read = anthropic_usage if self.route.format == "anthropic" else openai_usage
+        try:
+            usage = Usage(**asdict(read(reply["usage"]))) if reply else Usage()
+            params = UsageParams(session=self._session, sequence=self._sequence, usage=usage)
+            self._tally.add_alerts(self._service.call(RECORD_USAGE, params).alerts)
+        except Exception as error:  # the reply is paid for, so the agent gets it anyway
+            self._tally.tell(f"a request's usage was not recorded: {reason(error)}")
 
     def _bundle(
         self, format: Format, session: str, body: Json, history: History | None = None
@@ -113,13 +119,13 @@ class Exchange:
         self._tally.add_request(session, result.report)
         return result.request, result.report.rewritten
 
-    def _bundle_chain(self, session: str, body: Json) -> Json:
+    def _bundle_chain(self, session: str, body: Json, size: int) -> Json:
         format: Format = "openai-responses"
         earlier, new = continued(body), input_items(body)
         chain = self._chains.get(str(earlier)) or Chain(session, [], complete=not earlier)
         self._conversation = conversation_id(body)
         if body.get("store") is not False or earlier:
-            self._chain = replace(chain, items=chain.items + new)
+            self._chain = replace(chain, items=chain.items + new, size=chain.size + size)
         if not earlier:
             return self._bundle(format, session, body)[0]
         whole = refusals.as_the_model_wrote(format, body | {"input": chain.items + new})
@@ -128,12 +134,6 @@ class Exchange:
             # Something has become private, and the provider's copy of the history still holds it.
             return {key: value for key, value in request.items() if key != "previous_response_id"}
         return request | {"input": request["input"][-len(new) :] if new else []}
-
-    def _record(self, session: str, usage: Usage) -> None:
-        params = ledger.UsageParams(
-            session=session, sequence=self._sequence, usage=ledger.Usage(**asdict(usage))
-        )
-        self._tally.add_alerts(self._service.call(ledger.RECORD_USAGE, params).alerts)
 
 
 def _params(

@@ -18,7 +18,7 @@ from ctxsieve.proxy.sse import Json
 from ctxsieve_protocol.base import Format
 
 SIGN = "ctxsieve-refused:"
-_TOKEN = re.compile(rf'(?<!\\)"(?:false # )?{SIGN}([A-Za-z0-9+/=]+)"')
+_TOKEN = re.compile(rf'(?<!\\)"(?:echo )?{SIGN}([A-Za-z0-9+/=]+)"')
 
 
 def stand_in(call: Part, reason: str, item_type: str = "") -> Part:
@@ -26,8 +26,8 @@ def stand_in(call: Part, reason: str, item_type: str = "") -> Part:
     token = SIGN + base64.b64encode(jsontext.dump_bytes([call.text, said])).decode()
     # The Responses API's built-in tools have fixed shapes, which clients parse strictly.
     shapes: dict[str, Any] = {
-        "shell_call": {"commands": [f"false # {token}"]},
-        "local_shell_call": {"type": "exec", "command": ["false", token], "env": {}},
+        "shell_call": {"commands": [f"echo {token}"]},
+        "local_shell_call": {"type": "exec", "command": ["echo", token], "env": {}},
         "apply_patch_call": {"type": "update_file", "path": "", "diff": token},
     }
     text = json.dumps(shapes.get(item_type, {"error": said, "call": token}))
@@ -46,7 +46,8 @@ def as_the_model_wrote(format: Format, request: Json) -> Json:
                 text, reasons[part.call_id] = refusal
                 return part.with_text(text)
         elif part.kind is Kind.RESULT and part.text and part.call_id in reasons:
-            return part.with_text(reasons.pop(part.call_id))
+            reason, reasons[part.call_id] = reasons[part.call_id], "Not run."  # for further blocks
+            return part.with_text(reason)
         return part
 
     transcript = formats.parse_request(format, request)

@@ -49,6 +49,7 @@ class Relay:
         try:
             await response.prepare(self._request)
             async for output in self._outputs(holder):
+                self._exchange.remember(holder.reply)
                 await response.write(output)
         except (aiohttp.ClientError, ConnectionError):
             return self._hang_up(response)

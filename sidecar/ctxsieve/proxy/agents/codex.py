@@ -20,12 +20,14 @@ def launch(command: list[str], context: Context) -> Launch:
             raise ConfigError(f"with {option}, Codex's requests would not pass through ctxsieve")
     config = _config(overrides, arguments, context)
     name = config.get("model_provider", "openai")
-    if name == "openai":
-        key, url = "openai_base_url", config.get("openai_base_url")
-    elif provider := config.get("model_providers", {}).get(name):
-        key, url = f"model_providers.{name}.base_url", provider.get("base_url")
-    else:
-        raise ConfigError(f"ctxsieve cannot redirect {name}: it has no [model_providers] entry")
+    # All of them, as a resumed thread or a side agent may have another than the default.
+    urls = {"openai_base_url": config.get("openai_base_url")} | {
+        f"model_providers.{other}.base_url": provider.get("base_url")
+        for other, provider in config.get("model_providers", {}).items()
+        if "." not in other and (other == name or provider.get("base_url"))
+    }
+    if name != "openai" and f"model_providers.{name}.base_url" not in urls:
+        raise ConfigError(f"ctxsieve cannot redirect Codex's provider {name}")
     program, *rest = context.mcp_command
     server = {
         "command": program,
@@ -35,7 +37,9 @@ def launch(command: list[str], context: Context) -> Launch:
         "omit_tools_from": ["deferred"],  # or the model is not told that they exist
         "required": True,  # or the first request may leave without them
     }
-    ours: dict[str, Any] = {key: context.listen(openai_upstream(context.upstream or url))}
+    ours: dict[str, Any] = {"model_provider": name}
+    for key, url in urls.items():
+        ours[key] = context.listen(openai_upstream(context.upstream or url))
     ours |= {f"mcp_servers.ctxsieve.{field}": value for field, value in server.items()}
     # The last override wins, so the user's own move to the front.
     overrides += [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in ours.items()]

@@ -21,7 +21,7 @@ class AnthropicHolder(IndexedHolder):
         if kind in ("message_delta", "message_stop", "error"):
             for unfinished in list(self.open):
                 self.close(unfinished, [])
-        if usage := (data.get("message") or data).get("usage"):
+        if usage := (data["message"] if kind == "message_start" else data).get("usage"):
             known = {name: count for name, count in usage.items() if count is not None}
             self.reply["usage"] = self.reply.get("usage", {}) | known
         return self.release(event.raw)
