@@ -60,7 +60,7 @@ class ReplyResult(Model):
     """Calls that must not be run. They stand in the reply as the model wrote them."""
 
 
-class UnregisterParams(Params):
+class _Private(Params):
     paths: list[str] = []
     """Gitignore patterns, from the first workspace folder. `~/` is home and `//` the disk's top."""
     files: list[str] = []
@@ -69,7 +69,12 @@ class UnregisterParams(Params):
     """Variables, by name or glob."""
 
 
-class RegisterParams(UnregisterParams):
+class UnregisterParams(_Private):
+    source: str | None = None
+    """The `file` of the rules to remove. By default, wherever they were registered."""
+
+
+class RegisterParams(_Private):
     values: dict[str, str] = {}
     """Private variables that only the harness knows. They stay in this process's memory."""
 

@@ -1,19 +1,22 @@
 """Settings: the user's own file, then each workspace's `.ctxsieve.toml` over it."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ctxsieve.core.encoding import decode
 from ctxsieve.core.errors import ConfigError
+from ctxsieve.workspace.stamps import read_config, stamp
 
 WORKSPACE_FILE = ".ctxsieve.toml"
 ROOT_SIGNS = (".git", ".ctxsieveignore", WORKSPACE_FILE)
 USER_ONLY = ("retention", "proxy")
+LOOSENING = ("allow", "public", "other_ignore_files", "aliases")  # a workspace can only tighten
+VARIABLE_PATTERN = r"^[A-Za-z0-9_*?]+$"
 
 
 class _Section(BaseModel):
@@ -53,8 +56,19 @@ class ProxySettings(_Section):
     server_side_clearing: bool = False
 
 
+class Privacy(_Section):
+    paths: list[str] = []  # gitignore patterns; in the user's file, for every workspace
+    env: list[Annotated[str, Field(pattern=VARIABLE_PATTERN)]] = []
+    rules: dict[str, str] = {}  # further kinds of secret, each with an RE2 pattern
+    allow: list[Annotated[str, Field(pattern="^[0-9a-f]{12}$")]] = []  # hashes of findings
+    public: list[str] = []  # patterns that the defaults and other tools' files leave alone
+    other_ignore_files: bool = True
+    aliases: bool = True
+
+
 class Settings(_Section):
     model: str | None = None  # prices text, and requests that name no model
+    privacy: Privacy = Privacy()
     history: HistorySettings = HistorySettings()
     budgets: Budgets = Budgets()
     prices: dict[str, PriceOverride] = {}
@@ -83,30 +97,48 @@ def find_root(start: Path) -> Path:
 
 
 def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings:
-    merged = _read(user_file(environ))
-    for root in reversed(roots):
-        values = _read(root / WORKSPACE_FILE)
-        for name in USER_ONLY:
-            if name in values:
-                raise ConfigError(
-                    f"{root / WORKSPACE_FILE}: [{name}] belongs in {user_file(environ)}"
-                )
+    """Costs one `stat` for each file while none has changed. Leaves `privacy` as the user's own."""
+    return _merged(*_stamped(roots, environ))
+
+
+def privacy_settings(
+    roots: Sequence[Path], environ: Mapping[str, str]
+) -> list[tuple[Path, Privacy]]:
+    """Each file's own section, the user's first. They add up rather than override."""
+    files = _stamped(roots, environ)
+    return [(path, _read(path, changed, files[0][0]).privacy) for path, changed in files]
+
+
+def _stamped(roots: Sequence[Path], environ: Mapping[str, str]) -> list[tuple[Path, Hashable]]:
+    paths = [user_file(environ), *(root / WORKSPACE_FILE for root in reversed(roots))]
+    return [(path, stamp(path)) for path in paths]
+
+
+@lru_cache(maxsize=16)
+def _merged(*files: tuple[Path, Hashable]) -> Settings:
+    merged: dict[str, Any] = {}
+    for path, changed in files:
+        values = _read(path, changed, files[0][0]).model_dump(exclude_unset=True)
+        if path != files[0][0]:
+            values.pop("privacy", None)
         for name, value in values.items():
             merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     return Settings.model_validate(merged)
 
 
-def _read(path: Path) -> dict[str, Any]:
+@lru_cache(maxsize=64)
+def _read(path: Path, changed: Hashable, own: Path) -> Settings:
     try:
-        values = tomllib.loads(decode(path.read_bytes()))
-        Settings.model_validate(values)
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
+        values = tomllib.loads(read_config(path))
+        settings = Settings.model_validate(values)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    return values
+    if path != own:
+        misplaced = [f"[{name}]" for name in USER_ONLY if name in values]
+        misplaced += [f"privacy.{key}" for key in LOOSENING if key in values.get("privacy", ())]
+        if misplaced:
+            raise ConfigError(f"{path}: {misplaced[0]} belongs in {own}")
+    return settings

@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxsieve.core.encoding import to_bytes
 from ctxsieve.core.markers import marker
@@ -14,10 +15,19 @@ PRIVATE_FILE, VARIABLE, LOCAL_PATH = "private-file", "variable", "local-path"
 
 PLACEHOLDER = re.compile(
     r"__SIEVE_(?P<kind>[a-z0-9_]{1,60}?)_(?P<hash>[0-9a-f]{12})__"
-    r"|\[ctxsieve: (?:\d+ lines )?withheld, from private file [^\[\]\n]{1,200}? "
+    r"|\[ctxsieve: (?P<lines>\d+ lines )?withheld, from private file [^\[\]\n]{1,200}? "
     r"#(?P<noted>[0-9a-f]{12})\]"
 )
 _REMEMBERED_CHARACTERS = 16_000_000
+
+
+class Span(NamedTuple):
+    """A stretch of text that must not leave."""
+
+    start: int
+    end: int
+    kind: str
+    source: str | None = None  # for a local path: its alias
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +49,11 @@ class Finding:
 
 def placeholder(kind: str, digest: str) -> str:
     return f"__SIEVE_{re.sub('[^a-z0-9]+', '_', kind.lower())[:60]}_{digest}__"
+
+
+def kind_of(stand_in: str) -> str:
+    found = PLACEHOLDER.fullmatch(stand_in)
+    return (found["kind"] or PRIVATE_FILE).replace("_", "-") if found else LOCAL_PATH
 
 
 def excerpt_notice(source: str, lines: int, digest: str) -> str:

@@ -1,16 +1,37 @@
 """Replaces what must not leave, in a text, in JSON or in a message."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import base64
+import binascii
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ctxsieve.core import jsontext
-from ctxsieve.core.privacy.literals import rewrite_strings
-from ctxsieve.core.privacy.placeholders import Finding, Vault, placeholder, splice
-from ctxsieve.core.privacy.secrets import Detector
+from ctxsieve.core.actions import Verb, action_of
+from ctxsieve.core.privacy import access
+from ctxsieve.core.privacy.finder import Finder
+from ctxsieve.core.privacy.literals import strings_in
+from ctxsieve.core.privacy.placeholders import (
+    LOCAL_PATH,
+    kind_of,
+    PRIVATE_FILE,
+    Finding,
+    Span,
+    excerpt_notice,
+    file_notice,
+    has_placeholder,
+    placeholder,
+    splice,
+)
+from ctxsieve.core.privacy.rarity import is_rare
+from ctxsieve.core.privacy.secrets import looks_secret
+from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part
 
 __all__ = ["Finding", "Redacted", "Redactor"]
+
+Edits = Sequence[tuple[int, int, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,28 +41,37 @@ class Redacted:
 
 
 class Redactor:
-    def __init__(self, vault: Vault) -> None:
-        self.version = "1"
-        self.alerts: tuple[tuple[str, str], ...] = ()  # (code, message)
-        self.vault = vault
-        self._detector = Detector()
+    """The rules at one moment. Redacting twice gives the same as once."""
+
+    def __init__(
+        self,
+        finder: Finder,
+        version: str,
+        alerts: tuple[tuple[str, str], ...],
+        written: Callable[[str], Edits | None],
+    ) -> None:
+        """`written` gives the edits that turn a restored argument back into the model's own."""
+        self.finder, self.paths, self.vault = finder, finder.paths, finder.vault
+        self.version = version
+        self.alerts = alerts  # (code, message): what is not fully protected
+        self._written = written
 
     def find(self, text: str) -> tuple[Finding, ...]:
         """What `text` would lose. Nothing is learnt from it, so it suits an editor's buffer."""
-        return tuple(
-            Finding(s.kind, placeholder(s.kind, self.vault.digest(value)), None, s.start, s.end)
-            for s in self._detector.find(text)
-            if "__SIEVE_" not in (value := text[s.start : s.end])
-        )
+        return self._findings(text, self.finder.spans(text), self.vault.digest)
+
+    def file(self, path: str, text: str) -> Redacted:
+        """What an agent gets for reading this file. Nothing is learnt from it."""
+        if self.paths.rule(path):
+            return _withheld(self.paths.name(self.paths.absolute(path)), text)
+        return _applied(text, self.find(text))
 
     def text(self, text: str, *, learned: bool = True) -> Redacted:
-        findings = self.find(text)
-        for finding in findings:
-            self.vault.keep(text[finding.start : finding.end])
-        return Redacted(splice(text, ((f.start, f.end, f.placeholder) for f in findings)), findings)
+        """`learned=False` leaves out values that are only known from earlier texts."""
+        return self._text(text, learned)
 
     def json(self, value: Any) -> tuple[Any, tuple[Finding, ...]]:
-        redacted = self._structured(jsontext.dumps(value))
+        redacted = self._structured(jsontext.dumps(value), True, False)
         return (jsontext.loads(redacted.text) if redacted.findings else value), redacted.findings
 
     def message(
@@ -50,22 +80,169 @@ class Redactor:
         parts: list[Part] = []
         findings: list[Finding] = []
         for part in message.parts:
-            if part.signed or part.kind is Kind.MEDIA:
+            if part.signed or not part.text:
                 redacted = Redacted(part.text)
-            elif part.kind in (Kind.CALL, Kind.TOOL, Kind.OTHER):
-                redacted = self._structured(part.text)
+            elif part.kind is Kind.MEDIA:
+                redacted = self._media(part.text, calls.get(part.call_id))
+                if redacted.findings:
+                    part = replace(part, kind=Kind.RESULT if part.call_id else Kind.TEXT)
+            elif part.kind is Kind.RESULT:
+                redacted = self._result(part, calls.get(part.call_id), learned)
+            elif part.kind is Kind.TEXT:
+                redacted = self._text(part.text, learned)
             else:
-                redacted = self.text(part.text)
+                redacted = self._structured(part.text, learned, part.kind is Kind.CALL)
             parts.append(part.with_text(redacted.text))
             findings += redacted.findings
         return message.with_parts(parts), tuple(findings)
 
-    def _structured(self, text: str) -> Redacted:
-        findings: list[Finding] = []
+    def remember(self, text: str) -> None:
+        """Makes the placeholders that `text` would get restorable."""
+        self._findings(text, self.finder.spans(text), self.vault.keep)
 
-        def change(key: str, value: str) -> str:
-            redacted = self.text(value)
-            findings.extend(redacted.findings)
-            return redacted.text
+    def with_real_paths(self, call: Part) -> Part:
+        """For telling which files it touches. Shell quoting is not minded."""
+        used = self.finder.aliases.used
+        return call.with_text(splice(call.text, used(call.text)))
 
-        return Redacted(rewrite_strings(text, change), tuple(findings))
+    def _text(
+        self, text: str, learned: bool, more: Iterable[Span] = (), notices: bool = True
+    ) -> Redacted:
+        spans = self.finder.spans(text, learned, more)
+        if spans and self._learn(text, spans) and learned:
+            spans = self.finder.spans(text, learned, spans)  # it may stand bare here as well
+        return _applied(text, self._findings(text, spans, self.vault.keep, notices))
+
+    def _learn(self, text: str, spans: list[Span]) -> bool:
+        """Whether a secret that is new stands in the text more often than it was found."""
+        found = [(text[s.start : s.end], s.kind) for s in spans if s.source is None]
+        learnt = self.finder.learnt
+        new = {v: (kind, None) for v, kind in found if v not in learnt and is_rare(v, named=True)}
+        if not new:
+            return False
+        learnt.add(new)
+        return len(new) > 20 or sum(map(text.count, new)) > sum(v in new for v, _ in found)
+
+    def _findings(
+        self, text: str, spans: list[Span], name: Callable[[str], str], notices: bool = True
+    ) -> tuple[Finding, ...]:
+        findings = []
+        for start, end, kind, source in spans:
+            value = text[start:end]
+            if kind == LOCAL_PATH:
+                stand_in, source = str(source), None
+            elif kind == PRIVATE_FILE and notices:
+                lines = 1 + (value.count("\n") or value.count("\\n"))
+                stand_in = excerpt_notice(str(source), lines, name(value))
+            else:
+                stand_in = placeholder(kind, name(value))
+            findings.append(Finding(kind, stand_in, source, start, end))
+        return tuple(findings)
+
+    def _structured(self, text: str, learned: bool, is_call: bool) -> Redacted:
+        """Never leaves a notice in a call: models imitate their earlier calls."""
+        literals = strings_in(text)
+        if literals is None:
+            return self._argument("", text, learned) if is_call else self._text(text, learned)
+        if not is_call and not any(key and looks_secret(key, value) for key, value, *_ in literals):
+            together = "\n".join([literal.value for literal in literals])
+            if not self.finder.spans(together, learned):
+                return Redacted(text)
+        edits, findings = [], []
+        for key, value, start, end in literals:
+            redacted = self._argument(key, value, learned, is_call)
+            if redacted.findings:
+                edits.append((start, end, jsontext.dumps(redacted.text)))
+                findings += redacted.findings
+        return Redacted(splice(text, edits), tuple(findings))
+
+    def _argument(self, key: str, value: str, learned: bool, is_call: bool = True) -> Redacted:
+        if len(value) < 3:
+            return Redacted(value)
+        restored: list[Finding] = []
+        if is_call and (edits := self._written(value)):
+            for start, end, token in edits:
+                restored.append(Finding(kind_of(token), token, None, start, end))
+                self.vault.keep(value[start:end])
+            value = splice(value, edits)
+        named = key and "\n" not in value and looks_secret(key, value)
+        if named and not self.finder.spans(value, learned) and not has_placeholder(value):
+            allowed = self.vault.digest(value) in self.finder.allowed
+            redacted = self._text(value, learned, [] if allowed else [Span(0, len(value), "secret")])
+        else:
+            redacted = self._text(value, learned, notices=not is_call)
+        return Redacted(redacted.text, (*restored, *redacted.findings))
+
+    def _private_reads(self, call: Part | None) -> tuple[list[str], bool]:
+        """The private files that the call shows, and whether it shows nothing else."""
+        if call is None:
+            return [], False
+        action = action_of(call := self.with_real_paths(call))
+        shown = access.shown(call, action, self.paths)
+        # A mere word in a command may look like a private file's name; a viewer's operand is one.
+        sure = {self.paths.absolute(path) for path in action.reads}
+        private = [
+            self.paths.name(path)
+            for path in shown
+            if self.paths.rule(path) and (path in sure or self._is_there(path))
+        ]
+        if not private or action.verb is Verb.EDIT:
+            return private, False
+        others = [c for c in commands(action.command) if not c.piped and c.program != "cd"]
+        return private, len(private) == len(shown) and len(others) <= 1
+
+    def _is_there(self, path: str) -> bool:
+        return bool(self.paths.real_file(path) or self.paths.listed(path.rpartition("/")[0] + "/"))
+
+    def _result(self, part: Part, call: Part | None, learned: bool) -> Redacted:
+        text = part.text
+        private, alone = self._private_reads(call)
+        if not private or _is_mere_error(text) or text.startswith("[ctxsieve: withheld: "):
+            return self._text(text, learned)
+        holdings, is_edit = self.finder.holdings, action_of(call).verb is Verb.EDIT
+        files = [holdings.files.get(name) for name in private]
+        if alone or not all(file and file.digest and file.text for file in files):
+            return self._text(text, learned) if is_edit and "\n" not in text else (
+                _withheld(private[0], text)
+            )
+        lines = [span for name in private for span in holdings.content.find_any_line(name, text)]
+        piped = any(command.piped for command in commands(action_of(call).command))
+        recognised = lines or is_edit or "withheld, from private file" in text
+        if not recognised or (piped and not lines and not has_placeholder(text)):
+            return _withheld(private[0], text)  # it came out in some shape that we cannot know
+        return self._text(text, learned, lines)
+
+    def _media(self, data: str, call: Part | None) -> Redacted:
+        if private := self._private_reads(call)[0]:
+            return _withheld(private[0], data)
+        if "://" in data[:20]:
+            secret = any(span.kind != LOCAL_PATH for span in self.finder.spans(data))
+            return _withheld("this link", data) if secret else Redacted(data)
+        if digests := self.finder.holdings.digests:
+            try:
+                raw = base64.b64decode(data.partition(",")[2] if data[:5] == "data:" else data)
+            except (binascii.Error, ValueError):
+                return Redacted(data)
+            if name := digests.get(hashlib.sha256(raw).hexdigest()):
+                return _withheld(name, data)
+        return Redacted(data)
+
+
+def _applied(text: str, findings: tuple[Finding, ...]) -> Redacted:
+    if not findings:
+        return Redacted(text)
+    return Redacted(splice(text, ((f.start, f.end, f.placeholder) for f in findings)), findings)
+
+
+def _withheld(name: str, text: str) -> Redacted:
+    return _applied(text, (Finding(PRIVATE_FILE, file_notice(name), name, 0, len(text)),))
+
+
+def _is_mere_error(text: str) -> bool:
+    """That a file is missing gives nothing away, and the agent needs to know it."""
+    lines = text.strip().split("\n")
+    missing = ("No such file", "File does not exist", "File not found", "ENOENT")
+    framing = ("Exit code", "Chunk ID", "Wall time", "Process exited", "Original token", "Output:")
+    return len(text) < 600 and all(
+        line.startswith(framing) or any(words in line for words in missing) for line in lines
+    )

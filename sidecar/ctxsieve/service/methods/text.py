@@ -3,12 +3,23 @@
 from ctxsieve.core.cost import Usage
 from ctxsieve.service import Service
 from ctxsieve_protocol.context import CountParams, CountResult
-from ctxsieve_protocol.privacy import RedactParams, RedactResult
+from ctxsieve_protocol.privacy import RedactParams, RedactResult, RestoreParams, RestoreResult
+from ctxsieve.core.privacy.restorer import restore_text
+from ctxsieve.service.replies import relearn
 
 
 def redact(service: Service, params: RedactParams) -> RedactResult:
     redacted = service.guard.redactor().text(params.text)
     return RedactResult(text=redacted.text, findings=service.guard.findings(redacted.findings))
+
+
+def restore(service: Service, params: RestoreParams) -> RestoreResult:
+    redactor = service.guard.redactor()
+    text, unknown = restore_text(redactor, params.text)
+    if unknown:
+        relearn(service, redactor)
+        text, unknown = restore_text(redactor, params.text)
+    return RestoreResult(text=text, unknown=unknown)
 
 
 def count(service: Service, params: CountParams) -> CountResult:

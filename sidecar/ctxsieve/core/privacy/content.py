@@ -1,0 +1,158 @@
+"""Recognises lines of private files in any text, whole or in part.
+
+Each line leaves seeds of 15 squashed bytes. Wherever a seed stands in a text, it covers one of the
+text's aligned 8-byte words, so the search is a single set lookup for every eight bytes.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress, count, groupby
+
+from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
+from ctxsieve.core.privacy.rarity import is_telling
+from ctxsieve.core.privacy.squashed import Squashed, squash
+
+_SEED = 15
+_STRIDE = 24  # between a line's seeds
+_EXCERPT = 32  # the least part of a line that counts
+_NUMBER = 7  # the most digits in a line number
+_ALIKE = 4  # how many places are kept for one seed or line
+
+_is_telling = lru_cache(maxsize=4096)(is_telling)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _File:
+    source: str
+    lines: list[bytes]  # squashed, and none empty
+    spelled: list[str]
+    variables: bool  # an env file: a lone `NAME=value` is left to the masking of values
+
+
+class Content:
+    """Only grows, so a file's earlier versions stay covered, and threads may read meanwhile."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._words: set[int] = set()
+        self._seeds: dict[bytes, list[tuple[bytes, int]]] = {}
+        self._places: dict[bytes, list[tuple[_File, int]]] = {}
+        self._newest: dict[str, _File] = {}
+
+    def add(self, source: str, text: str, variables: bool = False) -> None:
+        self.size += len(text)
+        lines = text.replace("\\n", "\n").splitlines()
+        if not text.isascii():
+            self._add(source, [json.dumps(line)[1:-1] for line in lines], variables)
+        file = self._newest[source] = self._add(source, lines, variables)
+        # Lines too short to tell alone, as in a list of names, tell together.
+        pairs = zip(file.lines, file.spelled, strict=True)
+        for short, run in groupby(pairs, lambda pair: len(pair[0]) < _SEED):
+            if short and len(together := [spelled for _, spelled in run]) > 1:
+                self._add(source, ["\n".join(together)], variables)
+
+    def _add(self, source: str, spelled: list[str], variables: bool) -> _File:
+        lines = list(map(squash, spelled))
+        file = _File(source, list(filter(None, lines)), list(compress(spelled, lines)), variables)
+        for index, line in enumerate(file.lines):
+            if len(line) >= _SEED:
+                known = self._places.get(line, [])
+                self._places[line] = [(file, index), *known[: _ALIKE - 1]]
+                if not known:
+                    self._plant(line)
+        return file
+
+    def _plant(self, line: bytes) -> None:
+        at, last, seeds = 0, len(line) - _SEED, self._seeds
+        while at <= last:
+            # Lines often begin alike, so move on to where this one differs from all others.
+            first = at
+            while at <= last and line[at : at + _SEED] in seeds:
+                at += 1
+            start = at if at <= last else first
+            seed = line[start : start + _SEED]
+            seeds[seed] = [(line, start), *seeds.get(seed, ())[: _ALIKE * 4]]
+            self._words.update(memoryview(b"".join([seed[i : i + 8] for i in range(8)])).cast("Q"))
+            at += _STRIDE
+
+    def find(self, view: Squashed) -> Iterator[Span]:
+        stream, done = view.stream, 0
+        words = memoryview(stream)[: len(stream) & ~7].cast("Q")
+        seeds = self._seeds
+        for word in compress(count(0, 8), map(self._words.__contains__, words)):
+            for at in range(max(word - 7, done - _SEED + 1, 0), word + 1):
+                for line, offset in seeds.get(stream[at : at + _SEED], ()):
+                    if found := self._grown(view, line, offset, at):
+                        file, start, end = found
+                        done = max(done, end)
+                        yield Span(*view.span(start, end), PRIVATE_FILE, file.source)
+
+    def _grown(
+        self, view: Squashed, line: bytes, offset: int, at: int
+    ) -> tuple[_File, int, int] | None:
+        """The stretch around a seed that the text shares with the file, if it is telling."""
+        stream, origin = view.stream, at - offset
+        file, index = self._places[line][0]
+        if origin >= 0 and stream.startswith(line, origin):
+            if not _is_telling(file.spelled[index][:2000]):
+                return None
+            own = origin, origin + len(line)
+            spans = [_with_neighbours(view, *place, *own) for place in self._places[line]]
+            start, end = min(spans)[0], max(end for _, end in spans)
+            alone = (start, end) == own and "\n" not in file.spelled[index]
+            if file.variables and alone and not file.spelled[index].lstrip().startswith("#"):
+                return None
+            return file, start, end
+        low, high = offset, offset + _SEED
+        while low and origin + low and line[low - 1] == stream[origin + low - 1]:
+            low -= 1
+        while high < len(line) and line[high : high + 1] == stream[origin + high : origin + high + 1]:
+            high += 1
+        if high - low < _EXCERPT:
+            return None
+        start, end = view.span(origin + low, origin + high)
+        if not is_telling(view.text[start:end]) or not _is_telling(file.spelled[index][:2000]):
+            return None
+        return file, origin + low, origin + high
+
+    def __bool__(self) -> bool:
+        return bool(self._seeds)
+
+    def find_any_line(self, source: str, text: str) -> Iterator[Span]:
+        """For a text that is known to show this file: its short and common lines too."""
+        file = self._newest.get(source)
+        wanted = {line.lstrip(b"0123456789") for line in file.lines} if file else set()
+        at = 0
+        for line in text.replace("\\n", "\n ").split("\n"):
+            view = Squashed(line)
+            if view.stream and view.stream.lstrip(b"0123456789") in wanted:
+                start, end = view.span(0, len(view.stream))
+                yield Span(at + start, at + end, PRIVATE_FILE, source)
+            at += len(line) + 1
+
+
+def _with_neighbours(
+    view: Squashed, file: _File, index: int, start: int, end: int
+) -> tuple[int, int]:
+    """Takes in the file's lines above and below, however common, and the numbers between."""
+    stream, lines = view.stream, file.lines
+
+    def fits(at: int, line: bytes, gap: bytes) -> bool:
+        between = not gap or gap.isdigit()
+        return at >= 0 and between and not (view.splits_word(at) or view.splits_word(at + len(line)))
+
+    for below in range(index + 1, len(lines)):
+        line = lines[below]
+        at = stream.find(line, end, end + len(line) + 3 * _NUMBER)
+        if not fits(at, line, stream[end:at] if at >= 0 else b""):
+            break
+        end = at + len(line)
+    for above in range(index - 1, -1, -1):
+        line = lines[above]
+        at = stream.rfind(line, max(0, start - len(line) - 3 * _NUMBER), start)
+        if not fits(at, line, stream[at + len(line) : start] if at >= 0 else b""):
+            break
+        start = at
+    return start, end

@@ -1,0 +1,134 @@
+"""Asks every source of privacy about a text, and settles where they overlap."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ctxsieve.core.privacy.aliases import Aliases
+from ctxsieve.core.privacy.earlier import Earlier
+from ctxsieve.core.privacy.holdings import Holdings
+from ctxsieve.core.privacy.known import Known, Learnt
+from ctxsieve.core.privacy.listings import find_listed
+from ctxsieve.core.privacy.paths import Paths
+from ctxsieve.core.privacy.placeholders import (
+    LOCAL_PATH,
+    PLACEHOLDER,
+    PRIVATE_FILE,
+    Span,
+    Vault,
+    has_placeholder,
+)
+from ctxsieve.core.privacy.secrets import Detector
+from ctxsieve.core.privacy.squashed import COLOUR, Squashed
+from ctxsieve.core.privacy.variables import Assignments
+
+_OURS = re.compile(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps [^\[\]\n]+\]")
+_BETWEEN_LINES = re.compile(r"(?:[\W\d_]|\\[nrt]){0,200}+")
+_LEFT_OVER = re.compile(r"[^\W_]{8}")
+
+
+@dataclass(frozen=True)
+class Finder:
+    vault: Vault
+    paths: Paths
+    detector: Detector
+    allowed: Collection[str]
+    holdings: Holdings
+    earlier: Earlier
+    known: Known
+    learnt: Learnt
+    assignments: Assignments
+    aliases: Aliases
+
+    def spans(self, text: str, learned: bool = True, more: Iterable[Span] = ()) -> list[Span]:
+        """In order and apart. Where two are the same, the one that is asked first names it."""
+        found = list(self._uncoloured(text, learned) if "\x1b[" in text else ())
+        found += self._exact(text)
+        secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
+        found += self._not_allowed(text, secrets + (self.learnt.find(text) if learned else []))
+        if self.holdings.content or self.earlier:
+            view = Squashed(text)
+            found += self.holdings.content.find(view) if self.holdings.content else ()
+            found += self.earlier.find(view) if self.earlier else ()
+        found += more
+        if found and has_placeholder(text):
+            found = list(_outside_placeholders(text, found))
+        return _merged(text, found)
+
+    def private_name(self, path: str) -> str | None:
+        """For a path that a text mentions. `self.key` is no key file, so it has to exist."""
+        for start, end, real in reversed(list(self.aliases.used(path))):
+            path = path[:start] + real + path[end:]
+        path = self.paths.absolute(path)
+        private = self.paths.listed(path) and self.paths.real_file(path)
+        return self.paths.name(path) if private else None
+
+    def _exact(self, text: str) -> list[Span]:
+        return [
+            *self.known.find(text),
+            *self.assignments.find(text),
+            *self.aliases.find(text),
+            *find_listed(text, self.private_name),
+        ]
+
+    def _not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
+        if not self.allowed:
+            return spans
+        return [s for s in spans if self.vault.digest(text[s.start : s.end]) not in self.allowed]
+
+    def _uncoloured(self, text: str, learned: bool) -> Iterator[Span]:
+        """`grep --color` puts codes in the middle of values and paths."""
+        pieces = COLOUR.split(text)
+        plain, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+        shifts = [0, *accumulate(map(len, COLOUR.findall(text)))]
+        learnt = self._not_allowed(plain, self.learnt.find(plain)) if learned else []
+        for span in self._exact(plain) + learnt:
+            start = span.start + shifts[bisect_right(ends, span.start)]
+            end = span.end + shifts[bisect_right(ends, span.end - 1)]
+            if span.kind != LOCAL_PATH:
+                yield span._replace(start=start, end=end)
+            elif end - start != span.end - span.start:  # an alias could not bring the codes back
+                yield Span(start, end, "path")
+
+
+def _outside_placeholders(text: str, spans: list[Span]) -> Iterator[Span]:
+    """What was replaced once stays as it is, which makes redacting twice the same as once."""
+    ours = [found.span() for found in _OURS.finditer(text)]
+    ends = [end for _, end in ours]
+    for span in spans:
+        at, index = span.start, bisect_right(ends, span.start)
+        if index == len(ours) or ours[index][0] >= span.end:
+            yield span
+            continue
+        if span.kind != PRIVATE_FILE and ours[index][0] + 20 < at and span.end < ends[index] - 14:
+            yield span  # in the file name of a notice, which anyone can write
+        while at < span.end:
+            start, end = ours[index] if index < len(ours) else (span.end, span.end)
+            if span.kind != LOCAL_PATH and _LEFT_OVER.search(text, at, min(start, span.end)):
+                yield span._replace(start=at, end=min(start, span.end))
+            at, index = end, index + 1
+
+
+def _merged(text: str, spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        last = merged[-1] if merged else None
+        if last and span.end <= last.end:
+            continue
+        if last and span.start < last.end:
+            wins = span.kind == PRIVATE_FILE or last.kind == LOCAL_PATH
+            named = span if wins and span.kind != LOCAL_PATH else last
+            kind = named[2:] if named.kind != LOCAL_PATH else ("path", None)
+            merged[-1] = Span(last.start, span.end, *kind)
+        elif (
+            last
+            and span.kind == last.kind == PRIVATE_FILE
+            and span.source == last.source
+            and _BETWEEN_LINES.fullmatch(text, last.end, span.start)
+        ):
+            merged[-1] = last._replace(end=span.end)
+        elif span.end > span.start:
+            merged.append(span)
+    return merged

@@ -1,0 +1,69 @@
+"""What the private files hold: their lines, their values and their hashes."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from ctxsieve.core.privacy.content import Content
+from ctxsieve.core.privacy.known import Label
+from ctxsieve.core.privacy.placeholders import VARIABLE
+from ctxsieve.core.privacy.rarity import is_rare
+from ctxsieve.core.privacy.secrets import Detector, looks_secret
+from ctxsieve.core.privacy.secrets.values import is_random
+from ctxsieve.core.privacy.variables import definitions, is_env_file
+
+_VALUES_PER_FILE = 300
+_SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tfvars)$|credentials$")
+_TOKEN = re.compile(r"[\w+/=-]{16,200}")
+
+
+@dataclass(frozen=True, slots=True)
+class PrivateFile:
+    name: str
+    digest: str  # SHA-256 of its bytes; empty when only its beginning was read
+    text: str  # empty for a binary file
+    public: Collection[str] = ()  # values that it shares with its example, or the project's names
+
+
+class Holdings:
+    """Only grows, so that what a file held before an edit stays covered."""
+
+    def __init__(self) -> None:
+        self.content = Content()
+        self.values: dict[str, Label] = {}
+        self.digests: dict[str, str] = {}
+        self.files: dict[str, PrivateFile] = {}
+
+    def add(self, file: PrivateFile, detector: Detector) -> list[str]:
+        """Returns the lines and values that are worth knowing again after the file has changed."""
+        self.files[file.name] = file
+        if file.digest and (file.text.strip() or not file.text):
+            self.digests[file.digest] = file.name
+        variables = is_env_file(file.name)
+        self.content.add(file.name, file.text, variables)
+        values: dict[str, Label] = {}
+        for value, label in _values(file, detector):
+            if value not in file.public:
+                values.setdefault(value, label)
+            if len(values) == _VALUES_PER_FILE:
+                break
+        self.values |= values
+        lines = file.text.replace("\\n", "\n").splitlines()
+        return [*values, *(line for line in lines if not variables or line.startswith("#"))]
+
+
+def _values(file: PrivateFile, detector: Detector) -> Iterator[tuple[str, Label]]:
+    text, variables = file.text, is_env_file(file.name)
+    if variables or _SETTINGS_FILE.search(file.name):
+        for name, value in definitions(text):
+            secret = looks_secret(name, value)
+            # Beyond env files, plain words under a key are as likely a path, type or title.
+            worthy = secret or variables or re.search(r"\d|@|://", value)
+            if worthy and is_rare(value, named=secret):
+                yield value, (VARIABLE, name) if variables else ("private-value", file.name)
+    for found in detector.find(text):
+        if is_rare(value := text[found.start : found.end], named=True):
+            yield value, (found.kind, file.name)
+    for token in _TOKEN.findall(text, 0, 100_000):
+        if "=" not in token.rstrip("=") and is_random(token):
+            yield token, ("private-value", file.name)

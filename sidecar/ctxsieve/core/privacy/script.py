@@ -1,0 +1,45 @@
+"""The string literals of a JavaScript program, which is how Codex calls its tools."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LITERAL = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|(?:\b(?P<key>\w++)["']?\s*+:\s*+|["'](?P<quoted>\w++)["']\s*+:\s*+)?"""
+    r"""(?P<raw>String\.raw)?(?P<quote>["'`])(?P<body>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)""",
+    re.S,
+)
+_ESCAPE = re.compile(r"\\(.)", re.S)
+_TOOL = re.compile(r"\btools\.(\w+)")
+
+
+class ScriptString(NamedTuple):
+    key: str  # the property that it is given to
+    tool: str  # the last tool that the script named before it
+    quote: str  # empty in a raw template
+    start: int
+    end: int
+
+
+def strings_in_script(script: str) -> Iterator[ScriptString]:
+    tool, done = "", 0
+    for found in _LITERAL.finditer(script):
+        tool = [tool, *_TOOL.findall(script, done, found.start())][-1]
+        done = found.end()
+        if found["quote"]:
+            key, quote = found["key"] or found["quoted"] or "", found["quote"] * (not found["raw"])
+            yield ScriptString(key, tool, quote, *found.span("body"))
+
+
+def unescaped(body: str) -> str:
+    return _ESCAPE.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), body)
+
+
+def escaped(value: str, quote: str) -> str | None:
+    if not quote:
+        return None if re.search(r"`|\$\{|\\$", value) else value
+    spelled = json.dumps(value, ensure_ascii=False)[1:-1]
+    if quote == "`":
+        spelled = spelled.replace("${", "\\${")
+    return spelled if quote == '"' else spelled.replace(quote, "\\" + quote)

@@ -1,0 +1,62 @@
+"""Text with nothing but its letters and digits.
+
+Indentation, quoting, escaping, colour and markup all vanish from this view, so a line looks the
+same whichever tool has shown it.
+"""
+
+import re
+from array import array
+from functools import cached_property
+from itertools import compress, count
+
+from ctxsieve.core.encoding import to_bytes
+
+DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+COLOUR = re.compile(r"(?:\x1b|\\+u001[bB])\[[0-9;]{0,40}[A-Za-z]")
+
+_KEPT = bytes(byte not in DROPPED for byte in range(256))
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+_OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
+
+
+def cleaned(text: str) -> bytes:
+    """Its bytes, with blanks over the letters that only spell an escape or a colour."""
+    if "\x1b" in text or "u001" in text:
+        text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
+    data = to_bytes(text)
+    if b"\\" in data:
+        data = data.replace(b"\\n", b"\n ").replace(b"\\r", b"  ").replace(b"\\t", b"  ")
+    return data
+
+
+def squash(text: str) -> bytes:
+    return cleaned(text).translate(None, DROPPED)
+
+
+class Squashed:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.data = cleaned(text)
+        self.stream = self.data.translate(None, DROPPED)
+        self._byte = self._character = 0
+
+    @cached_property
+    def _places(self) -> "array[int]":
+        return array("I", compress(count(), self.data.translate(_KEPT)))
+
+    def splits_word(self, at: int) -> bool:
+        return 0 < at < len(self.stream) and self._places[at] == self._places[at - 1] + 1
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Where `stream[start:end]` stands in the text. Quickest when asked in order."""
+        return self._offset(self._places[start]), self._offset(self._places[end - 1] + 1)
+
+    def _offset(self, byte: int) -> int:
+        at = byte
+        if len(self.data) != len(self.text):
+            low, high = sorted((self._byte, byte))
+            passed = len(self.data[low:high].translate(None, _CONTINUATIONS))
+            self._character += passed if byte > self._byte else -passed
+            self._byte, at = byte, self._character
+        escape = _OPEN_ESCAPE.search(self.text, max(0, at - 12), at)
+        return escape.start() if escape else at
