@@ -172,7 +172,9 @@ class Guard:
             wire.VariableRule(
                 pattern=pattern,
                 file=str(file),
-                names=sorted({n for n, v in defined if v and re.fullmatch(name_regex([pattern]), n)}),
+                names=sorted(
+                    {n for n, v in defined if v and re.fullmatch(name_regex([pattern]), n)}
+                ),
             )
             for file, section in sections
             for pattern in section.env

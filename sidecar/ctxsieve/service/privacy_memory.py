@@ -21,7 +21,7 @@ class PrivacyMemory:
         self._authored = f"{state}privacy/authored/"
 
     def has_new_rule(self, rules: Iterable[str], complete: bool) -> bool:
-        """Compared with the last process that asked. False the first time, when nothing is stored."""
+        """Since any process last asked. False the first time, when nothing is stored yet."""
         now = {self._store.fingerprint("rule", rule)[:16] for rule in rules}
         before = self._store.get(self._rules)
         kept = sorted(now if complete else now.union(before or ()))
@@ -72,7 +72,9 @@ class PrivacyMemory:
         if record is None:
             return None
         shift = len(restored) - len(restored.lstrip())
-        return [(max(0, start + shift), end + shift, token) for start, end, token in record["edits"]]
+        return [
+            (max(0, start + shift), end + shift, token) for start, end, token in record["edits"]
+        ]
 
     def note_authored(self, content: str) -> None:
         self._store.put(self._authored_key(content), {"time": time.time()})

@@ -80,7 +80,9 @@ def _protect_private_files(service: Service, redactor: Redactor, call: Part) -> 
                 "seen. Append to it, write another file, or ask the user to change it."
             )
         literals = strings_in(call.text)
-        for string in [it.value for it in literals] if literals else [call.text, unescaped(call.text)]:
+        for string in (
+            [it.value for it in literals] if literals else [call.text, unescaped(call.text)]
+        ):
             bodies = [body for _, body in _DOCUMENT.findall(string)]
             bodies += (body.replace("\n+", "\n") for body in _ADDED_FILE.findall(string))
             for body in bodies or [string]:

@@ -14,7 +14,11 @@ from ctxsieve.workspace.rules import trimmed
 
 def edit_ignore_file(path: Path, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
     def change(text: str) -> str:
-        lines = [line for line in re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text) if trimmed(line) not in remove]
+        lines = [
+            line
+            for line in re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+            if trimmed(line) not in remove
+        ]
         ending = "\r\n" if "\r\n" in text else "\n"
         for pattern in add:
             # A line counts as there already only if no later one takes it back.

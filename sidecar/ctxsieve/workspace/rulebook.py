@@ -58,7 +58,9 @@ class Rulebook:
             if own.other_ignore_files:
                 self._files |= {Path(root, name): _RuleFile(root) for name in CLAUDE_SETTINGS}
         if own.other_ignore_files:
-            self._files.setdefault(home / CLAUDE_SETTINGS[0], _RuleFile(next(iter(self.roots.values()))))
+            self._files.setdefault(
+                home / CLAUDE_SETTINGS[0], _RuleFile(next(iter(self.roots.values())))
+            )
         self.paths = self._assembled()
 
     def refresh(self) -> bool:

@@ -2,7 +2,7 @@
 
 Each request checks the rule files, the private files, and the folders that rules name or cover.
 Other folders only matter to patterns such as `*.pem`. They take turns, within a share of the time
-since the last request, so an agent's pace gets them all checked and a burst of requests stays cheap.
+since the last request, so at an agent's pace all are checked, and a burst of requests stays cheap.
 """
 
 import os
@@ -41,6 +41,7 @@ class Survey:
         self._found: dict[str, _Found] = {}
         self._before: dict[str, _Found] = {}
         self._swept_at = time.monotonic()
+        self._changed = True
         self._start_over()
 
     @property

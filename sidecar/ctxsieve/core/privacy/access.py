@@ -10,9 +10,45 @@ from ctxsieve.core.transcript import Part
 
 # Beyond plain viewers: programs whose output gives away the files that they are handed.
 _REVEALING = frozenset(
-    "ack ag awk base32 base64 bzcat column comm cut dd diff egrep fgrep fold gawk gc grep hexdump "
-    "iconv jq od openssl paste pdftotext rev rg select-string sort sqlite3 strings tr type uniq "
-    "xxd xzcat yq zcat".split()  # noqa: SIM905
+    [
+        "ack",
+        "ag",
+        "awk",
+        "base32",
+        "base64",
+        "bzcat",
+        "column",
+        "comm",
+        "cut",
+        "dd",
+        "diff",
+        "egrep",
+        "fgrep",
+        "fold",
+        "gawk",
+        "gc",
+        "grep",
+        "hexdump",
+        "iconv",
+        "jq",
+        "od",
+        "openssl",
+        "paste",
+        "pdftotext",
+        "rev",
+        "rg",
+        "select-string",
+        "sort",
+        "sqlite3",
+        "strings",
+        "tr",
+        "type",
+        "uniq",
+        "xxd",
+        "xzcat",
+        "yq",
+        "zcat",
+    ]
 )
 _PATTERN_FIRST = ("ack", "ag", "awk", "egrep", "fgrep", "gawk", "grep", "jq", "rg", "yq")
 _GIT_REVEALING = ("blame", "cat-file", "diff", "grep", "log", "show")

@@ -16,9 +16,43 @@ _PATH_SO_FAR = re.compile(
 )
 # These identify nobody, and are everyday words in code.
 _GENERIC = frozenset(
-    "admin administrator app build code codespace data debian dev developer docker git guest home "
-    "node opt project repo root runner src srv test testbed tmp ubuntu user usr var vscode web "
-    "work workspace workspaces www".split()  # noqa: SIM905
+    [
+        "admin",
+        "administrator",
+        "app",
+        "build",
+        "code",
+        "codespace",
+        "data",
+        "debian",
+        "dev",
+        "developer",
+        "docker",
+        "git",
+        "guest",
+        "home",
+        "node",
+        "opt",
+        "project",
+        "repo",
+        "root",
+        "runner",
+        "src",
+        "srv",
+        "test",
+        "testbed",
+        "tmp",
+        "ubuntu",
+        "user",
+        "usr",
+        "var",
+        "vscode",
+        "web",
+        "work",
+        "workspace",
+        "workspaces",
+        "www",
+    ]
 )
 
 

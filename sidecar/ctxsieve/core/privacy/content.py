@@ -108,7 +108,9 @@ class Content:
         low, high = offset, offset + _SEED
         while low and origin + low and line[low - 1] == stream[origin + low - 1]:
             low -= 1
-        while high < len(line) and line[high : high + 1] == stream[origin + high : origin + high + 1]:
+        while (
+            high < len(line) and line[high : high + 1] == stream[origin + high : origin + high + 1]
+        ):
             high += 1
         if high - low < _EXCERPT:
             return None
@@ -141,7 +143,9 @@ def _with_neighbours(
 
     def fits(at: int, line: bytes, gap: bytes) -> bool:
         between = not gap or gap.isdigit()
-        return at >= 0 and between and not (view.splits_word(at) or view.splits_word(at + len(line)))
+        return (
+            at >= 0 and between and not (view.splits_word(at) or view.splits_word(at + len(line)))
+        )
 
     for below in range(index + 1, len(lines)):
         line = lines[below]

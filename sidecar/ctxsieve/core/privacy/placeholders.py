@@ -78,7 +78,8 @@ def has_placeholder(text: str) -> bool:
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     """Applies (start, end, replacement), which are in order and do not overlap."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, replacement in edits:
         pieces += text[done:start], replacement
         done = end

@@ -7,8 +7,12 @@ from ctxsieve.core.shell import commands
 
 _INERT = re.compile(r"[\w.,:/@%+=-]*")
 _SIGN = re.compile(
-    r"""\\.|\$\(|\$'|[()'"`\n]|(?<![^\s;&|])#|(?<!<)<<-?[ \t]*(?P<quote>['"\\]?)(?P<word>\w+)['"]?""",
+    r"""\\.|\$\(|\$'|[()'"`\n]|(?<![^\s;&|])#"""
+    r"""|(?<!<)<<-?[ \t]*(?P<quote>['"\\]?)(?P<word>\w+)['"]?""",
     re.S,
+)
+_WRAPPED = re.compile(
+    r"""sh(?: +-\w+){0,4} +-\w*c +(?:'[^']*+|"(?:[^"\\]|\\.)*+|[^\s'"]*)$""", re.S
 )
 # They read their arguments or input as code, so the shell's own quoting would not be enough.
 INTERPRETER = re.compile(
@@ -28,6 +32,8 @@ def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> s
         return value
     context, opening = _context(script, start)
     programs = _programs(opening or script, "" if opening else script[start:end])
+    if _WRAPPED.search(script, 0, start):
+        programs.add("sh")  # `commands` looks through these
     if is_inert(value):
         return None if programs & {"sed", "perl"} else value
     if any(map(INTERPRETER.fullmatch, programs)) and (not is_path or re.search("['\"]", value)):

@@ -14,13 +14,13 @@ from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.literals import strings_in
 from ctxsieve.core.privacy.placeholders import (
     LOCAL_PATH,
-    kind_of,
     PRIVATE_FILE,
     Finding,
     Span,
     excerpt_notice,
     file_notice,
     has_placeholder,
+    kind_of,
     placeholder,
     splice,
 )
@@ -148,7 +148,8 @@ class Redactor:
             together = "\n".join([literal.value for literal in literals])
             if not self.finder.spans(together, learned):
                 return Redacted(text)
-        edits, findings = [], []
+        edits = []
+        findings: list[Finding] = []
         for key, value, start, end in literals:
             redacted = self._argument(key, value, learned, is_call)
             if redacted.findings:
@@ -168,7 +169,9 @@ class Redactor:
         named = key and "\n" not in value and looks_secret(key, value)
         if named and not self.finder.spans(value, learned) and not has_placeholder(value):
             allowed = self.vault.digest(value) in self.finder.allowed
-            redacted = self._text(value, learned, [] if allowed else [Span(0, len(value), "secret")])
+            redacted = self._text(
+                value, learned, [] if allowed else [Span(0, len(value), "secret")]
+            )
         else:
             redacted = self._text(value, learned, notices=not is_call)
         return Redacted(redacted.text, (*restored, *redacted.findings))
@@ -202,8 +205,10 @@ class Redactor:
         holdings, is_edit = self.finder.holdings, action_of(call).verb is Verb.EDIT
         files = [holdings.files.get(name) for name in private]
         if alone or not all(file and file.digest and file.text for file in files):
-            return self._text(text, learned) if is_edit and "\n" not in text else (
-                _withheld(private[0], text)
+            return (
+                self._text(text, learned)
+                if is_edit and "\n" not in text
+                else (_withheld(private[0], text))
             )
         lines = [span for name in private for span in holdings.content.find_any_line(name, text)]
         piped = any(command.piped for command in commands(action_of(call).command))

@@ -127,7 +127,7 @@ class Restorer:
             if use is _Use.PATHS and not key and (found := PLACEHOLDER.search(plain)):
                 raise Refused(
                     f"{found[0]} stands for a private value, which is only put back inside a patch "
-                    "or a literal `cmd: \"...\"`. Write it there directly."
+                    'or a literal `cmd: "..."`. Write it there directly.'
                 )
             at = start
             for low, high, value in self._changes(plain, use, False):
@@ -152,7 +152,9 @@ class Restorer:
                     "source again and copy the placeholder exactly, or leave that value untouched."
                 )
             changes.append((*found.span(), self._as_in_file(value) if writes else value))
-        for marker in markers_in(splice(text, ((s, e, "") for s, e, _ in changes))) if writes else ():
+        for marker in (
+            markers_in(splice(text, ((s, e, "") for s, e, _ in changes))) if writes else ()
+        ):
             if marker not in self._present():
                 raise Refused(
                     "This would write a ctxsieve marker into a file in place of the text that it "

@@ -15,7 +15,8 @@ DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 COLOUR = re.compile(r"(?:\x1b|\\+u001[bB])\[[0-9;]{0,40}[A-Za-z]")
 
 _KEPT = bytes(byte not in DROPPED for byte in range(256))
-_CONTINUATIONS = bytes(range(0x80, 0xC0))
+_WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
+_CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
 _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
 
 
@@ -24,6 +25,8 @@ def cleaned(text: str) -> bytes:
     if "\x1b" in text or "u001" in text:
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     data = to_bytes(text)
+    if len(data) != len(text):
+        data = _WIDE_SIGN.sub(b"\0\1\1", data.replace(b"\1", b" "))
     if b"\\" in data:
         data = data.replace(b"\\n", b"\n ").replace(b"\\r", b"  ").replace(b"\\t", b"  ")
     return data

@@ -26,7 +26,9 @@ from ctxsieve_protocol.privacy import (
 def register(service: Service, params: RegisterParams) -> Rules:
     placed = [*_placed(service, params, service.guard.redactor().paths)]
     if not all(re.fullmatch(VARIABLE_PATTERN, name) for name in (*params.env, *params.values)):
-        raise InputError("a variable is named by letters, digits and `_`, with `*` and `?` as globs")
+        raise InputError(
+            "a variable is named by letters, digits and `_`, with `*` and `?` as globs"
+        )
     # The store's lock keeps two processes from losing each other's lines.
     with service.store.transaction():
         for file in dict.fromkeys(file for file, _ in placed):

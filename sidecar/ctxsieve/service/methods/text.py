@@ -1,11 +1,11 @@
 """`text/…`: a single text, outside any session."""
 
 from ctxsieve.core.cost import Usage
+from ctxsieve.core.privacy.restorer import restore_text
 from ctxsieve.service import Service
+from ctxsieve.service.replies import relearn
 from ctxsieve_protocol.context import CountParams, CountResult
 from ctxsieve_protocol.privacy import RedactParams, RedactResult, RestoreParams, RestoreResult
-from ctxsieve.core.privacy.restorer import restore_text
-from ctxsieve.service.replies import relearn
 
 
 def redact(service: Service, params: RedactParams) -> RedactResult:

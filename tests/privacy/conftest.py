@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.service import Service
+from ctxsieve.service.replies import restore_call
+from ctxsieve_protocol.privacy import REGISTER, RegisterParams
+
+
+class Project:
+    """A workspace on disk and a service for it, with the steps of an agent spelt briefly."""
+
+    def __init__(self, root):
+        self.root = root
+        self.restart()
+
+    def restart(self, *more_roots):
+        self.service = Service([self.root, *more_roots])
+
+    @property
+    def redactor(self):
+        return self.service.guard.redactor()
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def register(self, *paths, **params):
+        return self.service.call(REGISTER, RegisterParams(paths=list(paths), **params))
+
+    def is_private(self, path):
+        return self.redactor.paths.rule(str(path)) is not None
+
+    def redact(self, text):
+        once = self.redactor.text(text).text
+        assert self.redactor.text(once).text == once
+        return once
+
+    @staticmethod
+    def call(tool, script=None, **arguments):
+        return Part(Kind.CALL, script or json.dumps(arguments), "1", tool)
+
+    def sent(self, part, call=None):
+        """The part as the provider gets it."""
+        calls = {"1": call} if call else {}
+        once = self.redactor.message(Message(Role.TOOL, (part,)), calls)[0]
+        assert self.redactor.message(once, calls)[0] == once
+        return once.parts[0]
+
+    def result(self, output, tool, script=None, **arguments):
+        return self.sent(Part(Kind.RESULT, output, "1"), self.call(tool, script, **arguments)).text
+
+    def restore(self, tool, script=None, **arguments):
+        """The arguments that the agent runs. Sent back, they are what the model wrote."""
+        call = self.call(tool, script, **arguments)
+        restored = restore_call(self.service, None, call)
+        assert restored.refusal is None
+        assert self.sent(restored.call).text == call.text
+        return restored.call.text if script else json.loads(restored.call.text)
+
+    def refusal(self, tool, script=None, **arguments):
+        call = self.call(tool, script, **arguments)
+        restored = restore_call(self.service, None, call)
+        assert restored.call == call
+        return restored.refusal
+
+
+@pytest.fixture
+def project(workspace):
+    return Project(workspace)
