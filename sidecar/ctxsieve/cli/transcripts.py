@@ -29,15 +29,25 @@ def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
 
 
 def _as_it_is(text: str, format: str | None) -> tuple[str, dict[str, Any]]:
-    try:
-        document = jsontext.loads(text)
-    except ValueError as error:
-        try:
-            document = [jsontext.loads(line) for line in text.split("\n") if line.strip()]
-        except ValueError:
-            raise InputError(f"not valid JSON: {error}") from None
+    document = _parse(text)
     if isinstance(document, dict) and "role" not in document:
         return format or formats.detect_format(document), document
     items = document if isinstance(document, list) else [document]
     format = format or formats.detect_format({"messages": items})
     return format, {"input" if format == "openai-responses" else "messages": items}
+
+
+def _parse(text: str) -> Any:
+    """One document, or JSON Lines. Unlike in a log, no broken line may be skipped."""
+    try:
+        return jsontext.loads(text)
+    except ValueError as error:
+        problem = str(error)
+    items = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            items += [jsontext.loads(line)] if line.strip() else []
+        except ValueError:
+            where = f"line {number}" if items else problem
+            raise InputError(f"not valid JSON: {where}") from None
+    return items
