@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
+from ctxsieve.core.audit.needs import OLD_TEXT
+from ctxsieve.core.audit.steps import named_strings
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
 from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
-_REPEATS = 3
+_REPEATS, _READS = 3, 4
 _OPENING = 1500  # characters of a result, in which a refusal stands
 _MISSING = re.compile(
     r"No such file or directory|(?:File|[Pp]ath \S*) ?does not exist|File not found|ENOENT"
@@ -21,6 +23,9 @@ _NOT_THERE = re.compile(
     r"to replace not found|did not appear verbatim|oldString not found|Failed to find expected"
     r"|[Cc]ould not find (?:the exact|oldString|the string)"
 )
+_EXPECTED_LINES = re.compile(r"Failed to find expected lines in [^\n]*\n(.*\S)", re.S)
+_LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t|[:|] ?)", re.M)
+_HANDS_BACK = re.compile(r"\?(?:\W|$)|\bwait")  # a reply that asks or waits is not finished
 _ADMITTED = re.compile(r"fail|error|broke", re.I)
 _CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
 _SCRATCH = re.compile(r"^(?:/private|/var)?/tmp/")
@@ -46,7 +51,7 @@ class Watch:
         self._last_words: str | None = None  # of a reply that has made no call so far
         self._failures: dict[str, list[int]] = {}  # by command, or by the file to be edited
         self._missing: dict[str, int] = {}
-        self._stale: set[str] = set()  # changed since they were read
+        self._shown: dict[str, tuple[str, ...]] = {}  # the newest reads of each file
         self._untested: dict[str, int] = {}
         self._failing: tuple[int, str] | None = None
         self._edited = False
@@ -61,6 +66,8 @@ class Watch:
         if message.role is Role.ASSISTANT:
             self._reply(index, message)
             return
+        if message.text.startswith(("[Request interrupted", "<turn_aborted>")):
+            self._last_words = None
         self._end_reply()
         self._replying = False
         for part in message.of(Kind.RESULT):
@@ -77,7 +84,7 @@ class Watch:
 
     def _end_reply(self) -> None:
         words, self._last_words = self._last_words, None
-        if not words:
+        if not words or _HANDS_BACK.search(words[-300:]):
             return
         if self._untested:
             names = _short(", ".join(self._untested))
@@ -98,9 +105,10 @@ class Watch:
         if len(programs) > bool(missed):  # it may have made what was missing
             self._missing.clear()
         self._note_missing(missed)
-        self._stale.difference_update(map(_name, action.reads))
-        if outcome.failed and not missed:
-            self._note_refusal(action, opening)
+        for name in map(_name, action.reads):
+            self._shown[name] = (*self._shown.get(name, ())[1 - _READS :], result.text)
+        if outcome.failed and action.writes:
+            self._note_refusal(call, action, opening)
         if outcome.failed:
             self._note_failure(action)
         elif programs or action.writes:
@@ -132,12 +140,18 @@ class Watch:
                 self._missing[path] = 0  # once is enough
             self._missing.setdefault(path, self._step)
 
-    def _note_refusal(self, action: Action, opening: str) -> None:
+    def _note_refusal(self, call: Part, action: Action, refusal: str) -> None:
+        """Stale means that the text it quoted was really there once. A misquote is not."""
         names = [_name(path) for path in action.writes]
-        name = next((name for name in names if name in opening), names[0]) if names else ""
-        outdated = name in self._stale and _NOT_THERE.search(opening)
-        if name and (outdated or _CHANGED_SINCE.search(opening)):
-            self._stale.discard(name)
+        name = next((name for name in names if name in refusal), names[0])
+        stale = bool(_CHANGED_SINCE.search(refusal))
+        if not stale and _NOT_THERE.search(refusal):
+            quotes = [text for key, text in named_strings(call) if OLD_TEXT.fullmatch(key)]
+            quotes += _EXPECTED_LINES.findall(refusal)
+            shown = [_LINE_NUMBER.sub("", text) for text in self._shown.get(name, ())]
+            stale = any(quote and quote in text for quote in quotes for text in shown)
+        if stale:
+            self._shown.pop(name, None)
             said = f"An edit failed: `{name}` had changed since it was read"
             self._warn("stale-edit", said, self._step)
 
@@ -157,10 +171,6 @@ class Watch:
     def _note_writes(self, action: Action) -> None:
         for path in action.writes:
             self._missing.clear()
-            if action.verb is Verb.WRITE:
-                self._stale.discard(_name(path))
-            else:
-                self._stale.add(_name(path))
             if _CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
                 self._untested.setdefault(_name(path), self._step)
                 self._edited = True

@@ -11,7 +11,7 @@ _FILE_NAME = r"[\w-]{3,}\.[a-z]{1,4}\b"
 _IDENTIFIER = r"\b\w{6,}"
 _WORD = re.compile(rf"(?<![\w-]){_FILE_NAME}|{_IDENTIFIER}", re.ASCII)
 _UNUSUAL = re.compile(r"\.|[a-z][A-Z]|[A-Za-z][\d_]")
-_OLD_TEXT = re.compile(r"old_?(?:str|string|text)", re.I)
+OLD_TEXT = re.compile(r"old_?(?:str|string|text)", re.I)
 _PATCH = "*** Update File:"
 _SHORTEST_QUOTE, _SHORTEST_SCRIPTED_QUOTE = 12, 31
 
@@ -58,7 +58,7 @@ class Needs:
 
     def _quoted(self, key: str, text: str) -> Iterator[str]:
         """Lines of existing code that an edit must reproduce exactly."""
-        if _OLD_TEXT.fullmatch(key):
+        if OLD_TEXT.fullmatch(key):
             yield from text.split("\n")
         elif _PATCH in text:
             if rf"\n{_PATCH}" in text:  # the patch is a string literal in a script
