@@ -263,6 +263,7 @@ def test_awkward_characters_stay_inside_the_secret():
 def test_a_clipped_string_ends_with_its_line():
     check(f'password = "«{noise(12)}»\nport = "80"')
     check(nested(f'password = "«{noise(12)}»\nport = "80"'))
+    check(json.dumps({"command": f"mysql -p'«{noise(12)}»", "note": "it's"}, ensure_ascii=False))
 
 
 def test_colour_inside_a_secret_belongs_to_it():
@@ -297,7 +298,8 @@ def test_base64_goes_whole_only_when_it_holds_a_secret():
 
 def test_a_prefix_inside_a_blob_is_a_coincidence():
     check(f"{noise(60, URLSAFE)}x{fake_secret('google-key')}")
-    check(f"{noise(60)}-{fake_secret('gitlab-token')}")
+    check(f"{noise(120)}-{fake_secret('gitlab-token')}")
+    check(f"«{fake_secret()}»--«{fake_secret(seed=1)}»")
     check(f"backup-«{fake_secret()}».txt")
 
 

@@ -21,6 +21,7 @@ LAYOUTS = {
     "comment": lambda n, line: f"# {line}\n",
     "concatenated": lambda n, line: f'    "{line}\\n" +\n',
     "list": lambda n, line: f"  '{line}',\n",
+    "html": lambda n, line: f"{line}<br>\n",
     "escaped": lambda n, line: f"{line}\\n",
     "coloured": lambda n, line: f"\x1b[32m+\x1b[m\x1b[32m{line}\x1b[m\n",
 }

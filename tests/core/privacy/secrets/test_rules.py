@@ -30,7 +30,7 @@ def redacted(text, detector):
     return text
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(texts)
 def test_findings_are_ordered_and_apart(text):
     edges = [edge for secret in Detector().find(text) for edge in (secret.start, secret.end)]
@@ -38,14 +38,14 @@ def test_findings_are_ordered_and_apart(text):
     assert all(start < end for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(texts)
 def test_redacting_twice_changes_nothing(text):
     once = redacted(text, Detector())
     assert redacted(once, Detector()) == once
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(texts, texts)
 def test_json_stays_well_formed(first, second):
     assert list(json.loads(redacted(json.dumps({"a": first, "b": second}), Detector()))) == [

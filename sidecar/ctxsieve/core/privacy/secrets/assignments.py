@@ -4,7 +4,6 @@ import re
 import string
 from collections.abc import Iterator
 from enum import Enum
-from functools import partial
 
 from ctxsieve.core.privacy.secrets.literals import is_code, read_literal
 from ctxsieve.core.privacy.secrets.names import PASSWORD_NAME, TOKEN_NAME, Holds, classify, fits
@@ -41,11 +40,12 @@ _UNUSUAL = (
 )
 
 # What stands between name and value, and how a password and a token begin there.
+# The first row that matches is the one read.
 _LINKS = (
-    (Link.ASSIGNS, rf"{QUOTE}?\]?{_TYPE}?{_}(?:=>|[:?]?=|:-?|<-){_}{_WRAPPER}?", _ANY),
     (Link.ASSIGNS, rf"{QUOTE}?\]?\)?{_}(?:[=!]==?|\|\|=?|\?\?|or ){_}", _QUOTED),
     (Link.ASSIGNS, rf"{QUOTE}?{_TYPE}?{_}(?:=|[=:]{_}[(\\]){_NEXT_LINE}", _QUOTED),
     (Link.ASSIGNS, rf":{_}[|>][+-]?{_NEXT_LINE}", _ANY),  # a YAML block
+    (Link.ASSIGNS, rf"{QUOTE}?\]?{_TYPE}?{_}(?:=>|[:?]?=|:-?|<-){_}{_WRAPPER}?", _ANY),
     # Kubernetes, ECS and XML name-value pairs; Terraform variables; plists; XML elements
     (Link.STATES, rf"{QUOTE}?,?{_GAP}{QUOTE}?(?:Parameter)?[Vv]alue{QUOTE}?{_}[:=]{_}", _ANY),
     (Link.STATES, rf"{QUOTE} \{{(?:{_GAP}\w+ += (?:\w+|{_TEXT}))*?{_GAP}default += ", _QUOTED),
@@ -69,10 +69,17 @@ _SENTENCE = re.compile(
 )
 
 
-def _read(link: Link, text: str, matches: Iterator[Match]) -> Iterator[Secret]:
+def _read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
+    return _read_joints(text, ((_LINKS[m.lastindex - 1][0], m.span(m.lastindex)) for m in matches))
+
+
+def _read_options(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
+    return _read_joints(text, ((Link.ADJOINS, match.span(1)) for match in matches))
+
+
+def _read_joints(text: str, joints: Iterator[tuple[Link, tuple[int, int]]]) -> Iterator[Secret]:
     done = 0
-    for match in matches:
-        name_end, at = match.span(1)
+    for link, (name_end, at) in joints:
         if name_end < done:
             continue
         window = text[max(0, name_end - 100) : name_end]
@@ -174,11 +181,13 @@ def _is_plainly_secret(holds: Holds, value: str) -> bool:
     return holds is Holds.TOKEN and fits(Holds.UNLIKELY, value)
 
 
+def _rule(name: str, column: int) -> Rule:
+    links = "|".join(f"({joint}){begins[column]}" for _, joint, begins in _LINKS)
+    return Rule(f"{name}(?:{links})", _read)
+
+
 RULES = (
-    *(
-        Rule(f"{name}({joint}){value}", partial(_read, link))
-        for link, joint, values in _LINKS
-        for name, value in zip((PASSWORD_NAME, TOKEN_NAME), values, strict=True)
-    ),
-    Rule(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", partial(_read, Link.ADJOINS)),
+    _rule(PASSWORD_NAME, 0),
+    _rule(TOKEN_NAME, 1),
+    Rule(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", _read_options),
 )

@@ -88,12 +88,12 @@ def _regex(index: int) -> Any:
 
 
 def _matches(index: int, data: bytes) -> Iterator[Match]:
-    """Goes on from the end of group 1, so that what follows it serves as a look-ahead."""
+    """Goes on from the end of the group, so that what follows it serves as a look-ahead."""
     regex = _regex(index)
-    group, at = min(regex.groups, 1), 0
+    at = 0
     while match := regex.search(data, at):
         yield match
-        at = match.span(group)[1]
+        at = match.span(match.lastindex or 0)[1]
 
 
 def _compile_extra(name: str, pattern: str) -> Any:

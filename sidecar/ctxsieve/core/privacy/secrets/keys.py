@@ -23,8 +23,9 @@ _OPENINGS = (
 _RUN = re.compile(r"\\++(?:[bfnrt]|u[0-9a-fA-F]{4})|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")
 _BREAK = re.compile(r"\n|\\++n")
 _LINE_END = re.compile(
-    r"""(?:[ \t\r"'`,;+.$]|\^M|\\++[rt"']|\\(?=\s))*+(?:\n|\\++n|\Z|[)\]}]|-{4})"""
+    r"""\.{3}|(?:[ \t\r"'`,;+.$]|\^M|\\++[rt"']|\\(?=\s))*+(?:\n|\\++n|\Z|[)\]}]|-{4}|<br|&#|…)"""
 )
+_LAST_GAP = re.compile(r"(?!(?s:.*)__SIEVE_)(?:\W|\\r)*?(?:\n|\\n).*")
 _END = re.compile(r"-{4,5} ?END |Private-MAC")
 
 
@@ -63,13 +64,11 @@ def _short_lines(text: str, at: int, after_body: bool) -> list[Span]:
         line = run[1]
         if line == "BEGIN":
             break
-        if not line or line == "+":
+        if not line or line in ("+", "quot", "amp"):
             continue
         if not closed and len(_BREAK.findall(text, at, run.start())) > 1:
             break
-        if text.startswith(("...", "…"), run.end()) or _LINE_END.match(
-            text, run.end(), at + 2 * _GAP
-        ):
+        if _LINE_END.match(text, run.end(), at + 2 * _GAP):
             if closed:
                 is_prefix = line.isdigit() and (len(line) % 4 or text[run.end()] in " \t")
                 if not is_prefix:
@@ -90,7 +89,7 @@ def _body_before(text: str, floor: int, end: int) -> list[Span]:
     if not lines or end - lines[-1][1] > _GAP or len(_BREAK.findall(text, lines[-1][1], end)) > 4:
         start = max(floor, end - _GAP)  # all that is left may be the short last line
         padded = [run.span() for run in _RUN.finditer(text, start, end) if _is_padded(run[1])]
-        return [span for span in padded[-1:] if len(_BREAK.findall(text, span[1], end)) == 1]
+        return [span for span in padded[-1:] if _LAST_GAP.fullmatch(text, span[1], end)]
     return lines + _short_lines(text, lines[-1][1], True)
 
 

@@ -9,7 +9,11 @@ _LONGEST = 8192
 _LINE = 200  # how much of a line is looked at to judge a value
 
 _OPENING = re.compile(r"""[bBrRuUL@$]?(\\*+)("{3}|'{3}|["'`])""")
-_CLOSING = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|[nr]|\Z)|[\r\n]") for quote in "\"'`"}
+# A string ends at its quote or, if that is missing, with its line or the JSON string around it.
+_CLOSING = {
+    quote: re.compile(rf'(?<!\\)(\\*+)(?:({quote}|[nr])|"(?:[,}}\]\n]|\\++n|\Z)|\Z)|[\r\n]')
+    for quote in "\"'`"
+}
 _CLOSES_SOON = re.compile(r"""[^\s\\=:"'`]{1,64}+(["'`])(?!\w)""")
 # What follows a string's closing quote when we took it for an opening one: "token=" + t + "&a".
 _BETWEEN_STRINGS = re.compile(
@@ -73,8 +77,10 @@ def _closing(text: str, start: int, quote: str, escapes: int) -> int:
             return mark.start()
         slashes = len(mark[1])
         if mark[2] == quote:
-            if slashes < escapes or slashes % (2 * escapes + 2) == escapes:
-                return mark.end(1) - min(slashes, escapes)
+            if (slashes + 1) % (escapes + 1):
+                return mark.start()  # this quote closes a string further out
+            if slashes % (2 * escapes + 2) == escapes:
+                return mark.end(1) - escapes
         elif slashes % 2 or (escapes and slashes):
             soon = _CLOSES_SOON.match(text, mark.end())
             if escapes or not soon or soon[1] != quote:

@@ -15,6 +15,8 @@ class Secret:
 
 
 class Match(Protocol):
+    lastindex: int  # the group that took part, in a pattern that has any
+
     def span(self, group: int = 0) -> tuple[int, int]: ...
 
 

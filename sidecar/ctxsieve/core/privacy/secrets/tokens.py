@@ -161,7 +161,7 @@ _CUES = {
     "mailchimp-key": r"-us\d",
 }
 
-_LOOK_BACK = 40
+_LOOK_BACK = 100
 # A token does not begin inside a word, or deep inside a blob where its prefix is a coincidence.
 _INSIDE = re.compile(rf"(?<!%[0-9A-F])(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
 _ESCAPE = re.compile(r"\\(?:[bfnrt]|u[0-9a-fA-F]{4})")
