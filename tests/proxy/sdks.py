@@ -59,10 +59,11 @@ class Chat:
 
 
 class Responses(Chat):
+    options = {"store": False}
+
     def __init__(self, address, stream, tools):
         super().__init__(address, stream, ())
         self.tools = [{"type": "function", "name": name, "parameters": SCHEMA} for name in tools]
-        self.options = {"store": False}
 
     async def send(self, system):
         request = {"model": "gpt-5", "instructions": system, "input": self.items}
@@ -86,5 +87,7 @@ class Responses(Chat):
 
 
 class ChainedResponses(Responses):
+    options = {}
+
     def keep(self, reply):
         self.items, self.options = [], {"previous_response_id": reply.id}

@@ -4,10 +4,11 @@ from dataclasses import asdict, replace
 
 from ctxsieve.core import jsontext
 from ctxsieve.core.errors import InputError
+from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.formats.logs.fields import anthropic_usage, openai_usage
+from ctxsieve.formats.replies import map_calls
 from ctxsieve.proxy import refusals
 from ctxsieve.proxy.bodies import decode_body, parse_body
-from ctxsieve.proxy.calls import call_in, map_calls, with_arguments
 from ctxsieve.proxy.chains import Chain, Chains, continued, conversation_id, input_items
 from ctxsieve.proxy.clearing import with_clearing
 from ctxsieve.proxy.failures import reason
@@ -36,7 +37,7 @@ class Exchange:
         self._sequence = 0
         self._chain: Chain | None = None
         self._conversation: str | None = None
-        self._restored: dict[tuple[str, str], str] = {}
+        self._restored: dict[Part, str] = {}
 
     def prepare(self, headers: Headers, query: str, data: bytes) -> None:
         named = {name.lower(): value for name, value in headers}
@@ -64,23 +65,21 @@ class Exchange:
             self.headers, body = with_clearing(self.headers, body)
         self.body = jsontext.dump_bytes(body)
 
-    def restore(self, item: Json) -> Json:
-        """A complete call in its wire form, as the agent is to run it."""
-        call = call_in(item)
-        if call is None:
-            return item
-        key = call.call_id, call.text
-        if key not in self._restored:  # a Responses stream shows each call twice
-            restored = restore_call(self._service, self._session, call)
-            if restored.refusal is None:
-                self._restored[key] = restored.call.text
-            else:
-                self._restored[key] = refusals.stand_in(
-                    call, restored.refusal, item.get("type", "")
-                ).text
-                self._tally.stopped_calls += 1
-        text = self._restored[key]
-        return item if text == call.text else with_arguments(item, text)
+    def restore(self, call: Json) -> Json:
+        """One streamed call in its wire form, as the agent is to run it."""
+        restored: Json
+        if self.route.format == "openai-responses":
+            (restored,) = self._runnable({"output": [call]})["output"]
+        elif self.route.format == "openai-chat":
+            message = {"role": "assistant", "tool_calls": [{"id": ""} | call]}
+            reply = {"choices": [{"message": message}]}
+            (restored,) = self._runnable(reply)["choices"][0]["message"]["tool_calls"]
+        elif isinstance(call["input"], dict):
+            (restored,) = self._runnable({"content": [call]})["content"]
+        else:  # no JSON object, which a lenient client may still make something of
+            part = Part(Kind.CALL, str(call["input"]), call["id"], call["name"])
+            restored = call | {"input": self._runnable_call(part).text}
+        return restored
 
     def restore_whole(self, data: bytes) -> tuple[bytes, Json]:
         """A reply that is not streamed: for the agent, and as it came."""
@@ -88,16 +87,17 @@ class Exchange:
             reply = parse_body(data)
         except InputError:
             return data, {}
-        restored = map_calls(reply, self.restore)
+        has_items = any(reply.get(field) for field in ("content", "choices", "output"))
+        restored = self._runnable(reply) if has_items else reply
         self.remember(reply)
         return data if restored == reply else jsontext.dump_bytes(restored), reply
 
     def remember(self, reply: Json) -> None:
         """Before the agent learns that the reply has ended, as it may go on from it at once."""
         if self._chain and reply.get("id"):
-            items = self._chain.items + [self.restore(item) for item in reply.get("output") or []]
+            output = self._runnable({"output": reply.get("output") or []})["output"]
             name = str(self._conversation or reply["id"])
-            self._chains.remember(name, replace(self._chain, items=items))
+            self._chains.remember(name, replace(self._chain, items=self._chain.items + output))
 
     def finish(self, reply: Json | None) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
@@ -110,6 +110,18 @@ class Exchange:
             self._tally.add_alerts(self._service.call(RECORD_USAGE, params).alerts)
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
             self._tally.tell(f"a request's usage was not recorded: {reason(error)}")
+
+    def _runnable(self, reply: Json) -> Json:
+        return map_calls(str(self.route.format), reply, self._runnable_call)
+
+    def _runnable_call(self, call: Part) -> Part:
+        if call not in self._restored:  # a Responses stream shows each call twice
+            restored = restore_call(self._service, self._session, call)
+            self._restored[call] = restored.call.text
+            if restored.refusal is not None:
+                self._restored[call] = refusals.stand_in(call, restored.refusal)
+                self._tally.stopped_calls += 1
+        return call.with_text(self._restored[call])
 
     def _bundle(
         self, format: Format, session: str, body: Json, history: History | None = None

@@ -9,7 +9,6 @@ import base64
 import json
 import re
 from dataclasses import replace
-from typing import Any
 
 from ctxsieve import formats
 from ctxsieve.core import jsontext
@@ -21,18 +20,18 @@ SIGN = "ctxsieve-refused:"
 _TOKEN = re.compile(rf'(?<!\\)"(?:echo )?{SIGN}([A-Za-z0-9+/=]+)"')
 
 
-def stand_in(call: Part, reason: str, item_type: str = "") -> Part:
-    said = f"ctxsieve stopped this call before it ran, so nothing was changed. {reason}"
+def stand_in(call: Part, reason: str) -> str:
+    said = f"{reason} Nothing was changed."
     token = SIGN + base64.b64encode(jsontext.dump_bytes([call.text, said])).decode()
     # The Responses API's built-in tools have fixed shapes, which clients parse strictly.
-    shapes: dict[str, Any] = {
-        "shell_call": {"commands": [f"echo {token}"]},
-        "local_shell_call": {"type": "exec", "command": ["echo", token], "env": {}},
-        "apply_patch_call": {"type": "update_file", "path": "", "diff": token},
+    shapes: dict[str, Json] = {
+        "shell": {"commands": [f"echo {token}"]},
+        "local_shell": {"type": "exec", "command": ["echo", token], "env": {}},
+        "apply_patch": {"type": "update_file", "path": "", "diff": token},
     }
-    text = json.dumps(shapes.get(item_type, {"error": said, "call": token}))
+    text = json.dumps({"error": said} | shapes.get(call.tool, {"call": token}))
     # A free-form tool may hand this text to a shell.
-    return call.with_text(text.replace("$", r"\u0024").replace("`", r"\u0060"))
+    return text.replace("$", r"\u0024").replace("`", r"\u0060")
 
 
 def as_the_model_wrote(format: Format, request: Json) -> Json:

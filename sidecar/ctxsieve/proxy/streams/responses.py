@@ -4,7 +4,7 @@ from ctxsieve.proxy.sse import Event, Json, frame
 from ctxsieve.proxy.streams.holder import IndexedHolder
 
 # The calls that the agent runs, and the field that holds their arguments.
-ARGUMENTS = {
+_ARGUMENTS = {
     "function_call": "arguments",
     "custom_tool_call": "input",
     "shell_call": "action",
@@ -22,7 +22,7 @@ class ResponsesHolder(IndexedHolder):
         kind, index = data.get("type"), self._index(data)
         if kind == "response.output_item.done":
             self.reply.setdefault("output", []).append(data["item"])
-        if index in self.open or (data.get("item") or {}).get("type") in ARGUMENTS:
+        if index in self.open or (data.get("item") or {}).get("type") in _ARGUMENTS:
             self.hold(index, event)
             if kind == "response.output_item.done":
                 self.close(index, await self._restored(index, data["item"]))
@@ -36,7 +36,7 @@ class ResponsesHolder(IndexedHolder):
             whole = kind == "response.completed" and 0 <= index < len(output)
             self.close(index, await self._restored(index, output[index]) if whole else [])
         # The last event repeats every call.
-        items = [await self.restore(i) if i.get("type") in ARGUMENTS else i for i in output]
+        items = [await self.restore(i) if i.get("type") in _ARGUMENTS else i for i in output]
         if items == output:
             return self.release(event.raw)
         return self.release(frame(data | {"response": response | {"output": items}}))
@@ -50,7 +50,7 @@ class ResponsesHolder(IndexedHolder):
         events, restored = self.open[index], await self.restore(call)
         if restored == call:
             return [event.raw for event in events]
-        field = ARGUMENTS[call["type"]]
+        field = _ARGUMENTS[call["type"]]
         arguments, frames, streamed = restored[field], [], False
         for event in events:
             data = event.data
