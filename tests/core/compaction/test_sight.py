@@ -90,8 +90,10 @@ def test_shortened_output_is_not_cut_again():
     assert sent(LOG, "ctxsieve exec -- ./run") == LOG
 
 
-def test_another_agent_s_report_stays_whole():
-    assert shorten(LOG + "\n3 passed in 0.1s\n" + LOG, Action(), handle=HANDLE) is None
+def test_an_unknown_tool_s_prose_stays_whole_but_not_its_log():
+    prose = "\n".join(f"The {'very ' * n}long story goes on." for n in range(80))
+    assert shorten(f"{prose}\n3 passed in 0.1s\n{prose}", Action(), handle=HANDLE) is None
+    assert shorten(LOG, Action(), handle=HANDLE).reason == "log"
 
 
 def test_a_cancelled_request_stops():

@@ -5,6 +5,7 @@ from enum import Flag, auto
 from functools import lru_cache
 
 from ctxsieve.core.actions import Action, Verb
+from ctxsieve.core.compaction.signals import template
 from ctxsieve.core.compaction.testruns import verdict_of
 from ctxsieve.core.shell import Command, commands
 
@@ -72,7 +73,8 @@ def sniff(content: Holds, body: str, exit_code: int | None) -> Holds:
         return content
     sample, end = "\n" + body[:4000], body[-2000:]
     if content is Holds.ANSWER:  # a report may quote a test run, but does not end with one
-        return Holds.LOG if verdict_of(end[-200:]) and "```" not in body else content
+        is_run = verdict_of(end[-200:]) and "```" not in body
+        return Holds.LOG if is_run or _is_repetitive(sample) else content
     if exit_code or verdict_of(end) or _QUOTES_CODE.search(sample + end):
         return content
     if "\ndiff --git " in sample:
@@ -82,6 +84,11 @@ def sniff(content: Holds, body: str, exit_code: int | None) -> Holds:
         if lines > 5 and len(shape.findall(sample)) > lines * share:
             return found
     return content
+
+
+def _is_repetitive(sample: str) -> bool:
+    lines = [line for line in sample.split("\n") if len(line) > 15]
+    return len(lines) > 20 and len(set(map(template, lines))) < len(lines) // 4
 
 
 def only_runs_tests(script: str) -> bool:

@@ -17,8 +17,6 @@ _WIDE = 1000
 _STAMP = re.compile(r"((?:[^\t]{1,200}\t){0,2})\ufeff?\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ?")
 _RULE = re.compile(r"([-=_⎯─━*#~])\1{19,}")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
-_HEX = re.compile(r"\b[0-9a-f]{7,}\b")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def shorten(draft: Draft) -> None:
@@ -41,7 +39,7 @@ def essentials(texts: list[str], errors: list[int]) -> list[int]:
     kinds: Counter[str] = Counter()
     ranked: list[tuple[int, int]] = []
     for error, following in pairwise([*errors, len(texts)]):
-        kinds[kind := _template(texts[error])] += 1
+        kinds[kind := signals.template(texts[error])] += 1
         near = [*range(max(error - 2, 0), error), *range(error + 1, min(following, error + 40))]
         details = [index for index in near if signals.DETAIL.match(texts[index])]
         ranked.append((kinds[kind], error))
@@ -154,16 +152,12 @@ def _repeats(texts: list[str], vital: set[int]) -> set[int]:
             exact = _CLOCK.sub("", text[:_WIDE])
             key, previous, allowed = (previous if text[:1].isspace() else "", exact), exact, 2
         else:
-            key, allowed = ("", _template(text)), 3
+            key, allowed = ("", signals.template(text)), 3
         counts[key] += 1
         stale.append(counts[key] > allowed)
     repeated: set[int] = set()
     for is_stale, members in groupby(range(len(texts)), stale.__getitem__):
         run = list(members)
-        if is_stale and (len(run) >= 4 or counts["", _template(texts[run[0]])] > 50):
+        if is_stale and (len(run) >= 4 or counts["", signals.template(texts[run[0]])] > 50):
             repeated.update(run)
     return repeated
-
-
-def _template(text: str) -> str:
-    return _HEX.sub("", text[:300]).translate(_NO_DIGITS)

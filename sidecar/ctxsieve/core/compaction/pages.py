@@ -9,10 +9,11 @@ from ctxsieve.core.compaction import relevance
 from ctxsieve.core.compaction.draft import Draft, Line, clip
 from ctxsieve.core.encoding import to_bytes
 from ctxsieve.core.markers import marker
+from ctxsieve.core.size import BYTES_PER_TOKEN, measure
 
-# In characters. A short goal is a question, and gets an answer; a long one is a whole task.
-_QUESTION, _ANSWER_ROOM, _ROOM = 400, 3400, 12_000
-_LARGEST = 3_000_000
+_QUESTION = 400  # characters: a goal this short wants an answer, a longer one is a whole task
+_ANSWER_TOKENS, _TOKENS = 800, 3000
+_LARGEST = 3_000_000  # characters
 _START = re.compile(r"^\ufeff?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html[\s>])", re.I | re.M)
 _TITLE = re.compile(r"<title[^>]{0,200}>([^<]{1,300})", re.I)
 _WALL = re.compile(
@@ -56,8 +57,7 @@ def shorten(draft: Draft) -> bool:
         texts.append(f'{obstacle}: "{clip(title, 80)}"' if title else obstacle)
         cut = "its HTML"
     else:
-        room = _ANSWER_ROOM if 0 < len(draft.goal) <= _QUESTION else _ROOM
-        room = min(room, max(draft.budget * 4 - 150, 100)) if draft.budget else room
+        room = _room(draft, markdown)
         whole = _blocks(markdown, room, links=True) if len(markdown) < room * 2 else None
         if whole and sum(len(block.text) + 2 for block in whole) <= room:
             kept, cut = [block.text for block in whole], "HTML markup"
@@ -67,6 +67,15 @@ def shorten(draft: Draft) -> bool:
         texts += "\n\n".join(kept).split("\n")
     draft.update([Line(text) for text in texts], "web page", cut)
     return True
+
+
+def _room(draft: Draft, markdown: str) -> int:
+    """In characters, of which code and most scripts other than Latin fit fewer into a token."""
+    tokens = _ANSWER_TOKENS if 0 < len(draft.goal) <= _QUESTION else _TOKENS
+    if draft.budget:
+        tokens = min(tokens, max(draft.budget - 40, 25))
+    sample = _LINK.sub(_link_text, markdown[:20_000]) or " "
+    return int(tokens * min(len(sample) / measure(sample), BYTES_PER_TOKEN))
 
 
 def _markdown(page: str) -> str | None:

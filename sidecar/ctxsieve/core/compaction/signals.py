@@ -1,4 +1,4 @@
-"""Which lines of a log report an error, and which give its place and values."""
+"""Which lines of a log report an error, which give its place and values, and which are alike."""
 
 import re
 
@@ -20,7 +20,14 @@ DETAIL = re.compile(
     r"\s*(?:[-+>→❯] |--> |File \"|at |_{3,} |(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got"
     r"|want|Caused by)\b|[\w./\\-]{1,200}\.\w{1,5}[:(][\d:,)]++(?! (?:warning|note|[CRW]\d)))"
 )
+_HEX = re.compile(r"\b[0-9a-f]{7,}\b")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _WIDTH = 2000  # characters of a line that are looked at
+
+
+def template(text: str) -> str:
+    """A line without its numbers and hashes, so that lines printed by one statement are equal."""
+    return _HEX.sub("", text[:300]).translate(_NO_DIGITS)
 
 
 def error_at(text: str) -> int | None:
