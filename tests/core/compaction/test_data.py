@@ -33,11 +33,11 @@ def test_a_large_table_keeps_its_header_its_ends_and_the_goal():
 def test_a_diff_keeps_its_changes_but_not_a_lock_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run("git", "init")
-    Path("cart.py").write_text("\n".join(source(60)), newline="")
+    Path("cart.py").write_text("\r\n".join(source(60)), newline="")
     Path("package-lock.json").write_text("\n".join(source(300, "dependency")), newline="")
     run("git", "add", ".")
     text, _ = run("git", "diff", "--cached")
-    keeps = ["\n".join(f"+{line}" for line in source(60)), "b/package-lock.json"]
+    keeps = ["\r\n".join(f"+{line}" for line in source(60)), "b/package-lock.json"]
     check(text, "git diff --cached", keeps=keeps, drops=["dependency_9 "])
     assert sent(text, "git diff --cached cart.py package-lock.json") == text
 

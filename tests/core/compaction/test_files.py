@@ -57,12 +57,23 @@ def test_a_shell_read_keeps_every_line_even_wrapped_in_json():
         ("cat index.html", "<html>\n" + "<p>hello</p>\n" * 90),
         ("git show HEAD:a.py", "\n".join(source(400))),
         ("python show.py", "def f():\n    return 1\n" * 400),
-        ("nl -ba a.py | sed -n 1,20p", numbered(FILE[:20])),
+        ("./tool --help", "\n".join(source(200))),
     ],
     ids=lambda value: value[:20],
 )
 def test_file_text_is_not_taken_for_something_else(command, text):
     assert sent(text, command) == text
+
+
+def test_a_small_window_keeps_every_number():
+    short = sent(numbered(FILE[:20]), "nl -ba a.py | sed -n 1,20p")
+    assert short == numbered(FILE[:20], gutter="{}→")
+
+
+@pytest.mark.parametrize("gutter", ["{}", "{}: step"])
+def test_a_file_s_own_numbers_are_no_gutter(gutter):
+    text = numbered([""] * 90, gutter=gutter) + "\n" + "\n".join(FILE)
+    assert Conversation().call("read", {"path": "steps.md"}, text) == text
 
 
 def test_a_huge_file_keeps_its_start_and_an_outline():
@@ -113,6 +124,14 @@ def test_an_agent_that_insists_or_misses_an_edit_sees_the_text():
     talk.read(FILE)
     talk.call("Edit", {"file_path": "src/app.py", "old_string": "x"}, "not there", failed=True)
     assert talk.read(FILE) == whole
+
+
+def test_a_close_look_or_a_wish_for_line_numbers_is_not_answered_with_a_pointer():
+    talk = Conversation()
+    talk.shell("cat a.py", "\n".join(FILE))
+    assert talk.shell("head -30 a.py", "\n".join(FILE[:30])) == "\n".join(FILE[:30])
+    assert " as in " not in talk.shell("nl -ba a.py", numbered(FILE))
+    assert " as in " in talk.shell("cat -n a.py", numbered(FILE))
 
 
 def test_nothing_points_at_text_that_was_cut():

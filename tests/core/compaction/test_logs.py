@@ -159,6 +159,16 @@ def test_a_traceback_keeps_the_project_s_frames_and_the_innermost():
     check(text, keeps=keeps, drops=["guard.py", "next_guard"])
 
 
+def test_ticks_outside_a_test_run_stay():
+    text = "\n".join(f"✓ deployed to region {name}" for name in "abcdefghijklmnopqrst")
+    assert sent(text, "./deploy") == text
+
+
+@pytest.mark.parametrize("name", ["jest-pass", "jest-fail", "go-fail", "cargo-pass", "tsc-fail"])
+def test_windows_line_ends_change_nothing(name):
+    assert sent(captured(name).replace("\n", "\r\n")) == sent(captured(name))
+
+
 def test_colours_redrawn_progress_and_ci_stamps_go():
     bar = "\r".join(f"fetching {n}%" for n in range(101))
     check(f"{bar}\n\x1b[31mdone\x1b[0m", keeps=["fetching 100%", "done"], drops=["g 99%", "\x1b"])

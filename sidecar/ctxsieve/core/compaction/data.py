@@ -26,7 +26,7 @@ class _Number(str):
 
 def shorten(draft: Draft) -> bool:
     """Returns whether the result is one JSON document."""
-    text = draft.body.strip()
+    text = draft.body.removeprefix("\ufeff").strip()
     if text[:1] + text[-1:] not in ("{}", "[]"):
         return False
     try:

@@ -32,7 +32,7 @@ def group(draft: Draft) -> None:
             first = lines[places[0][0]]
             merged |= dict.fromkeys(index for index, _, _ in places)
             merged[places[0][0]] = Line(f"{first.text} (also at {_list(places)})", first.at)
-    if merged:
+    if len(merged) >= 2 * _REPEATS:
         kept = (merged.get(index, line) for index, line in enumerate(lines))
         draft.update([line for line in kept if line], "diagnostics")
 

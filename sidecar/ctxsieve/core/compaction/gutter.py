@@ -11,25 +11,23 @@ from ctxsieve.core.markers import marker
 # An arrow, unlike the tab or space that some tools use, cannot be mistaken for indentation.
 _ARROW = "→"
 _PADDED = re.compile(r"(?=[ \d]{6}[→\t]) *(\d+)[→\t]")  # cat -n, nl and their imitators
-_ANY = re.compile(r" {0,8}(\d{1,8})(?:→|\t|[:|] |[:|]?\r?$)")
+_ANY = re.compile(r" {0,8}(\d{1,8})(?:→|\t|[:|] |[:|](?=\r?$))")
 _GREP = re.compile(r"(\d{1,8})(?:-|(?=:))")  # a hit keeps its number, a line of context need not
 _KEPT = re.compile(rf" {{0,8}}(\d{{1,8}}){_ARROW}")
 _ASKS_FOR_NUMBERS = re.compile(r"\b(?:nl|cat +-[nb])\b")
 _DATA_FILE = (".tsv", ".tab", ".txt", ".dat")  # its own lines may well begin with a count
 _RUN = 3  # consecutive numbers that make a gutter
-CLOSE_LOOK = 30  # lines: so small a window is read in order to edit it, often by line number
+_SHORT = 30  # lines: so small a window is often read in order to edit by line number
 
 
 def lift(draft: Draft, *, hits: bool) -> None:
     """Moves line numbers out of the lines' text, where they cannot be the file's own."""
     action, lines = draft.action, draft.lines
-    if len(lines) <= CLOSE_LOOK:
-        return
-    if hits:
+    if hits and len(lines) > _SHORT:
         _lift(lines, _GREP)
     if action.verb is Verb.READ:
         is_data = any(path.endswith(_DATA_FILE) for path in action.reads)
-        if lines[0].text[:10].strip()[:1].isdigit() and not is_data:
+        if not is_data and _all_numbered(lines):
             _lift(lines, _ANY)
         elif any(_PADDED.match(line.text) for line in lines[:3]):
             _lift(lines, _PADDED)
@@ -43,7 +41,7 @@ def thinned(draft: Draft) -> list[str]:
     every = 5 if draft.action.command else 10  # in a shell, the agent asked for the numbers
     texts = [f"{line.number}{_ARROW}{line.text}" if line.number else line.text for line in lines]
     stretches = [run for run in _runs([line.number for line in lines]) if len(run) > every]
-    if sum(map(len, stretches)) <= CLOSE_LOOK:
+    if sum(map(len, stretches)) <= _SHORT:
         return texts
     for index in (index for run in stretches for index in run[1:-1]):
         if lines[index].number % every:
@@ -66,6 +64,11 @@ def read_back(text: str) -> list[Line]:
                     lines[between].number = line.number - index + between
             previous = index
     return lines
+
+
+def _all_numbered(lines: list[Line]) -> bool:
+    """But for a few closing lines, where a tool may say how much more the file holds."""
+    return all(_ANY.match(line.text) for line in lines[: max(len(lines) - 4, _RUN)])
 
 
 def _lift(lines: list[Line], style: re.Pattern[str]) -> None:

@@ -124,6 +124,8 @@ def _of_command(command: Command) -> Holds:
     names = (" ".join([command.program, *operands[:count]]) for count in (2, 1, 0))
     name = next((name for name in names if name in _HOLDS), "")
     found = _HOLDS.get(name, Holds.LOG)
+    if found is Holds.LOG and "--help" in command.words:
+        return Holds.DOCUMENT
     if name == "git show" and any(":" in word for word in operands):
         return Holds.FILE
     if found is Holds.FILE and (not operands or command.edits_in_place):

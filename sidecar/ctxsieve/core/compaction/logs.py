@@ -28,7 +28,7 @@ def shorten(draft: Draft) -> None:
     green = green and only_runs_tests(draft.action.command) and _ends_well(draft)
     if verdict and green and verdict.quiet and _beyond_doubt(draft):
         return _assert_success(draft, verdict)
-    _drop_routine(draft, "test run" if verdict else "log")
+    _drop_routine(draft, is_test=verdict is not None)
     diagnostics.group(draft)
     if draft.size > _WHOLE:  # errors before a clean summary are mostly what the tests logged
         _select(draft, *((_WHOLE // 2, _WHOLE) if green else (_ROOM, _ERROR_ROOM)))
@@ -85,9 +85,11 @@ def _assert_success(draft: Draft, verdict: Verdict) -> None:
     draft.update([*lines, Line(f"Tests: {verdict.summary}")], "test run", "the run's output")
 
 
-def _drop_routine(draft: Draft, reason: str) -> None:
+def _drop_routine(draft: Draft, *, is_test: bool) -> None:
     texts = [line.text for line in draft.lines]
     kinds = routine.kinds_of(texts)
+    if not is_test and kinds.count(routine.PASS) < 200:  # a checklist, where each tick is news
+        kinds = ["" if kind == routine.PASS else kind for kind in kinds]
     if size_of([line for line, kind in zip(draft.lines, kinds, strict=True) if kind]) < 300:
         return
     last = max(index for index, text in enumerate(texts) if text)
@@ -98,7 +100,7 @@ def _drop_routine(draft: Draft, reason: str) -> None:
         if not kind and (line.text or (lines and lines[-1].text)):
             lines.append(line)
     for kind, count in Counter(filter(None, kinds)).items():
-        draft.update(lines, reason, counted(count, kind))
+        draft.update(lines, "test run" if is_test else "log", counted(count, kind))
 
 
 def _select(draft: Draft, room: int, error_room: int) -> None:

@@ -1,14 +1,16 @@
 """Replaces runs of lines that are already in context with a pointer to where they stand."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.compaction.draft import Draft, Line, counted, size_of
 from ctxsieve.core.compaction.envelope import Envelope
-from ctxsieve.core.compaction.gutter import CLOSE_LOOK
+from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.seen import Passage, Seen, remarks_in
 from ctxsieve.core.markers import marker
 
+_CLOSE_LOOK = 40  # lines: an agent reads so small a window in order to quote from it
 _MIN_SAVING = 200  # characters; a smaller gain is not worth breaking up the text
 
 
@@ -21,7 +23,10 @@ def point_back(draft: Draft, seen: Seen) -> None:
     kept: list[Line] = []
     done = index = 0
     while index < len(lines):
-        found = _longest_run(lines[index].text, hashes, index, done, seen)
+        places = seen.places(lines[index].text)
+        if draft.action.command and (number := lines[index].number):  # it came for the numbers
+            places = ((passage, at) for passage, at in places if passage.numbers[at] == number)
+        found = _longest_run(places, hashes, index, done)
         if found is None:
             index += 1
             continue
@@ -51,21 +56,20 @@ def without_repeated_remarks(envelope: Envelope, draft: Draft, seen: Seen) -> En
 
 
 def _wants_the_text(draft: Draft, seen: Seen) -> bool:
-    """A close look at a file, a read after an edit that missed, or the same read twice running."""
+    """A close look at code, a read after an edit that missed, or the same read twice running."""
     action = draft.action
-    return bool(action.reads) and (
-        len(draft.lines) <= CLOSE_LOOK
-        or any(map(seen.edit_failed, action.reads))
-        or seen.just_pointed(action, draft.lines[0].text)
-    )
+    if len(draft.lines) <= _CLOSE_LOOK and (action.reads or Holds.HITS in holds(action)):
+        return True
+    missed = any(map(seen.edit_failed, action.reads))
+    return missed or (bool(action.reads) and seen.just_pointed(action, draft.lines[0].text))
 
 
 def _longest_run(
-    text: str, hashes: list[int], index: int, floor: int, seen: Seen
+    places: Iterable[tuple[Passage, int]], hashes: list[int], index: int, floor: int
 ) -> tuple[Passage, int, int, int] | None:
     """The longest run through line `index`: its passage, its shift there, its start and end."""
     best = None
-    for passage, offset in seen.places(text):
+    for passage, offset in places:
         theirs, shift = passage.hashes, offset - index
         start, end = index, index + 1
         low, high = max(floor, -shift), min(len(hashes), len(theirs) - shift)

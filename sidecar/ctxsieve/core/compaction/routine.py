@@ -2,7 +2,7 @@
 
 import re
 
-_FRAME = "library stack line"
+PASS, _FRAME = "passing line", "library stack line"
 _PASSING = (
     r"\S+::\S.* PASSED\b|PASSED \S+::|\[gw\d+\] \[ *\d+%\] PASSED ",  # pytest
     r"(?:\S+\.py )?\.+ *(?:\[ *\d+%\])?$",
@@ -35,7 +35,7 @@ _LIBRARY_FRAMES = (
     r"\s+\d+: +(?:<?(?:core|std|alloc|test)::|__rustc|rust_begin_unwind)",
     r"\s+at (?:java|jdk|sun|org\.junit)\.",
 )
-_KINDS = {"passing line": _PASSING, "progress line": _PROGRESS, _FRAME: _LIBRARY_FRAMES}
+_KINDS = {PASS: _PASSING, "progress line": _PROGRESS, _FRAME: _LIBRARY_FRAMES}
 _ROUTINE = re.compile("|".join(f"({'|'.join(rows)})" for rows in _KINDS.values()))
 _NAMES = ("", *_KINDS)
 _ANY_FRAME = re.compile(r"\s+(?:at|❯|\d+:) ")

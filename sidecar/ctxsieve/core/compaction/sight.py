@@ -76,7 +76,7 @@ def _shape(draft: Draft, envelope: Envelope, content: Holds) -> Holds:
     """Shortens by content. Returns what the content turned out to be."""
     exact = Holds.FILE in content and not (draft.handle and len(draft.body) > _FILE_CAP)
     if draft.handle and Holds.FILE not in content:
-        terminal.clean(draft)
+        terminal.clean(draft, quotes_files=bool(content & (Holds.DIFF | Holds.HITS)))
     if not exact and (pages.shorten(draft) or data.shorten(draft)):
         return Holds.DOCUMENT
     content = sniff(content, draft.body, draft.exit_code)

@@ -10,10 +10,7 @@ _SPELLED = re.compile(r"\^\[\[[\d;]{0,20}m")  # how `gh` prints the colours in a
 
 def plain(text: str) -> str:
     """Keeps the number of lines, so that they can still be recalled by number."""
-    if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
-    if "^[[" in text:
-        text = _SPELLED.sub("", text)
+    text = _uncoloured(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "\r" in text:
@@ -21,8 +18,16 @@ def plain(text: str) -> str:
     return text
 
 
-def clean(draft: Draft) -> None:
-    shown = plain(draft.body)
-    if len(shown) < len(draft.body) - draft.body.count("\r\n"):
+def clean(draft: Draft, *, quotes_files: bool) -> None:
+    """In a diff or a search hit, a carriage return is the file's own."""
+    shown = _uncoloured(draft.body) if quotes_files else plain(draft.body)
+    line_ends = 0 if quotes_files else draft.body.count("\r\n")
+    if len(shown) < len(draft.body) - line_ends:
         draft.cuts.append("terminal codes")
     draft.body = shown
+
+
+def _uncoloured(text: str) -> str:
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    return _SPELLED.sub("", text) if "^[[" in text else text
