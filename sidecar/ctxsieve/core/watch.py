@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.core.audit.needs import OLD_TEXT
-from ctxsieve.core.audit.steps import named_strings
+from ctxsieve.core.audit.steps import named_strings, readable
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
 from ctxsieve.core.shell import commands
@@ -107,6 +107,8 @@ class Watch:
         self._note_missing(missed)
         for name in map(_name, action.reads):
             self._shown[name] = (*self._shown.get(name, ())[1 - _READS :], result.text)
+        if action.verb is Verb.WRITE and action.writes and not outcome.failed:
+            self._shown[_name(action.writes[0])] = (readable(call),)
         if outcome.failed and action.writes:
             self._note_refusal(call, action, opening)
         if outcome.failed:

@@ -16,7 +16,7 @@ class Attribution:
 
 
 def attribute(run: Run, bill: Bill) -> Attribution:
-    pieces = pieces_of(run)
+    pieces = pieces_of(run, bill.count)
     indices = [piece.index for piece in pieces]
     unlogged, hidden = Piece(-1, Category.UNLOGGED, "", 0), Piece(-1, Category.HIDDEN, "", 0)
     harness = 0.0 if run.midway else None

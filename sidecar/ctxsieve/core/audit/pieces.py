@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import FRAMING_TOKENS, part_size
+from ctxsieve.core.audit.steps import FRAMING_TOKENS, Count, part_size
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 
@@ -46,13 +46,14 @@ class Piece:
     cost: float = 0
 
 
-def pieces_of(run: Run) -> list[Piece]:
+def pieces_of(run: Run, count: Count) -> list[Piece]:
     calls: dict[str, Part] = {}
     pieces: list[Piece] = []
     for index, message in enumerate((run.preamble, *run.messages), -1):
         calls.update((call.call_id, call) for call in message.of(Kind.CALL))
         for part in message.parts:
-            for piece in _pieces(index, message.role, part, calls.get(part.call_id)):
+            size, call = part_size(part, count), calls.get(part.call_id)
+            for piece in _pieces(index, message.role, part, size, call):
                 last = pieces[-1] if pieces else None
                 if last and piece.call and (last.index, last.call) == (index, piece.call):
                     last.size += piece.size
@@ -72,19 +73,19 @@ def _is_notice(part: Part) -> bool:
     return part.text.lstrip().startswith(_NOTICES)
 
 
-def _pieces(index: int, role: Role, part: Part, call: Part | None) -> Iterator[Piece]:
+def _pieces(index: int, role: Role, part: Part, size: int, call: Part | None) -> Iterator[Piece]:
     if part.kind is Kind.TOOL:
-        yield Piece(index, Category.SCHEMAS, part.tool, part_size(part))
+        yield Piece(index, Category.SCHEMAS, part.tool, size)
     elif role is Role.ASSISTANT:
-        yield Piece(index, Category.REPLIES, part.tool, part_size(part))
+        yield Piece(index, Category.REPLIES, part.tool, size)
     elif part.call_id:
-        yield Piece(index, Category.RESULTS, call.tool if call else "", part_size(part), call)
+        yield Piece(index, Category.RESULTS, call.tool if call else "", size, call)
     elif part.kind is Kind.TEXT and (role is Role.SYSTEM or _is_notice(part)):
-        size, files = part_size(part), _INSTRUCTION_FILE.split(part.text)[1:]
+        files = _INSTRUCTION_FILE.split(part.text)[1:]
         sizes = [size * len(text) // len(part.text) for text in files[1::2]]
         yield Piece(index, Category.SYSTEM, "", size - sum(sizes))
         for path, share in zip(files[::2], sizes, strict=True):
             yield Piece(index, Category.INSTRUCTIONS, path, share)
     else:
         category = Category.SYSTEM if role is Role.SYSTEM else Category.PROMPTS
-        yield Piece(index, category, "", part_size(part))
+        yield Piece(index, category, "", size)

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from ctxsieve.core.audit.needs import Needs, full_text
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import Bill, Step, message_size, sizes_before
-from ctxsieve.core.size import measure
+from ctxsieve.core.audit.steps import Bill, Count, Step, message_size
 from ctxsieve.core.transcript import Message, Role, Transcript
 
 _RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge result
@@ -38,7 +37,7 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
     """
     roles = pairwise(message.role for message in run.messages)
     turns = [i for i, (was, now) in enumerate(roles, 1) if now is Role.ASSISTANT and was is not now]
-    pending, sizes, needs = iter(requests), sizes_before(run), Needs(run.messages)
+    pending, sizes, needs = iter(requests), bill.sizes, Needs(run.messages)
     request = Transcript((), run.preamble)
     sent: list[_Sent] = []
     taken, recorded_before = 0, 0
@@ -47,7 +46,7 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
             request, taken = next(pending), taken + 1
         since = run.messages[turns[taken - 1] if taken else 0 : step.reply]
         previous = len(sent)
-        shared = _update(sent, (request.preamble, *request.messages, *since))
+        shared = _update(sent, (request.preamble, *request.messages, *since), bill.count)
         scale = min(bill.scale, step.prompt / max(sizes[step.reply], 1))
         tokens = step.prompt - scale * (sizes[step.reply] - sum(each.size for each in sent))
         cached = float(step.cached)
@@ -60,17 +59,17 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
         lacking = [need for need in needed if not any(need in s.text for s in reversed(sent))]
         if lacking:  # one more round trip, which brings back the texts that held them
             holders = {needs.holder(need) for need in lacking}
-            recalled = scale * sum(min(measure(text), _RECALL_TOKENS) for text in holders)
+            recalled = scale * sum(min(bill.count(text), _RECALL_TOKENS) for text in holders)
             cost += tokens * step.read_rate + recalled * step.fresh_rate
         yield Replayed(step, tokens, cost, shared < previous, bool(needed), bool(lacking))
 
 
-def _update(sent: list[_Sent], messages: tuple[Message, ...]) -> int:
+def _update(sent: list[_Sent], messages: tuple[Message, ...], count: Count) -> int:
     """Make `sent` hold `messages`, and return how many of them it began with already."""
     shared = 0
     for old, new in zip(sent, messages, strict=False):
         if old.message is not new and old.message != new:
             break
         shared += 1
-    sent[shared:] = [_Sent(m, message_size(m), full_text(m)) for m in messages[shared:]]
+    sent[shared:] = [_Sent(m, message_size(m, count), full_text(m)) for m in messages[shared:]]
     return shared

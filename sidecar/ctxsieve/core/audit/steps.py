@@ -9,10 +9,10 @@ from typing import Any
 from ctxsieve.core.actions import arguments_of
 from ctxsieve.core.audit.run import Request, Run
 from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
-from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]
+Count = Callable[[str], int]  # the tokens in a text
 
 FRAMING_TOKENS = 4  # around each message
 _MEDIA_TOKENS = 1500  # a typical screenshot; its bytes say little
@@ -63,13 +63,15 @@ class Step:
 class Bill:
     steps: list[Step]
     priced: bool  # else its costs are only weights
-    scale: float  # the provider's tokens for each estimated one
+    count: Count
+    sizes: list[int]  # item `i` is the size of all that the log shows before message `i`
+    scale: float  # the provider's tokens for each counted one
 
 
-def bill_of(run: Run, price_of: PriceOf, is_own: Callable[[Request], bool]) -> Bill:
+def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request], bool]) -> Bill:
     """A request is not the run's own when it was copied from the session that paid for it."""
     billed = {r.id or i: r for i, r in enumerate(run.requests) if r.reply is not None}
-    requests = sorted(billed.values() or estimated_requests(run), key=lambda r: r.reply or 0)
+    requests = sorted(billed.values() or estimated_requests(run, count), key=lambda r: r.reply or 0)
     prices = [price_of(request) for request in requests]
     priced, steps, before = all(prices), list[Step](), 0
     for request, price in zip(requests, prices, strict=True):
@@ -77,12 +79,13 @@ def bill_of(run: Run, price_of: PriceOf, is_own: Callable[[Request], bool]) -> B
         if is_own(request):
             steps.append(Step(request, price if price and priced else _RELATIVE, reply, before))
         before = request.usage.prompt_tokens
-    return Bill(steps, priced, _scale(run, steps))
+    sizes = _sizes(run, count)
+    return Bill(steps, priced, count, sizes, _scale(sizes, steps))
 
 
-def estimated_requests(run: Run) -> Iterator[Request]:
+def estimated_requests(run: Run, count: Count) -> Iterator[Request]:
     """For a log without usage: each request finds the one before it in a warm cache."""
-    sizes, cached = sizes_before(run), 0
+    sizes, cached = _sizes(run, count), 0
     replies = [i for i, message in enumerate(run.messages) if i and message.role is Role.ASSISTANT]
     for reply in replies or [len(run.messages)][: len(run.messages)]:
         output = sizes[min(reply + 1, len(run.messages))] - sizes[reply]
@@ -91,17 +94,17 @@ def estimated_requests(run: Run) -> Iterator[Request]:
         cached = sizes[reply]
 
 
-def sizes_before(run: Run) -> list[int]:
-    """Item `i` is the size of all that the log shows before message `i`."""
-    return list(accumulate(map(message_size, (run.preamble, *run.messages))))
+def _sizes(run: Run, count: Count) -> list[int]:
+    return list(accumulate(message_size(m, count) for m in (run.preamble, *run.messages)))
 
 
-def message_size(message: Message) -> int:
-    return sum(map(part_size, message.parts)) + FRAMING_TOKENS * bool(message.parts)
+def message_size(message: Message, count: Count) -> int:
+    framing = FRAMING_TOKENS if message.parts else 0
+    return framing + sum(part_size(part, count) for part in message.parts)
 
 
-def part_size(part: Part) -> int:
-    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else measure(readable(part))
+def part_size(part: Part, count: Count) -> int:
+    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else count(readable(part))
 
 
 def readable(part: Part) -> str:
@@ -124,9 +127,8 @@ def named_strings(call: Part) -> Iterator[tuple[str, str]]:
             stack += ((key, item) for item in reversed(value))
 
 
-def _scale(run: Run, steps: list[Step]) -> float:
+def _scale(sizes: list[int], steps: list[Step]) -> float:
     """Learnt from how the billed prompt grew as messages were added."""
-    sizes = sizes_before(run)
     ratios = [
         (later.prompt - earlier.prompt) / growth
         for earlier, later in pairwise(steps)

@@ -12,8 +12,9 @@ from ctxsieve.formats.logs import Log
 from ctxsieve.service import Service
 from ctxsieve.service.audit.analysis import Analyst, Point
 from ctxsieve.service.audit.book import Book, Session
-from ctxsieve.service.audit.report import Wording, build_report
+from ctxsieve.service.audit.report import build_report
 from ctxsieve.service.audit.sources import Source
+from ctxsieve.service.audit.wording import Wording
 from ctxsieve.store import Store
 from ctxsieve_protocol.audit import AuditReport
 from ctxsieve_protocol.context import History
@@ -37,7 +38,7 @@ def audit(
     progress: Progress = lambda stage, done: None,
 ) -> Audit:
     """`room` bounds the conversation that is analysed and replayed. Usage is never bounded."""
-    book = Book(service.pricing, service.settings().model)
+    book = Book(service)
     size, read = sum(source.size for source in sources) or 1, 0
 
     def advance(count: int) -> None:
@@ -64,6 +65,7 @@ def _scratch(service: Service) -> Iterator[Service]:
         scratch = Service(service.roots, service.environ)
         scratch.store = Store(Path(folder))
         try:
+            scratch.guard.settle()  # or a thread would purge the folder while it is removed
             yield scratch
         finally:
             scratch.store.close()

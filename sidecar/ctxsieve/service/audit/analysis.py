@@ -89,7 +89,8 @@ class Analyst:
         source: Source,
         reached: Callable[[int], None],
     ) -> None:
-        bill = bill_of(run, self._book.price_of, partial(self._book.paid_by, number))
+        book = self._book
+        bill = bill_of(run, book.count, book.price_of, partial(book.paid_by, number))
         replies, earlier = [step.reply for step in bill.steps], self._steps[session]
         self._steps[session] += len(replies)
 
@@ -104,7 +105,9 @@ class Analyst:
         scan = Scan(run, self._service.guard.redactor())
         for sighting in scan.sightings:
             self.sightings[sighting.key] += 1
-            self.leaks.setdefault(sighting.key, (sighting, locate(sighting.index)))
+            known = self.leaks.get(sighting.key)
+            if known is None or sighting.rotate > known[0].rotate:
+                self.leaks[sighting.key] = sighting, locate(sighting.index)
         if not bill.steps:
             return
         self.warnings += [

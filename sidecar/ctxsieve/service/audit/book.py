@@ -12,8 +12,8 @@ from ctxsieve.core.audit.steps import estimated_requests
 from ctxsieve.core.cost import Price, Usage
 from ctxsieve.core.errors import InputError
 from ctxsieve.formats.logs import Log
+from ctxsieve.service import Service
 from ctxsieve.service.audit.sources import Advance, Source
-from ctxsieve.service.pricing import Pricing
 
 _TIER_TOKENS = 1000  # the prompt sizes at which prices rise are all multiples of this
 _QUARTER_HOUR = 900  # and midnight falls on one of these in every time zone
@@ -47,12 +47,13 @@ class Session(Account):
 
 
 class Book:
-    def __init__(self, pricing: Pricing, default_model: str | None) -> None:
+    def __init__(self, service: Service) -> None:
         self.sessions: dict[object, Session] = {}
         self.skipped: Counter[tuple[str, str]] = Counter()
         self.runs: dict[Source, list[tuple[int, Session | None]]] = {}  # numbered, in file order
-        self._default_model = default_model
-        self._price, self._day = cache(pricing.price), cache(date.fromtimestamp)
+        self._default_model, self._counter = service.settings().model, service.counter
+        self._counts: dict[int, int] = {}
+        self._price, self._day = cache(service.pricing.price), cache(date.fromtimestamp)
         self._numbers: dict[Run, int] = {}
         self._accounts: list[Account] = []
         # For the hash of each request's id: its output tokens and who paid, packed to save memory.
@@ -72,6 +73,12 @@ class Book:
             self.runs[source] = [self._close(source, run) for run in log.runs]
             self._numbers.clear()
 
+    def count(self, text: str) -> int:
+        key = hash(text)  # not the text itself, which must not stay in memory
+        if key not in self._counts:
+            self._counts[key] = self._counter.count(text)
+        return self._counts[key]
+
     def price_of(self, request: Request) -> Price | None:
         return self._key(request)[2]
 
@@ -83,7 +90,7 @@ class Book:
         """A log without usage is read again, for its text."""
         log = source.read(Log(room=_ESTIMATED_CHARACTERS), lambda _: None)
         for run in log.runs:
-            for request in estimated_requests(run):
+            for request in estimated_requests(run, self.count):
                 self._enter(run, request)
         if not log.whole:
             log.skipped["end of a log too long to estimate"] += 1

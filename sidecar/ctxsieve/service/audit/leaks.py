@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from ctxsieve.core.actions import action_of
 from ctxsieve.core.audit.run import Run
 from ctxsieve.core.audit.steps import named_strings
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, placeholder
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, PRIVATE_FILE, VARIABLE
 from ctxsieve.core.privacy.redactor import Finding, Redactor
-from ctxsieve.core.privacy.secrets import Detector
+from ctxsieve.core.privacy.secrets import looks_secret
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _PLACES = {Role.SYSTEM: "system prompt", Role.USER: "user message", Role.ASSISTANT: "reply"}
-_DETECTOR = Detector()
+_PATHS = (LOCAL_PATH, "path")
+# The rules know only this machine's home folder, and a log may come from another.
+HOME_FOLDER = re.compile(r"(?:/Users/|/home/|[A-Z]:\\+Users\\+)[\w.-]+(?=[/\\])")
+
+_Found = tuple[object, str, str | None, bool]  # key, kind, source, rotate
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,31 +51,37 @@ class Scan:
         redacted, findings = self._redactor.message(Message(role, (open_part,)), calls)
         if part.kind is Kind.CALL:
             self.calls[part] = redacted.parts[0]
-        if findings:
+        paths = (
+            len(HOME_FOLDER.findall(redacted.parts[0].text)) if part.kind is not Kind.MEDIA else 0
+        )
+        paths += sum(found.kind in _PATHS for found in findings)
+        if findings or paths:
             place = self._place(role, part, calls.get(part.call_id))
-            for found in findings:
-                kind, secret = found.kind, found.kind not in (LOCAL_PATH, PRIVATE_FILE)
-                key = found.placeholder if secret else (kind, found.source)
-                if kind == LOCAL_PATH:  # they are everywhere, so only the kind of place matters
-                    key = general = place.partition(":")[0]
-                    self.sightings.append(Sighting(key, kind, None, False, index, general))
-                else:
-                    rotate = secret and kind != VARIABLE
-                    self.sightings.append(Sighting(key, kind, found.source, rotate, index, place))
-            for kind, key, source in self._covered(part.text, findings):
-                self.sightings.append(Sighting(key, kind, source, True, index, place))
+            # Paths are everywhere, so only the kind of place tells anything.
+            general = place.partition(":")[0]
+            self.sightings += [Sighting(general, LOCAL_PATH, None, False, index, general)] * paths
+            for key, kind, source, rotate in self._private(part.text, findings):
+                self.sightings.append(Sighting(key, kind, source, rotate, index, place))
         return redacted.parts[0]
 
-    def _covered(self, text: str, findings: tuple[Finding, ...]) -> Iterator[tuple[str, str, str]]:
-        """Credentials that were withheld with a whole file or variable, and so had no name."""
+    def _private(self, text: str, findings: tuple[Finding, ...]) -> Iterator[_Found]:
+        vault, finder = self._redactor.vault, self._redactor.finder
+        named = set(finder.allowed)
+        for found in findings:
+            stand_in = PLACEHOLDER.fullmatch(found.placeholder)
+            if found.kind == PRIVATE_FILE:
+                yield (found.kind, found.source), found.kind, found.source, False
+            elif stand_in and found.kind not in _PATHS:
+                value = vault.value(stand_in) or ""
+                secret = found.kind != VARIABLE or looks_secret(found.source or "", value)
+                named |= {stand_in["hash"]} if secret else set()
+                yield stand_in["hash"], found.kind, found.source, secret
+        # A credential that is withheld with a whole file or variable has no finding of its own.
         covers = [found for found in findings if found.source]
-        named = {found.placeholder for found in findings}
-        for secret in _DETECTOR.find(text) if covers else ():
-            digest = self._redactor.vault.digest(text[secret.start : secret.end])
-            key = placeholder(secret.kind, digest)
-            cover = next((c for c in covers if c.start <= secret.start < c.end), covers[0])
-            if key not in named:
-                yield secret.kind, key, str(cover.source)
+        for inner in finder.detector.find(text) if covers else ():
+            if (digest := vault.digest(text[inner.start : inner.end])) not in named:
+                cover = next((c for c in covers if c.start <= inner.start < c.end), covers[0])
+                yield digest, inner.kind, cover.source, True
 
     def _place(self, role: Role, part: Part, call: Part | None) -> str:
         if part.kind is Kind.TOOL:
@@ -85,6 +95,11 @@ def describe(call: Part) -> str:
     """The tool, and what it was asked."""
     action = action_of(call)
     command = re.sub(r"^cd \S+ && ", "", action.command)
-    asked = command or " ".join(action.reads + action.writes)
+    asked = command or " ".join(map(_tail, action.reads + action.writes))
     asked = asked or next((text for _, text in named_strings(call) if text), "")
     return f"{call.tool}: {asked}" if asked else call.tool
+
+
+def _tail(path: str) -> str:
+    folders = re.split(r"[/\\]", path)
+    return path if len(folders) <= 5 else "/".join(["…", *folders[-3:]])

@@ -1,6 +1,5 @@
 """Puts both passes into the report. All text from a log goes through `Wording` on its way."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -10,43 +9,14 @@ from ctxsieve.core.audit.saving import Replayed
 from ctxsieve.core.audit.spend import Tally, cost_of
 from ctxsieve.core.audit.tasks import Task
 from ctxsieve.core.cost import Usage
-from ctxsieve.core.encoding import to_bytes
-from ctxsieve.core.privacy.placeholders import PLACEHOLDER, PRIVATE_FILE
-from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.service.audit.analysis import COSTLIEST, Analyst, Costs
 from ctxsieve.service.audit.book import Book, Key, Session
+from ctxsieve.service.audit.wording import Wording
 from ctxsieve_protocol import audit as wire
 from ctxsieve_protocol.ledger import LedgerEntry
 
-_LONGEST_TEXT = 160
 _POSITIONS = ("1", "2", "3-4", "5-8", "9-16", "17+")
 _LATER = float("inf")
-
-
-class Wording:
-    """Redacts once more, with all that every log has taught, and only then shortens."""
-
-    def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
-        self._said: dict[str, str] = {}
-
-    def __call__(self, text: str) -> str:
-        line = " ".join(self.whole(text).split())
-        return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
-
-    def whole(self, text: str) -> str:
-        if text not in self._said:
-            redacted = PLACEHOLDER.sub(_named, self._redactor.text(text).text)
-            self._said[text] = to_bytes(redacted).decode(errors="replace")
-        return self._said[text]
-
-    def at(self, location: wire.Location) -> dict[str, Any]:
-        return dict(location, session=self.whole(location.session), file=self.whole(location.file))
-
-
-def _named(found: re.Match[str]) -> str:
-    """The hash means nothing outside the audit, whose key is thrown away."""
-    return f"[{(found['kind'] or PRIVATE_FILE).replace('_', '-')}]"
 
 
 def build_report(
@@ -63,7 +33,7 @@ def build_report(
         analysis=_analysis(analyst, say),
         sieved=_sieved(analyst.ledger) if analyst.ledger else None,
         skipped=[
-            wire.Skipped(file=say.whole(file), reason=say(reason), count=count)
+            wire.Skipped(file=say.name(file), reason=say(reason), count=count)
             for (file, reason), count in book.skipped.items()
         ],
     )
@@ -95,9 +65,9 @@ def _grouped(tallies: list[tuple[Key, Tally]], name: Callable[[Key], str]) -> li
 def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
     priced = session in analyst.costs[True].replays
     return wire.AuditSession(
-        id=say.whole(session.id),
+        id=say.name(session.id),
         agent=session.agent,
-        files=list(dict.fromkeys(say.whole(source.name) for source in session.sources)),
+        files=list(dict.fromkeys(say.name(source.name) for source in session.sources)),
         models=list(dict.fromkeys(say(key[1]) for key in session.tallies if key[1])),
         started=session.started,
         analysed=analysed,
