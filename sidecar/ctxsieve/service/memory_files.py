@@ -5,10 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctxsieve.core import jsontext
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.shapes import SAMPLE_BYTES, SQLITE_HEADER, sqlite_shape, text_shape
-from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
@@ -33,7 +31,7 @@ def shape_of(service: "Service", file: str) -> str:
     """Redacted. An InputError's message completes "no shape, as …"."""
     redactor = service.guard.redactor()
     _, path = _locate(service, file)
-    if _is_private(service, path):
+    if redactor.paths.rule(str(path)):
         raise InputError("it is private")
     try:
         with path.open("rb") as stream:
@@ -62,13 +60,6 @@ def _locate(service: "Service", file: str) -> tuple[Path, Path]:
     if root is None or not any(map(path.resolve().is_relative_to, roots)):
         raise InputError("it lies outside the workspace")
     return root, path
-
-
-def _is_private(service: "Service", path: Path) -> bool:
-    """Whether an agent that read the file would be refused."""
-    call = Part(Kind.CALL, jsontext.dumps({"path": str(path)}), "read", "read")
-    result = Message(Role.TOOL, (Part(Kind.RESULT, "content", "read"),))
-    return service.guard.redactor().message(result, {"read": call})[0] != result
 
 
 def _database_shape(path: Path) -> str:
