@@ -60,6 +60,7 @@ _PATH_KEYS = (
 _COMMAND_KEYS = ("command", "cmd", "commands", "script")
 _PATCHED = re.compile(r"(?:^|\\n)\*\*\* (?:Update|Add|Delete) File: ((?:(?!\\n)[^\n])+)", re.M)
 _SCRIPTED = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*`)""")
+_SCRIPT_TOOLS = re.compile(r"\btools\.(\w+)\s*\(")
 
 
 def action_of(call: Part | None) -> Action:
@@ -92,7 +93,7 @@ def _classify(tool: str, text: str) -> Action:
         verb = _VERBS.get(str(arguments.get("command")), Verb.EDIT)
     paths = tuple(arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str))[:1]
     if verb is Verb.SHELL:
-        return shell_action(_command(arguments))
+        return _run_action(arguments)
     if verb is Verb.READ:
         return Action(verb, reads=paths)
     if verb in (Verb.EDIT, Verb.WRITE):
@@ -102,6 +103,16 @@ def _classify(tool: str, text: str) -> Action:
 
 
 _remembered = lru_cache(maxsize=4096)(_classify)
+
+
+def _run_action(arguments: Mapping[str, Any]) -> Action:
+    command = _command(arguments)
+    tools = _SCRIPT_TOOLS.findall(str(arguments.get("input", "")))
+    ours = ["ctxsieve" in tool for tool in tools]
+    if ours and all(ours):
+        return Action(Verb.RECALL)
+    # Beside other commands, a recall is spelled as the shell would, so that it is not cut again.
+    return shell_action(f"ctxsieve recall\n{command}" if any(ours) else command)
 
 
 def _patched(text: str) -> tuple[str, ...]:

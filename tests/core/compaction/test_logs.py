@@ -31,6 +31,7 @@ def pytest_on(text):
         ("jest-pass", "30 passed"),
         ("vitest-pass", "30 passed"),
         ("cargo-pass", "30 passed"),
+        ("node-pass", "30 passed"),
         ("go-pass", "2 passed, 1 package ok"),
     ],
 )
@@ -64,6 +65,12 @@ def test_pytest(workspace):
     text, code = pytest_on(PASSES + FAILS)
     keeps = ["assert 50 == 42", "test_cart.py:6", "1 failed, 60 passed"]
     check(text, "pytest -v", exit_code=code, keeps=keeps, drops=["PASSED"])
+
+
+def test_each_of_many_pytest_failures_keeps_its_own_place_and_values(workspace):
+    text, code = pytest_on("".join(f"def test_{n}():\n    assert {n} == -1\n" for n in range(40)))
+    keeps = [f"E       assert {n} == -1\n\ntest_cart.py:{2 * n + 2}: Assert" for n in range(40)]
+    check(text, "pytest -v", exit_code=code, keeps=keeps)
 
 
 def test_pytest_stopping_at_collection(workspace):

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.core.actions import Action, Verb
+from ctxsieve.core.actions import Action, Verb, action_of
 from ctxsieve.core.cancel import cancellable
 from ctxsieve.core.compaction.sight import shorten
 from ctxsieve.core.errors import CancelledError
 from ctxsieve.core.markers import marker
 from ctxsieve.core.size import estimate
+from ctxsieve.core.transcript import Kind, Part
 from tests.core.compaction.support import HANDLE, RECALL, captured, check, numbered, sent, source
 
 PLACEHOLDER = "__SIEVE_token_0123456789ab__"
@@ -80,6 +81,15 @@ def test_a_notice_outlives_the_lines_around_it():
 def test_recalled_text_is_never_cut():
     assert shorten(LOG, Action(Verb.RECALL), handle=HANDLE, budget=40) is None
     assert sent(LOG, f"ctxsieve recall {HANDLE}", budget=40) == LOG
+
+
+def test_text_recalled_from_a_script_is_never_cut():
+    recall = 'text(await tools.mcp__ctxsieve__recall({handle: "0123456789"}));'
+    mixed = recall + 'await tools.exec_command({cmd: "make > out"});'
+    for script, verb in (recall, Verb.RECALL), (mixed, Verb.SHELL):
+        action = action_of(Part(Kind.CALL, script, "id", "exec"))
+        assert action.verb is verb
+        assert shorten(LOG, action, handle=HANDLE, budget=40) is None
 
 
 def test_shortened_output_is_not_cut_again():

@@ -6,14 +6,15 @@ from itertools import pairwise
 from ctxsieve.core.compaction.draft import Draft, Line
 
 _DIAGNOSTIC = re.compile(
-    r"(?P<file>[^\s:(]{1,250}\.\w{1,6})(?P<place>:\d+(?::\d+)?|\(\d+,\d+\)):? (?P<message>\S.{9,})"
+    r"(?P<file>[^\s:(]{1,250}\.\w{1,6})(?P<place>:\d+(?::\d+)?|\(\d+,\d+\)):? "
+    r"(?P<message>\S+ .{5,})"
     r"| +(?P<row>\d+:\d+) +(?P<rule>(?:error|warning) .+)"  # ESLint, under the file's name
 )
 _REPEATS = 3
 
 
 def group(draft: Draft) -> None:
-    """Loses nothing. A message with lines of detail under it stays where it is."""
+    """Loses nothing. A message with detail under it stays, as does pytest's bare `KeyError`."""
     lines = draft.lines
     repeats: dict[tuple[str, str], list[tuple[int, str, str]]] = {}
     heading = ""

@@ -22,6 +22,7 @@ _PROGRESS = (
     r"npm (?:http|timing|sill|verb|notice)\b|npm (?:warn|WARN) deprecated |Progress: resolved ",
     r" +(?:Compiling|Checking|Downloaded|Fresh|Installing|Adding) \S+ v\d",  # cargo
     r"go: downloading ",
+    r" *# Subtest: | +(?:---$|\.\.\.$|duration_ms: |type: 'test'$)",  # node --test
     r"(?:Get|Hit):\d+ |(?:Selecting previously|Preparing to unpack|Unpacking|Setting up) \S+ [(p.]",
     r"\(Reading database |Processing triggers for ",  # apt
     r"\[ *\d+(?:%|/\d+)\] (?:Building|Built|Linking|Compiling|Generating) ",  # CMake, Ninja

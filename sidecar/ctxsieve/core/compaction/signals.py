@@ -6,7 +6,7 @@ _ERROR = re.compile(
     r"(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|err!|fail(?:s|ed|ure|ures|ing)?|fatal|critical"
     r"|panic(?:ked)?|exception|traceback(?= \()|assertion|denied|refused|aborted|killed"
     r"|segmentation|not found|not ok|no such|cannot|could not|unable to|timed out"
-    r"|undefined reference|conflict)(?![\w/-]|\.\w|['\"]?[:=] ?(?:0|null|false|none)\b)"
+    r"|undefined reference|conflict)(?![\w/-]|\.\w| 0$|['\"]?[:=] ?(?:0|null|false|none)\b)"
     r"|\w(?:error|exception)(?::|$)|^e {2,}|: [ef]\d{3,4}\b|[✗✘✕×✖●❌]"
 )
 # Looking for these first spares the pattern nearly every line.

@@ -29,7 +29,8 @@ def squeeze(lines: list[Line], room: int, goal: str, *, is_log: bool) -> list[Li
         outline = (index for index, text in enumerate(texts) if _OUTLINE.match(text))
         selection.take(outline, selection.size + room // 4)
     else:
-        vital = essentials(texts, signals.error_lines(texts))
+        errors = [n for n in signals.error_lines(texts) if not texts[n].startswith("===")]
+        vital = essentials(texts, errors)
         last = [index for index in range(count)[-3:] if texts[index]][-1:]
         selection.take([*vital[:1], *relevant[:1], *last], room)
         selection.take(vital, room * 4 // 5)

@@ -33,7 +33,8 @@ _CONSOLE = re.compile(r"\n(?: +console\.\w+\n|std(?:out|err) \| )")
 _UNCAPTURED = re.compile(r"\nRan \d+ tests? | passing \(|\n[#ℹ] pass ")
 _UNEXPECTED = re.compile(
     r"\n(?![.\-s]*$|.* \.\.\. (?:ok|skipped.*)$|Ran \d|OK|PASS|ok\s|\?\s| *(?:===|---) [A-Z]"
-    r"| *[✓✔>$] |\(pass\)| +\d+ \w+|bun test|\S+:$)",
+    r"| *[✓✔>$] |\(pass\)| +\d+ \w+|bun test|\S+:$|[#ℹ] (?:Subtest|\w+ [\d.]+$)|TAP |1\.\.\d"
+    r"| +(?:---$|\.\.\.$|duration_ms: |type: ))",
     re.M,
 )
 
