@@ -16,7 +16,7 @@ def stamp(time):
 
 
 class ClaudeLog:
-    """Usage follows the text at four characters a token, with a warm cache unless told otherwise."""
+    """Usage follows the text, at four characters a token and with a warm cache."""
 
     def __init__(self, session="s1", cwd="/project", time=NOON, harness=10_000, **common):
         self.records, self.session, self.time, self.model = [], session, time, MODEL

@@ -1,0 +1,81 @@
+import io
+import json
+
+import pytest
+from click.testing import CliRunner
+from rich.console import Console
+
+from ctxsieve.cli import main
+from ctxsieve.cli.audit.summary import print_summary
+from ctxsieve.service import Service
+from ctxsieve_protocol.audit import AuditReport
+from ctxsieve_protocol.context import BUNDLE, BundleParams
+from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
+from tests.fakes import fake_secret
+from tests.logs import MODEL, ClaudeLog, codex_log, jsonl
+
+
+def run(*arguments, input=None):
+    return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+
+
+def test_json_from_stdin(workspace):
+    [session] = json.loads(run("audit", "-", "--json", input=jsonl(codex_log())).stdout)["sessions"]
+    counts = {
+        "inputTokens": 1300,
+        "cacheReadTokens": 900,
+        "cacheWriteTokens": 0,
+        "outputTokens": 70,
+    }
+    assert session["usage"].items() >= counts.items()
+
+
+def test_without_any_log_it_says_where_it_looked(workspace, home):
+    result = run("audit")
+    assert result.exit_code == 2
+    assert str(workspace) in result.stderr
+    assert not list(home.iterdir())
+
+
+def test_the_page_never_overwrites_a_log(workspace):
+    log = ClaudeLog().user("go").reply("ok").save(workspace / "a.jsonl")
+    before = log.read_bytes()
+    assert run("audit", "--html", "a.jsonl").exit_code == 2
+    assert log.read_bytes() == before
+
+
+def test_the_ledger_is_audited_from_the_store_or_from_a_file(workspace):
+    service, said = Service(), [{"role": "user", "content": f"Use {fake_secret()}"}]
+    request = {"model": MODEL, "messages": said}
+    service.call(BUNDLE, BundleParams(session="live", format="anthropic", request=request))
+    usage = Usage(input_tokens=1000, output_tokens=100)
+    service.call(RECORD_USAGE, UsageParams(session="live", sequence=1, usage=usage))
+    found = json.loads(run("audit", "--ledger", "--json").stdout)
+    assert (found["total"]["cost"], found["sieved"]["redactions"]) == (pytest.approx(0.0045), 1)
+    exported = run("ledger", "--json").stdout
+    assert json.loads(run("audit", "-", "--json", input=exported).stdout)["total"] == found["total"]
+    assert "1 redaction" in run("audit", "--html", "a.html").stdout
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (100, 40)])
+def test_the_summary_fits_the_screen_and_obeys_no_markup(workspace, width, height):
+    for number in range(6):
+        log = ClaudeLog(f"s{number}", harness=30_000).user(f"Use {fake_secret(seed=number)}")
+        for _ in range(3):
+            log.idle(86_400).bash(
+                "make [red]x[/] \x1b]0;title\x07", "Exit code 2\n" + "no\n" * 900, True
+            )
+        log.add("hologram").user("again").reply("ok").save(workspace / f"{number}.jsonl")
+    report = AuditReport.model_validate_json(run("audit", ".", "--json").stdout)
+    screen = io.StringIO()
+    size = {"width": width, "height": height}
+    print_summary(
+        Console(file=screen, force_terminal=True, color_system=None, **size), report, None
+    )
+    text = screen.getvalue()
+    assert len(text.splitlines()) <= height - 2
+    assert max(map(len, text.splitlines())) <= width
+    assert all(
+        said in text for said in ("Rotate 6 credentials", "[red]x[/]", "hologram", "would have")
+    )
+    assert "\x1b" not in text
