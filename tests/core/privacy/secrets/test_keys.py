@@ -96,7 +96,7 @@ def test_putty():
 
 
 def test_a_body_without_its_armour():
-    body = base64.b64encode(b"openssh-key-v1\0").decode() + noise(200)
+    body = base64.b64encode(b"openssh-key-v1\0\0\0\0").decode() + noise(200)
     assert without_secrets(f"material {body} end") == "material # end"
 
 

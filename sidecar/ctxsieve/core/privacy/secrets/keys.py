@@ -17,7 +17,7 @@ _LABEL = r"[A-Z0-9 ]{0,24}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK)|OpenVPN St
 _OPENINGS = (
     r"MI[IG][[:alnum:]+/]{3}IBAAK[BC]|MII[[:alnum:]+/]{3}IBADANBgkqhkiG9w0BAQEFAAS"
     r"|MI[GH][[:alnum:]+/]AgEAMB[AM]GByqGSM49|MC4CAQAwBQYDK2V[uw]BCIEI|MH[cQ]CAQEEI|MIGkAgEBBD"
-    r"|b3BlbnNzaC1rZXktdjE"
+    r"|b3BlbnNzaC1rZXktdjEA{4}"
 )
 # An escape is matched first so that its letter is not taken for part of the line after it.
 _RUN = re.compile(r"\\++(?:[bfnrt]|u[0-9a-fA-F]{4})|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")

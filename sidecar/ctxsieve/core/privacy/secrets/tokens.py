@@ -154,7 +154,7 @@ SHAPES = (
 # For the rows that do not begin with fixed text.
 _CUES = {
     "azure-devops-token": "JQQJ99",
-    "azure-client-secret": "[78]Q~",
+    "azure-client-secret": "(?:7|8)Q~",
     "terraform-token": r"\.atlasv1\.",
     "discord-token": r"\.[C-HX-Z][\w-]{5}\.",
     "telegram-token": ":AA",
