@@ -12,7 +12,7 @@ from ctxsieve.core.errors import SieveError
 from ctxsieve.core.privacy.aliases import Aliases
 from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.holdings import Holdings
-from ctxsieve.core.privacy.known import Known, Label, Learnt, spellings
+from ctxsieve.core.privacy.known import Known, Label, spellings
 from ctxsieve.core.privacy.placeholders import VARIABLE, Finding, Vault
 from ctxsieve.core.privacy.rarity import is_rare
 from ctxsieve.core.privacy.redactor import Redactor
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _STALE_TEXT = 4_000_000  # characters of earlier versions that stay in memory
 _MOST_VALUES = 3000
+_MOST_LEARNT = 10_000
 _GAPS_NAMED = 5
 
 Sections = list[tuple[Path, Privacy]]
@@ -38,7 +39,7 @@ class Guard:
     def __init__(self, service: "Service") -> None:
         self._service = service
         self._lock = threading.RLock()
-        self._vault, self._learnt = Vault(service.store.key), Learnt()
+        self._vault, self._learnt = Vault(service.store.key), Known({}, _MOST_LEARNT)
         self._holdings = Holdings()
         self._given: dict[str, str] = {}
         self._setup: tuple[tuple[Path, ...], Sections] | None = None
@@ -61,6 +62,11 @@ class Guard:
         if self._take_purge():
             self._purge()
         return redactor
+
+    @property
+    def complete(self) -> bool:
+        """Whether the search for private files has been through the whole workspace."""
+        return self._survey.complete
 
     def give(self, values: Mapping[str, str]) -> None:
         """Variables that only the harness knows."""
@@ -132,7 +138,7 @@ class Guard:
             self.memory.earlier(paths, {file.name for file in survey.files}, survey.complete),
             known,
             self._learnt,
-            Assignments(registered, named),
+            Assignments(registered, named) if registered else None,
             self._aliases(own.aliases),
         )
         rules = [f"{it.base} {rule.pattern}" for it in paths.sets for rule in it.rules]

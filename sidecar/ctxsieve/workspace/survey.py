@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.privacy.holdings import PrivateFile
-from ctxsieve.core.privacy.paths import Rule
+from ctxsieve.core.privacy.paths import Rule, is_within
 from ctxsieve.workspace.files import BULK, MOST_TEXT, read_private
 from ctxsieve.workspace.rulebook import Rulebook
 from ctxsieve.workspace.stamps import stamp
@@ -90,6 +90,8 @@ class Survey:
             [*paths.roots.values(), *(anchor for rules in paths.sets for anchor in rules.anchors)]
         )
         self._waiting = deque(self._named)
+        # Outside the workspace, only a pattern with a glob for a folder needs a search.
+        self._searched = [*paths.roots.values(), *(it for rules in paths.sets for it in rules.deep)]
         self._changed = True
 
     def _sweep(self) -> None:
@@ -165,6 +167,8 @@ class Survey:
             return
         rule = self.rulebook.paths.listed(path + "/")
         private = rule and rule.content
+        if not private and not any(is_within(path, top) for top in self._searched):
+            return
         if entry.is_symlink():
             real = os.path.realpath(path)
             if not private or real in self._linked:

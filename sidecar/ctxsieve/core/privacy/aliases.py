@@ -7,6 +7,7 @@ tells how to spell what it stands for. The keyed digits keep it from ever meetin
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from ctxsieve.core.privacy.known import places
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH, Span
 
 _SEPARATOR = re.compile(r"(?:\\*/|\\+|%2[fF]|%5[cC])$")
@@ -70,11 +71,18 @@ class Aliases:
         self._user_alias = f"user-{digest(user)[:6]}"
         if self._user:
             self.names[self._user_alias] = [user]
+        self._cues = {max(parts, key=len) for parts in self.names.values()}
         self._aliased = re.compile("|".join(self.names) or "(?!)")
 
-    def find(self, text: str) -> Iterator[Span]:
+    def find(self, text: str) -> list[Span]:
+        for cue in self._cues:
+            if cue in text:
+                return list(self._find(text))
+        return []
+
+    def _find(self, text: str) -> Iterator[Span]:
         for alias, parts in self._folders:
-            for at in _places(text, parts[0]):
+            for at in places(text, parts[0]):
                 separator = _separator_before(text, at)
                 spelled = separator.join(parts)
                 end = at + len(spelled)
@@ -83,7 +91,7 @@ class Aliases:
                 whole = separator and text.startswith(spelled, at)
                 if whole and not inner and not _NAME_GOES_ON.match(text, end):
                     yield Span(at, end, LOCAL_PATH, alias)
-        for at in _places(text, self._user) if self._user else ():
+        for at in places(text, self._user) if self._user else ():
             end = at + len(self._user)
             alone = not (text[at - 1 : at].isalnum() or text[end : end + 1].isalnum())
             if alone and _PATH_SO_FAR.search(text[max(0, at - 300) : at]):
@@ -95,12 +103,6 @@ class Aliases:
             parts, separator = self.names[found[0]], _separator_before(text, found.start())
             if separator or len(parts) == 1:
                 yield *found.span(), separator.join(parts)
-
-
-def _places(text: str, word: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(word, at + 1)) >= 0:
-        yield at
 
 
 def _separator_before(text: str, at: int) -> str:

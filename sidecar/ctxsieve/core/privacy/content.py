@@ -1,8 +1,4 @@
-"""Recognises lines of private files in any text, whole or in part.
-
-Each line leaves seeds of 15 squashed bytes. Wherever a seed stands in a text, it covers one of the
-text's aligned 8-byte words, so the search is a single set lookup for every eight bytes.
-"""
+"""Recognises lines of private files in any text, whole or in part."""
 
 import json
 from collections.abc import Iterator
@@ -12,9 +8,8 @@ from itertools import compress, count, groupby
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 from ctxsieve.core.privacy.rarity import is_telling
-from ctxsieve.core.privacy.squashed import Squashed, squash
+from ctxsieve.core.privacy.squashed import SEED, Squashed, squash, words_of_seed
 
-_SEED = 15
 _STRIDE = 24  # between a line's seeds
 _EXCERPT = 32  # the least part of a line that counts
 _NUMBER = 7  # the most digits in a line number
@@ -49,7 +44,7 @@ class Content:
         file = self._newest[source] = self._add(source, lines, variables)
         # Lines too short to tell alone, as in a list of names, tell together.
         pairs = zip(file.lines, file.spelled, strict=True)
-        for short, run in groupby(pairs, lambda pair: len(pair[0]) < _SEED):
+        for short, run in groupby(pairs, lambda pair: len(pair[0]) < SEED):
             if short and len(together := [spelled for _, spelled in run]) > 1:
                 self._add(source, ["\n".join(together)], variables)
 
@@ -57,7 +52,7 @@ class Content:
         lines = list(map(squash, spelled))
         file = _File(source, list(filter(None, lines)), list(compress(spelled, lines)), variables)
         for index, line in enumerate(file.lines):
-            if len(line) >= _SEED:
+            if len(line) >= SEED:
                 known = self._places.get(line, [])
                 self._places[line] = [(file, index), *known[: _ALIKE - 1]]
                 if not known:
@@ -65,29 +60,31 @@ class Content:
         return file
 
     def _plant(self, line: bytes) -> None:
-        at, last, seeds = 0, len(line) - _SEED, self._seeds
+        at, last, seeds = 0, len(line) - SEED, self._seeds
         while at <= last:
             # Lines often begin alike, so move on to where this one differs from all others.
             first = at
-            while at <= last and line[at : at + _SEED] in seeds:
+            while at <= last and line[at : at + SEED] in seeds:
                 at += 1
             start = at if at <= last else first
-            seed = line[start : start + _SEED]
+            seed = line[start : start + SEED]
             seeds[seed] = [(line, start), *seeds.get(seed, ())[: _ALIKE * 4]]
-            self._words.update(memoryview(b"".join([seed[i : i + 8] for i in range(8)])).cast("Q"))
+            self._words.update(words_of_seed(seed))
             at += _STRIDE
 
-    def find(self, view: Squashed) -> Iterator[Span]:
-        stream, done = view.stream, 0
-        words = memoryview(stream)[: len(stream) & ~7].cast("Q")
-        seeds = self._seeds
-        for word in compress(count(0, 8), map(self._words.__contains__, words)):
-            for at in range(max(word - 7, done - _SEED + 1, 0), word + 1):
-                for line, offset in seeds.get(stream[at : at + _SEED], ()):
+    def find(self, view: Squashed) -> list[Span]:
+        hits = self._words.intersection(view.words)
+        if not hits:
+            return []
+        stream, seeds, done, spans = view.stream, self._seeds, 0, []
+        for word in compress(count(0, 8), map(hits.__contains__, view.words)):
+            for at in range(max(word - 7, done - SEED + 1, 0), word + 1):
+                for line, offset in seeds.get(stream[at : at + SEED], ()):
                     if found := self._grown(view, line, offset, at):
                         file, start, end = found
                         done = max(done, end)
-                        yield Span(*view.span(start, end), PRIVATE_FILE, file.source)
+                        spans.append(Span(*view.span(start, end), PRIVATE_FILE, file.source))
+        return spans
 
     def _grown(
         self, view: Squashed, line: bytes, offset: int, at: int
@@ -105,7 +102,7 @@ class Content:
             if file.variables and alone and not file.spelled[index].lstrip().startswith("#"):
                 return None
             return file, start, end
-        low, high = offset, offset + _SEED
+        low, high = offset, offset + SEED
         while low and origin + low and line[low - 1] == stream[origin + low - 1]:
             low -= 1
         while (
@@ -118,9 +115,6 @@ class Content:
         if not is_telling(view.text[start:end]) or not _is_telling(file.spelled[index][:2000]):
             return None
         return file, origin + low, origin + high
-
-    def __bool__(self) -> bool:
-        return bool(self._seeds)
 
     def find_any_line(self, source: str, text: str) -> Iterator[Span]:
         """For a text that is known to show this file: its short and common lines too."""

@@ -14,7 +14,7 @@ from ctxsieve.core.privacy.rarity import is_telling
 from ctxsieve.core.privacy.squashed import DROPPED, Squashed, squash
 
 _TAIL = 12
-_ENDINGS = b"\n\"'`.,;?!"
+_ENDINGS = b"\n\"'`?!"
 _TO_BREAKS = bytes.maketrans(_ENDINGS, b"\n" * len(_ENDINGS))
 _OTHERS = DROPPED.translate(None, _ENDINGS)
 
@@ -44,7 +44,7 @@ class Earlier:
 
     def find(self, view: Squashed) -> Iterator[Span]:
         stream, salt, lengths = view.stream, self._salt, self._lengths
-        pieces = view.data.translate(_TO_BREAKS, _OTHERS).split()
+        pieces = view.data.replace(b". ", b"\n ").translate(_TO_BREAKS, _OTHERS).split()
         for end in accumulate(map(len, pieces)):
             if (tail := crc32(stream[end - _TAIL : end], salt) >> 16) in lengths:
                 for length in lengths[tail]:

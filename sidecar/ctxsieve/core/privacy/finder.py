@@ -2,14 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
+from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.privacy.aliases import Aliases
 from ctxsieve.core.privacy.earlier import Earlier
 from ctxsieve.core.privacy.holdings import Holdings
-from ctxsieve.core.privacy.known import Known, Learnt
+from ctxsieve.core.privacy.known import Known
 from ctxsieve.core.privacy.listings import find_listed
 from ctxsieve.core.privacy.paths import Paths
 from ctxsieve.core.privacy.placeholders import (
@@ -19,6 +21,7 @@ from ctxsieve.core.privacy.placeholders import (
     Span,
     Vault,
     has_placeholder,
+    splice,
 )
 from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.core.privacy.squashed import COLOUR, Squashed
@@ -38,40 +41,53 @@ class Finder:
     holdings: Holdings
     earlier: Earlier
     known: Known
-    learnt: Learnt
-    assignments: Assignments
+    learnt: Known  # secrets that were found once
+    assignments: Assignments | None
     aliases: Aliases
 
     def spans(self, text: str, learned: bool = True, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
-        found = list(self._uncoloured(text, learned) if "\x1b[" in text else ())
-        found += self._exact(text)
+        checkpoint()
+        found = list(self._uncoloured(text, learned)) if "\x1b" in text else []
+        view = Squashed(text)
+        found += self._exact(view)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
-        found += self._not_allowed(text, secrets + (self.learnt.find(text) if learned else []))
-        if self.holdings.content or self.earlier:
-            view = Squashed(text)
-            found += self.holdings.content.find(view) if self.holdings.content else ()
-            found += self.earlier.find(view) if self.earlier else ()
+        if learned and self.learnt.values:
+            secrets += self.learnt.find(view)
+        if secrets:
+            found += self._not_allowed(text, secrets)
+        checkpoint()
+        if self.holdings.files:
+            found += self.holdings.content.find(view)
+        if self.earlier:
+            found += self.earlier.find(view)
         found += more
-        if found and has_placeholder(text):
-            found = list(_outside_placeholders(text, found))
-        return _merged(text, found)
+        if not found:
+            return found
+        return _merged(text, _outside_placeholders(text, found) if has_placeholder(text) else found)
 
     def private_name(self, path: str) -> str | None:
         """For a path that a text mentions. `self.key` is no key file, so it has to exist."""
-        for start, end, real in reversed(list(self.aliases.used(path))):
-            path = path[:start] + real + path[end:]
-        path = self.paths.absolute(path)
-        private = self.paths.listed(path) and self.paths.real_file(path)
-        return self.paths.name(path) if private else None
+        listed = self._listed(path)
+        return self.paths.name(listed) if listed and self.paths.real_file(listed) else None
 
-    def _exact(self, text: str) -> list[Span]:
-        return [
-            *self.known.find(text),
-            *self.assignments.find(text),
-            *self.aliases.find(text),
-            *find_listed(text, self.private_name),
-        ]
+    @cached_property
+    def _listed(self) -> Callable[[str], str | None]:
+        aliases, paths = self.aliases, self.paths
+
+        @lru_cache(maxsize=20_000)
+        def listed(path: str) -> str | None:
+            path = paths.absolute(splice(path, aliases.used(path)))
+            return path if paths.listed(path) else None
+
+        return listed
+
+    def _exact(self, view: Squashed) -> list[Span]:
+        text = view.text
+        found = self.known.find(view) if self.known.values else []
+        if self.assignments:
+            found += self.assignments.find(text)
+        return found + self.aliases.find(text) + find_listed(text, self.private_name)
 
     def _not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
         if not self.allowed:
@@ -83,8 +99,9 @@ class Finder:
         pieces = COLOUR.split(text)
         plain, ends = "".join(pieces), list(accumulate(map(len, pieces)))
         shifts = [0, *accumulate(map(len, COLOUR.findall(text)))]
-        learnt = self._not_allowed(plain, self.learnt.find(plain)) if learned else []
-        for span in self._exact(plain) + learnt:
+        view = Squashed(plain)
+        learnt = self._not_allowed(plain, self.learnt.find(view)) if learned else []
+        for span in self._exact(view) + learnt:
             start = span.start + shifts[bisect_right(ends, span.start)]
             end = span.end + shifts[bisect_right(ends, span.end - 1)]
             if span.kind != LOCAL_PATH:
@@ -111,7 +128,7 @@ def _outside_placeholders(text: str, spans: list[Span]) -> Iterator[Span]:
             at, index = end, index + 1
 
 
-def _merged(text: str, spans: list[Span]) -> list[Span]:
+def _merged(text: str, spans: Iterable[Span]) -> list[Span]:
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         last = merged[-1] if merged else None

@@ -11,13 +11,13 @@ import re2
 
 from ctxsieve.core.encoding import to_bytes
 from ctxsieve.core.privacy.placeholders import Span
+from ctxsieve.core.privacy.squashed import SEED, Squashed, squash, words_of_seed
 
 Label = tuple[str, str | None]  # kind and source
 
-_ANCHOR = 8
+_HEAD = 6
+_FEW = 4
 _UNMISTAKABLE = 16  # a shorter value must not be part of a longer word
-_RECENT = 8  # so many learnt values are searched one by one before all are compiled anew
-_LEARNT = 4000
 
 
 def spellings(value: str) -> set[str]:
@@ -37,66 +37,84 @@ def spellings(value: str) -> set[str]:
 
 
 class Known:
-    """One RE2 pass looks for a short anchor out of each value; the rest is compared on a hit."""
+    """Values can be added while other threads search. Beyond `most`, the oldest are dropped."""
 
-    def __init__(self, values: Mapping[str, Label], *, compiled: bool = True) -> None:
-        self.values = values
-        self._anchored: dict[bytes, list[tuple[str, int]]] = {}
-        self._plain: list[str] = []
-        self._regex: Any = None
-        for value in values:
-            at = (len(value) - _ANCHOR) * 2 // 3  # tokens of one kind begin alike, and keys end so
-            anchor = value[at : at + _ANCHOR]
-            if compiled and at >= 0 and anchor.isascii():
-                self._anchored.setdefault(anchor.encode(), []).append((value, at))
-            else:
-                self._plain.append(value)
-        if self._anchored:
-            options = re2.Options()
-            options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 64 << 20
-            self._regex = re2.compile(b"|".join(map(re2.escape, self._anchored)), options)
-            re2.purge()  # or its cache would keep a hundred outdated automata alive
-
-    def find(self, text: str) -> Iterator[Span]:
-        for value in self._plain:
-            at = -1
-            while (at := text.find(value, at + 1)) >= 0:
-                yield from self._standing_alone(text, value, at)
-        if self._regex:
-            data, at = text.encode("ascii", "replace"), -1
-            while anchor := self._regex.search(data, at + 1):
-                at = anchor.start()
-                for value, offset in self._anchored[data[at : at + _ANCHOR]]:
-                    if at >= offset and text.startswith(value, at - offset):
-                        yield from self._standing_alone(text, value, at - offset)
-
-    def _standing_alone(self, text: str, value: str, start: int) -> Iterator[Span]:
-        end = start + len(value)
-        if len(value) < _UNMISTAKABLE and value.isascii():
-            escaped = text[start - 2 : start - 1] == "\\" or text[start - 3 : start - 2] == "%"
-            before = text[start - 1 : start].isalnum() and value[0].isalnum() and not escaped
-            if before or (text[end : end + 1].isalnum() and value[-1].isalnum()):
-                return
-        yield Span(start, end, *self.values[value])
-
-
-class Learnt:
-    """Secrets that were found once, the newest few thousand."""
-
-    def __init__(self) -> None:
-        self._settled = self._recent = Known({})
+    def __init__(self, values: Mapping[str, Label], most: int | None = None) -> None:
+        self.values: dict[str, Label] = {}
+        self._most = most
+        self._words: set[int] = set()
+        self._by_word: dict[int, list[str]] = {}
+        self._plain: list[str] = []  # too short for a seed: searched one by one,
+        self._short: tuple[Any, dict[bytes, list[str]]] | None = None  # or by how they begin
         self._lock = threading.Lock()
-
-    def __contains__(self, value: str) -> bool:
-        return value in self._settled.values or value in self._recent.values
+        self.add(values)
 
     def add(self, values: Mapping[str, Label]) -> None:
         with self._lock:
-            recent = {**self._recent.values, **values}
-            if len(recent) > _RECENT:
-                kept = [*self._settled.values.items(), *recent.items()][-_LEARNT:]
-                self._settled, recent = Known(dict(kept)), {}
-            self._recent = Known(recent, compiled=False)
+            new = [value for value in values if value not in self.values]
+            self.values.update(values)
+            if self._most and len(self.values) > self._most:
+                kept = Known(dict(list(self.values.items())[-self._most * 3 // 4 :]))
+                self.values, self._words, self._by_word = kept.values, kept._words, kept._by_word
+                self._plain, self._short = kept._plain, kept._short
+                return
+            short = [value for value in new if not self._plant(value)]
+            self._plain = self._plain + short
+            if short and len(self._plain) > _FEW:
+                self._compile()
 
-    def find(self, text: str) -> list[Span]:
-        return [*self._recent.find(text), *self._settled.find(text)]
+    def _plant(self, value: str) -> bool:
+        inner = squash(value)[value[0] in "nrt" :]  # a backslash before it would make an escape
+        if len(inner) < SEED:
+            return False
+        at = (len(inner) - SEED) * 2 // 3  # tokens of one kind begin alike, and keys end alike
+        for word in words_of_seed(inner[at : at + SEED]):
+            self._by_word.setdefault(word, []).append(value)
+            self._words.add(word)
+        return True
+
+    def _compile(self) -> None:
+        heads = {head: [*values] for head, values in self._short[1].items()} if self._short else {}
+        for value in self._plain:
+            if _has_head(value):
+                heads.setdefault(value[:_HEAD].encode(), []).append(value)
+        options = re2.Options()
+        options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 64 << 20
+        if heads:
+            self._short = re2.compile(b"|".join(map(re2.escape, heads)), options), heads
+        self._plain = [value for value in self._plain if not _has_head(value)]
+
+    def find(self, view: Squashed) -> list[Span]:
+        text, suspects = view.text, self._plain
+        if self._words and (words := self._words.intersection(view.words)):
+            suspects = [*{v: 0 for word in words for v in self._by_word.get(word, ())}, *suspects]
+        found = [(at, value) for value in suspects if value in text for at in places(text, value)]
+        if self._short:
+            (regex, heads), data, at = self._short, text.encode("ascii", "replace"), -1
+            while head := regex.search(data, at + 1):
+                at = head.start()
+                found += ((at, v) for v in heads[data[at : at + _HEAD]] if text.startswith(v, at))
+        return [
+            Span(at, at + len(value), *label)
+            for at, value in found
+            if _stands_alone(text, value, at) and (label := self.values.get(value))
+        ]
+
+
+def places(text: str, word: str) -> Iterator[int]:
+    at = -len(word)
+    while (at := text.find(word, at + len(word))) >= 0:
+        yield at
+
+
+def _has_head(value: str) -> bool:
+    return len(value) >= _HEAD and value[:_HEAD].isascii()
+
+
+def _stands_alone(text: str, value: str, start: int) -> bool:
+    if len(value) >= _UNMISTAKABLE or not value.isascii():
+        return True
+    end = start + len(value)
+    escaped = text[start - 2 : start - 1] == "\\" or text[start - 3 : start - 2] == "%"
+    before = text[start - 1 : start].isalnum() and value[0].isalnum() and not escaped
+    return not before and not (text[end : end + 1].isalnum() and value[-1].isalnum())

@@ -4,12 +4,13 @@ The name is enough to withhold it, so this also covers short lines and files tha
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 
 # In the view below, \r\n stands for an escaped line break.
-_NAMED = re.compile(r"\n((?:[A-Za-z]:(?=[\\/]))?[^\s:\"(),=]{1,300}+):")
+_NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):")
+_WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
 _DIFF = re.compile(
     r"\n--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+).*\n(?=@@)",
@@ -17,26 +18,30 @@ _DIFF = re.compile(
 _HUNKS = r"(?:(?!--- .*\n\+\+\+ )[-+ @\\]{0}*+(?:\r?\n)?)++"
 
 
-def find_listed(text: str, private: Callable[[str], str | None]) -> Iterator[Span]:
+def find_listed(text: str, private: Callable[[str], str | None]) -> list[Span]:
     """`private` gives the name of the private file at a path, or None."""
-    view = "\n" + text
-    if "\\n" in view:
-        view = view.replace("\\n", "\r\n").replace('put":"', 'put"\r\n').replace('t": "', 't":\r\n')
-
-    def character(at: int) -> str:
-        """Inside a JSON string, a line also ends at the closing quote."""
-        return _QUOTED if at > 1 and text[at - 2] != "\n" else r"[^\r\n]"
-
+    view, spans = "\n" + text, []
+    if "\\" in text and "\\n" in text:
+        view = view.replace("\\n", "\r\n")
+        if "{" in text[:300]:  # the first line of a wrapped result
+            view = _WRAPPED.sub(lambda opening: opening[0][:-2] + "\r\n", view)
     for path in set(_NAMED.findall(view)):
-        if ("." in path or "/" in path or "\\" in path) and (source := private(path)):
+        if not path.isalnum() and (source := private(path)):
             prefix = rf"\n{re.escape(path)}(?::\d+:|-\d+-|:(?:\r?\n(?=  Line ))?)"
             for found in re.finditer(prefix, view):
-                line = character(found.start() + 1)
+                line = _character(text, found.start())
                 body = re.compile(rf"{line}++(?:\r?\n  Line {line}++)*+").match(view, found.end())
-                if body and not body[0].isdigit():  # a count of matches says nothing
-                    yield Span(body.start() - 1, body.end() - 1, PRIVATE_FILE, source)
-    for found in _DIFF.finditer(view) if "\n+++ " in view else ():
+                if body and (found[0][-2].isdigit() or not body[0].isdigit()):  # not a mere count
+                    spans.append(Span(body.start() - 1, body.end() - 1, PRIVATE_FILE, source))
+    for found in _DIFF.finditer(view) if "@" in text and "\n@@" in view else ():
         if source := private(found[2]) or private(found[1]):
-            hunks = re.compile(_HUNKS.format(character(found.end()))).match(view, found.end())
-            end = found.end() + len(hunks[0].rstrip("\r\n") if hunks else "")
-            yield Span(found.end() - 1, end - 1, PRIVATE_FILE, source)
+            start = found.end() - 1
+            hunks = re.compile(_HUNKS.format(_character(text, start))).match(view, found.end())
+            size = len(hunks[0].rstrip("\r\n")) if hunks else 0
+            spans.append(Span(start, start + size, PRIVATE_FILE, source))
+    return spans
+
+
+def _character(text: str, line_start: int) -> str:
+    """What a line is made of. Inside a JSON string, it also ends at the closing quote."""
+    return _QUOTED if line_start and text[line_start - 1] != "\n" else r"[^\r\n]"

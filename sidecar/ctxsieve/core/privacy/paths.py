@@ -52,6 +52,7 @@ class RuleSet:
         self.base = base.rstrip("/")
         self.rules: list[Rule] = []
         self.anchors: list[str] = []  # the folders that its patterns name outright
+        self.deep: list[str] = []  # those of them below which a pattern goes on, by a glob
         self._start = len(folded(self.base)) + 1 if self.base else 0
         options = re2.Options()
         options.log_errors = False
@@ -75,9 +76,15 @@ class RuleSet:
 
     def _anchor(self, pattern: str) -> None:
         plain = re.split(r"(?<!\\)[*?\[]", pattern)[0].rpartition("/")[0].strip("/")
-        if folder := re.sub(r"\\(.)", r"\1", plain):
-            on_drive = not self.base and _DRIVE.match(folder + "/")
-            self.anchors.append(folder if on_drive else f"{self.base}/{folder}")
+        folder = re.sub(r"\\(.)", r"\1", plain)
+        if not self.base and _DRIVE.match(folder + "/"):
+            self.anchors.append(folder)
+        elif folder or (self.base and not pattern.startswith("**")):
+            self.anchors.append(f"{self.base}/{folder}".rstrip("/"))
+        else:
+            return
+        if "/" in pattern.strip("/").removeprefix(plain).strip("/"):
+            self.deep.append(self.anchors[-1])
 
     def last_match(self, paths: Iterable[str]) -> Rule | None:
         """For folded paths; a folder's ends in a slash. Their parents are not looked at."""

@@ -117,7 +117,11 @@ class Redactor:
         """Whether a secret that is new stands in the text more often than it was found."""
         found = [(text[s.start : s.end], s.kind) for s in spans if s.source is None]
         learnt = self.finder.learnt
-        new = {v: (kind, None) for v, kind in found if v not in learnt and is_rare(v, named=True)}
+        new = {
+            v: (kind, None)
+            for v, kind in found
+            if v not in learnt.values and is_rare(v, named=True)
+        }
         if not new:
             return False
         learnt.add(new)

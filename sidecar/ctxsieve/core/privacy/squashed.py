@@ -1,7 +1,8 @@
 """Text with nothing but its letters and digits.
 
 Indentation, quoting, escaping, colour and markup all vanish from this view, so a line looks the
-same whichever tool has shown it.
+same whichever tool has shown it. Wherever a seed of 15 such bytes stands, it covers one of the
+view's aligned 8-byte words, so any number of seeds costs one set lookup for every eight bytes.
 """
 
 import re
@@ -11,6 +12,7 @@ from itertools import compress, count
 
 from ctxsieve.core.encoding import to_bytes
 
+SEED = 15
 DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 COLOUR = re.compile(r"(?:\x1b|\\+u001[bB])\[[0-9;]{0,40}[A-Za-z]")
 
@@ -22,12 +24,13 @@ _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
 
 def cleaned(text: str) -> bytes:
     """Its bytes, with blanks over the letters that only spell an escape or a colour."""
-    if "\x1b" in text or "u001" in text:
+    escaped = "\\" in text
+    if "\x1b" in text or (escaped and "\\u001" in text):
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     data = to_bytes(text)
     if len(data) != len(text):
         data = _WIDE_SIGN.sub(b"\0\1\1", data.replace(b"\1", b" "))
-    if b"\\" in data:
+    if escaped:
         data = data.replace(b"\\n", b"\n ").replace(b"\\r", b"  ").replace(b"\\t", b"  ")
     return data
 
@@ -36,11 +39,16 @@ def squash(text: str) -> bytes:
     return cleaned(text).translate(None, DROPPED)
 
 
+def words_of_seed(seed: bytes) -> list[int]:
+    return memoryview(b"".join([seed[at : at + 8] for at in range(8)])).cast("Q").tolist()
+
+
 class Squashed:
     def __init__(self, text: str) -> None:
         self.text = text
         self.data = cleaned(text)
         self.stream = self.data.translate(None, DROPPED)
+        self.words = array("Q", self.stream[: len(self.stream) & ~7]).tolist()
         self._byte = self._character = 0
 
     @cached_property

@@ -52,11 +52,9 @@ class Assignments:
     def __init__(self, patterns: Sequence[str], values: Mapping[str, Sequence[str]]) -> None:
         self._values = values
         named = rf"(?:^|\W|\\[nt])({name_regex(patterns)})\\*[\"']?\]?[ \t]*[=:]"
-        self._regex: Any = re2.compile(named.encode()) if patterns else None
+        self._regex: Any = re2.compile(named.encode())
 
     def find(self, text: str) -> Iterator[Span]:
-        if not self._regex:
-            return
         for named in self._regex.finditer(text.encode("ascii", "replace")):
             start, end = named.span(1)
             name, found = text[start:end], _VALUE.match(text, end, end + 8000)

@@ -24,7 +24,12 @@ from ctxsieve_protocol.privacy import (
 
 
 def register(service: Service, params: RegisterParams) -> Rules:
-    placed = [*_placed(service, params, service.guard.redactor().paths)]
+    redactor = service.guard.redactor()
+    placed = [*_placed(service, params, redactor.paths)]
+    # Rules are written to files that get committed, so a value given by mistake must stop here.
+    rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
+    if any(secret.hash for secret in redactor.find(rules)):
+        raise InputError("a rule holds what looks like a secret; name its file or variable instead")
     if not all(re.fullmatch(VARIABLE_PATTERN, name) for name in (*params.env, *params.values)):
         raise InputError(
             "a variable is named by letters, digits and `_`, with `*` and `?` as globs"

@@ -26,6 +26,8 @@ def count(service: Service, params: CountParams) -> CountResult:
     model = params.model or service.settings().model
     tokens = service.counter.count(params.text)
     price = service.pricing.price(model, tokens)
+    if model and not price:  # then it could be any text
+        model = service.guard.redactor().text(model).text
     return CountResult(
         tokens=tokens,
         estimated=service.counter.estimated(model, len(params.text)),

@@ -1,0 +1,157 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ctxsieve.cli import io
+from ctxsieve.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+    from ctxsieve_protocol.privacy import PathRule, Rules
+
+_paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
+_env = click.option("--env", "-e", multiple=True, metavar="NAME", help="A variable, or a glob.")
+
+
+@click.group("private")
+def command() -> None:
+    """Choose which files and variables never leave this machine."""
+
+
+@command.command("add")
+@_paths
+@_env
+@io.json_option
+def add(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
+    """Make files, folders, gitignore patterns or variables private, in running agents too."""
+    from ctxsieve_protocol.privacy import REGISTER, RegisterParams
+
+    service = io.open_service()
+    rules = service.call(REGISTER, RegisterParams(**_named(paths, env, set())))
+    _confirm(rules, "Private now", (*paths, *env), as_json)
+
+
+@command.command("remove")
+@_paths
+@_env
+@io.json_option
+def remove(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
+    """Remove rules that were added."""
+    from ctxsieve_protocol.privacy import UNREGISTER, UnregisterParams
+
+    service = io.open_service()
+    listed = {rule.pattern for rule in _rules(service).paths if rule.file}
+    rules = service.call(UNREGISTER, UnregisterParams(**_named(paths, env, listed)))
+    _confirm(rules, "Removed", (*paths, *env), as_json)
+    for path in paths if not as_json else ():
+        if Path(path).exists() and (rule := _explain(service, path)):
+            io.print_text(f"{path} is still private: {rule.pattern} ({_origin(service, rule)})\n")
+
+
+@command.command("list")
+@_paths
+@click.option("--all", "everything", is_flag=True, help="Show the built-in rules too.")
+@io.json_option
+def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Show the rules in force, or the rule behind each PATH."""
+    service = io.open_service()
+    if paths:
+        verdicts = {path: _explain(service, path) for path in paths}
+        if as_json:
+            return io.print_json(verdicts)
+        for path, why in verdicts.items():
+            said = f"private by {why.pattern} ({_origin(service, why)})" if why else "not private"
+            io.print_text(f"{path}: {said}\n")
+        return None
+    rules = _rules(service)
+    if as_json:
+        return io.print_json(rules)
+    table = io.table("Rule", "Covers", "From")
+    shown = [rule for rule in rules.paths if rule.file or everything]
+    for rule in shown:
+        covers = "path and content" if rule.content else "path only"
+        table.add_row(
+            rule.pattern, "exception" if rule.pattern[0] == "!" else covers, _origin(service, rule)
+        )
+    for variable in rules.env:
+        names = ", ".join(variable.names) or "no known value"
+        origin = _short(service, variable.file) if variable.file else "looks secret"
+        table.add_row(f"${variable.pattern}", names, origin)
+    for digest in rules.allowed:
+        table.add_row(digest, "an allowed finding", "your settings")
+    if table.row_count:
+        io.console().print(table)
+    else:
+        click.echo("No rules of your own yet. Add one: ctxsieve private add PATH")
+    if not everything:
+        click.echo("Env files, keys and cloud credentials are private by default: see --all.")
+    return _warn(rules)
+
+
+@command.command("allow")
+@click.argument("finding", metavar="HASH")
+@click.option("--undo", is_flag=True, help="Redact it again.")
+@io.json_option
+def allow(finding: str, undo: bool, as_json: bool) -> None:
+    """Let a false alarm through, by its placeholder or the hash that `scan` shows."""
+    from ctxsieve_protocol.privacy import ALLOW, AllowParams
+
+    try:
+        params = AllowParams(hash=finding, allowed=not undo)
+    except ValueError:
+        raise InputError("give a placeholder, or the 12 hex digits that end it") from None
+    rules = io.open_service().call(ALLOW, params)
+    _confirm(rules, "Redacted again" if undo else "Allowed", (finding,), as_json)
+
+
+def _named(paths: tuple[str, ...], env: tuple[str, ...], listed: set[str]) -> dict[str, Any]:
+    """What exists is meant by its name, from the current folder; anything else is a pattern."""
+    if not paths and not env:
+        raise InputError("name a path, a pattern, or a variable with --env")
+    here = Path.cwd()
+    files = [path for path in paths if path and path not in listed and (here / path).exists()]
+    below = here.relative_to(io.open_service().roots[0]).as_posix()
+
+    def pattern(given: str) -> str:
+        relative = "/" in given.rstrip("/") and not given.startswith(("/", "~", "!", "**"))
+        moved = relative and below != "." and given not in listed
+        return f"/{below}/{given.removeprefix('./')}" if moved else given
+
+    patterns = [pattern(path) for path in paths if path not in files]
+    return {"files": [str(here / path) for path in files], "paths": patterns, "env": list(env)}
+
+
+def _rules(service: "Service") -> "Rules":
+    from ctxsieve_protocol.base import NoParams
+    from ctxsieve_protocol.privacy import LIST_RULES
+
+    return service.call(LIST_RULES, NoParams())
+
+
+def _explain(service: "Service", path: str) -> "PathRule | None":
+    from ctxsieve_protocol.privacy import EXPLAIN, ExplainParams
+
+    return service.call(EXPLAIN, ExplainParams(path=str(Path(path).absolute()))).rule
+
+
+def _origin(service: "Service", rule: "PathRule") -> str:
+    line = f":{rule.line}" if rule.line else ""
+    return _short(service, rule.file) + line if rule.file else "built in"
+
+
+def _short(service: "Service", file: str) -> str:
+    root = service.roots[0].resolve()
+    return str(Path(file).relative_to(root)) if Path(file).is_relative_to(root) else file
+
+
+def _confirm(rules: "Rules", what: str, names: tuple[str, ...], as_json: bool) -> None:
+    if as_json:
+        return io.print_json(rules)
+    io.print_text(f"{what}: {', '.join(names)}\n")
+    return _warn(rules)
+
+
+def _warn(rules: "Rules") -> None:
+    for alert in rules.alerts:
+        io.console(stderr=True).print(alert.message, style="yellow")
