@@ -124,7 +124,7 @@ class DeltaResult(Model):
     """True when `since` is not in the present history, so the delta runs from the start."""
     steps: list[Step]
     files: list[str]
-    """The files that these steps changed."""
+    """The files that these steps changed, relative to the workspace where they lie in it."""
     exit_code: int | None
     """That of the last command among these steps; null when its result shows none."""
 

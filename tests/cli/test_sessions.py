@@ -1,14 +1,13 @@
 import json
 
-from tests.service.test_session import BUILD, LOAD, TASK, bundle, on_disk
-from tests.support import run_cli, sidecar
+from tests.service.test_session import BUILD, LOAD, TASK, InProcess, bundle, on_disk
+from tests.support import run_cli
 
 
 def test_list_show_and_forget(workspace, home):
     assert run_cli("sessions", "list").stdout == "This workspace has no session yet.\n"
-    with sidecar(workspace) as server:
-        bundle(server, TASK + LOAD, "[red]first\x1b[2J")
-        bundle(server, TASK + BUILD, "second")
+    bundle(InProcess(workspace), TASK + LOAD, "[red]first\x1b[2J")
+    bundle(InProcess(workspace), TASK + BUILD, "second")
     listed = run_cli("sessions", "list").stdout
     assert listed.index("second") < listed.index("[red]first\\x1b[2J")
     assert "gpt-4o · 1 request · spent ~$" in listed
@@ -24,8 +23,7 @@ def test_list_show_and_forget(workspace, home):
 
 
 def test_gc_removes_only_what_is_idle(workspace, home):
-    with sidecar(workspace) as server:
-        bundle(server, TASK + LOAD)
+    bundle(InProcess(workspace), TASK + LOAD)
     assert run_cli("gc").stdout == "Removed 0 sessions and 0 outputs, idle for over 30 days.\n"
     assert b"quokka" in on_disk(home)
     removed = run_cli("gc", "--days", "1e-9", "--json").stdout

@@ -171,6 +171,20 @@ def test_a_pass_is_not_done_once_it_fails_again():
     assert "Done" not in note_of(run("pytest", PASSED), run("pytest", "Exit code 2\n"))
 
 
+@pytest.mark.parametrize(
+    ("turn", "label"),
+    [
+        (run("cd /w\n# try\nmake \\\n  all 2>&1 | tail -n 5\nls"), "make all; ls"),
+        (run("cat > a.py <<'EOF'\nprint()\nEOF\npython a.py"), "cat > a.py <<…; python a.py"),
+        (step("Edit", file_path="/ws-0a1b2c/src/a.py"), "edit src/a.py"),
+        (step("Grep", pattern="TODO"), "Grep TODO"),
+        (step("exec", input="(await tools.find({})).map(x=>x.name)"), "find"),
+    ],
+)
+def test_a_step_is_named_without_its_plumbing(turn, label):
+    assert note_of(turn)["Now"] == f"step 1, {label}"
+
+
 def test_commands_in_fences_are_steps():
     reply = user("<returncode>2</returncode>\n<output>\n</output>")
     assert note_of(says("Build.\n```bash\nmake\n```"), reply)["Open failures"].startswith("make")

@@ -5,8 +5,8 @@ import re
 from mcp import Client, StdioServerParameters
 
 from tests import fakes
-from tests.service.test_session import BUILD, LOAD, LOG, TASK, bundle
-from tests.support import CTXSIEVE, sidecar
+from tests.service.test_session import BUILD, LOAD, LOG, TASK, InProcess, bundle
+from tests.support import CTXSIEVE
 
 
 def connect(workspace, home, **options):
@@ -29,8 +29,7 @@ async def text_of(client, tool, failing=False, **arguments):
 async def test_an_agent_gets_back_what_another_process_cut(workspace, home):
     async with connect(workspace, home) as client:
         assert await text_of(client, "status") == "This workspace has no session yet."
-        with sidecar(workspace) as server:
-            sent = bundle(server, TASK + LOAD + BUILD)
+        sent = bundle(InProcess(workspace), TASK + LOAD + BUILD)
         handle = re.search(r"recall (\w+)", sent[2]["content"])[1]
         assert await text_of(client, "recall", handle=handle, start=0, pattern="") == LOG
         line = await text_of(client, "recall", handle=handle, start=7, end=7)

@@ -3,17 +3,18 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from pydantic import ValidationError
 
+from ctxsieve.core.errors import InputError
 from ctxsieve_protocol import ErrorCode
 from tests import fakes
-from tests.service.test_session import bundle, on_disk
+from tests.service.test_session import InProcess, bundle, on_disk
 from tests.support import RpcError, sidecar
 
 
 @pytest.fixture
 def server(workspace):
-    with sidecar(workspace) as started:
-        yield started
+    return InProcess(workspace)
 
 
 def put(server, name, kind="task", **fields):
@@ -29,8 +30,7 @@ def test_entries_outlive_the_server_and_stay_in_their_workspace(workspace, tmp_p
         put(server, "deploy", text="by quokka")
         put(server, "deploy", "tool", text="by wombat")
     assert b"quokka" not in on_disk(home)
-    with sidecar(tmp_path_factory.mktemp("elsewhere")) as server:
-        assert entries(server) == []
+    assert entries(InProcess(tmp_path_factory.mktemp("elsewhere"))) == []
     with sidecar(workspace) as server:
         assert [(e["kind"], e["text"]) for e in entries(server)] == [("tool", "by wombat")]
         server.call("ctxsieve/memory/delete", name="deploy")
@@ -55,7 +55,7 @@ def test_bad_entries_are_refused_with_the_cause(workspace, server):
         ({"kind": "schema", "file": "code.py"}, "not a CSV, JSON or SQLite"),
         ({"kind": "schema", "file": "broken.db"}, "SQLite cannot read it"),
     ]:
-        with pytest.raises(RpcError, match=cause):
+        with pytest.raises((InputError, ValidationError), match=cause):
             put(server, **{"name": "x"} | fields)
     assert entries(server) == []
 
@@ -99,7 +99,8 @@ def test_entries_beyond_the_opening_budget_are_named(server):
 def test_a_bound_schema_follows_its_file(workspace, server):
     table = workspace / "orders.csv"
     table.write_text("id,customer\n1,Quokka Ltd\n")
-    entry = put(server, "orders", "schema", file=str(table))
+    as_an_agent_sees_it = server.call("ctxsieve/text/redact", text=str(table))["text"]
+    entry = put(server, "orders", "schema", file=as_an_agent_sees_it)
     assert entry["file"] == "orders.csv"
     assert entry["shape"] == "CSV, comma-separated\nid: integer, customer: text"
     table.write_text("id;due\r\n1;2024-01-31\r\n", encoding="utf-16")
@@ -113,7 +114,7 @@ def test_a_private_file_has_no_shape(workspace, server):
     put(server, "pay", "schema", file="pay.csv")
     server.call("ctxsieve/privacy/register", paths=["pay.csv"])
     assert entries(server)[0]["shape"] == "no shape, as it is private"
-    with pytest.raises(RpcError, match="private"):
+    with pytest.raises(InputError, match="private"):
         put(server, "again", "schema", file="pay.csv")
 
 

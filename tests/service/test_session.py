@@ -1,10 +1,15 @@
 import json
+from uuid import uuid4
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from ctxsieve_protocol import ErrorCode
+from ctxsieve.core.errors import InputError, NotFoundError
+from ctxsieve.service import Service
+from ctxsieve_protocol import methods
 from tests import fakes
-from tests.support import RpcError, sidecar
+from tests.support import sidecar
 
 FORMAT = "openai-chat"
 TASK = [{"role": "user", "content": "Make the importer accept semicolons"}]
@@ -30,10 +35,20 @@ BUILD = step("build", "Exit code 2\nimporter.py:3: error: no such name", command
 LOAD = step("load", LOG, command="./load.sh")
 
 
+class InProcess:
+    """Answers as the server does, without the time that it takes to start one."""
+
+    def __init__(self, root):
+        self.service = Service([root])
+
+    def call(self, name, /, **params):
+        method = methods()[name]
+        return self.service.call(method, method.params(**params)).model_dump()
+
+
 @pytest.fixture
 def server(workspace):
-    with sidecar(workspace) as started:
-        yield started
+    return InProcess(workspace)
 
 
 def session(server, method, name="s", **params):
@@ -82,6 +97,19 @@ def test_a_retry_is_harmless_after_later_appends_and_a_restart(workspace):
         assert len(session(server, "delta")["steps"]) == 3
 
 
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(1, 4)), max_size=6))
+def test_any_overlapping_appends_add_up_to_the_same_history(server, attempts):
+    messages, name, held = TASK + EDIT + BUILD + step("ls", "a.py", command="ls"), uuid4().hex, 0
+    for start, count in [*attempts, (7, 7)]:
+        start = min(start, held)
+        batch = messages[start : start + count]
+        assert append(server, start, batch, name)["messages"] == batch
+        held = max(held, start + len(batch))
+        assert session(server, "delta", name)["length"] == held
+    assert len(session(server, "delta", name)["steps"]) == 3
+
+
 def test_a_gap_or_a_conflict_is_refused_and_changes_nothing(server):
     state = append(server, 0, TASK + EDIT)["state"]
     for index, messages, cause in [
@@ -89,9 +117,8 @@ def test_a_gap_or_a_conflict_is_refused_and_changes_nothing(server):
         (1, EDIT[:1] + BUILD, "another message at index 2"),
         (3, [*BUILD, {"content": "no role"}], r"messages\[2\]"),
     ]:
-        with pytest.raises(RpcError, match=cause) as raised:
+        with pytest.raises(InputError, match=cause):
             append(server, index, messages)
-        assert raised.value.code == ErrorCode.INVALID_PARAMS
     assert session(server, "delta")["state"] == state
 
 
@@ -103,9 +130,10 @@ def test_an_append_keeps_signed_reasoning_and_unknown_fields(server):
         assert result["messages"] == messages
 
 
-def test_a_delta_holds_only_what_is_new(server):
-    state = append(server, 0, TASK + LOAD + EDIT[:1])["state"]
-    latest = append(server, 4, EDIT[1:] + BUILD)["state"]
+def test_a_delta_holds_only_what_is_new(workspace, server):
+    edit = step("edit", "ok", "Edit", file_path=str(workspace / "importer.py"))
+    state = append(server, 0, TASK + LOAD + edit[:1])["state"]
+    latest = append(server, 4, edit[1:] + BUILD)["state"]
     delta = session(server, "delta", since=state)
     assert [(step["action"], step["exitCode"]) for step in delta["steps"]] == [
         ("edit importer.py", None),
@@ -207,12 +235,11 @@ def test_forgetting_removes_the_text_from_disk(server, home):
     session(server, "forget")
     assert b"quokka" not in on_disk(home)
     assert [s["session"] for s in server.call("ctxsieve/session/list")["sessions"]] == ["other"]
-    with pytest.raises(RpcError):
+    with pytest.raises(NotFoundError):
         server.call("ctxsieve/context/recall", handle=handle)
     for method in ("status", "delta", "annotate", "forget"):
-        with pytest.raises(RpcError) as raised:
+        with pytest.raises(NotFoundError):
             session(server, method)
-        assert raised.value.code == ErrorCode.NOT_FOUND
 
 
 def test_a_name_that_holds_a_secret_works_as_it_is_listed(server):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ctxsieve.core.actions import Verb, action_of, arguments_of
-from ctxsieve.core.progress.work import label_of
+from ctxsieve.core.progress.labels import label_of
 from ctxsieve.core.retrieval import rank
 from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.service.session_reader import Session

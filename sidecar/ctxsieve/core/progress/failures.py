@@ -79,6 +79,8 @@ def _attempt(words: tuple[str, ...]) -> _Attempt | None:
         words = words[len(launcher) :] if words[: len(launcher)] == launcher else words
     if not words or _SKIPPED & {words[0], " ".join(words[:2])} or _ONLY_ASKING & set(words):
         return None
+    if words[0] == "gh" and {"api", "list", "view"} & set(words[1:3]):
+        return None
     if words[0] in ("git", "gh"):
         return _Attempt(words[: 2 if words[0] == "git" else 3])
     pairs = [(before, word) for before, word in pairwise(words) if not word.startswith("-")]

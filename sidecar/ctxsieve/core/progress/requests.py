@@ -13,7 +13,8 @@ _COMMAND = re.compile(
 )
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.S)
 _HARNESS_MESSAGE = re.compile(
-    r"Base directory for this skill|Caveat: The messages below|Stop hook feedback"
+    r"Here is a demonstration of how to|Base directory for this skill"
+    r"|Caveat: The messages below|Stop hook feedback"
     r"|This session is being continued from|Your task is to create a detailed summary"
     r"|Another language model started to solve|Please always provide EXACTLY ONE"
     r"|Please continue working on the task on whatever|Continue from where you left off"
@@ -31,6 +32,8 @@ def request_in(text: str) -> str:
     text = text[:_READ] if len(text) < 2 * _READ else text[:_READ] + text[-_READ:]
     if "<command-name>" in text and (command := _COMMAND.search(text)):
         return f"{command[1]} {command[2]}".strip()[:_KEPT] if command[2].strip() else ""
+    if text.startswith("We're currently solving"):  # SWE-agent's template
+        text = text.partition("\nISSUE:\n")[2].partition("\nINSTRUCTIONS:")[0] or text
     task = _TASK.search(text)
     if task and (end := text.find(f"</{task[1]}>", task.end())) > 0:
         text = _COMMENT.sub("", text[task.end() : end][: 4 * _KEPT])

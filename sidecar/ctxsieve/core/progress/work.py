@@ -3,20 +3,18 @@
 import re
 from dataclasses import dataclass
 
-from ctxsieve.core.actions import Action, Verb, action_of, arguments_of, shell_action
+from ctxsieve.core.actions import Action, Verb, shell_action
 from ctxsieve.core.compaction.outcome import outcome_of
 from ctxsieve.core.progress.failures import Failures
 from ctxsieve.core.progress.fitting import one_line
+from ctxsieve.core.progress.labels import command_label, deed_of, label_of, relative, short
 from ctxsieve.core.progress.todos import Todos
 from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
-_LABEL_KEYS = ("pattern", "query", "url", "description", "subject", "handle", "path")
-_LEADING_CD = re.compile(r"\A\s*cd \S+ *(?:&&|;|\n)\s*")
-_DEEP_PATH = re.compile(r"(?<![\w:/.])[\w.~-]*(?:/[\w.@-]+){2,}((?:/[\w.@-]+){2})")
 _COMMITTED = re.compile(r"^\[[^\s\]]+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)", re.M)
 _UNFINISHED = re.compile(r"running (?:with (?:session|cell) ID|in background with ID:) (\w+)")
-_JOB_KEYS = ("session_id", "cell_id")
+_POLLED = re.compile(r"""\b(?:session|cell)_id["'\\]*: *["'\\]*(\w+)""")
 _FENCE = re.compile(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
 
 
@@ -60,7 +58,9 @@ class Work:
         if message.role is Role.USER and message.text:
             # Some harnesses have no tool calls: the agent writes a fence, the "user" answers.
             if message.text.startswith("<returncode>") and (fence := _FENCE.search(self.said)):
-                self._record(index, shell_action(fence[1]), _short(fence[1]), message.text, False)
+                self._record(
+                    index, shell_action(fence[1]), command_label(fence[1]), message.text, False
+                )
             self.answered = False
         results: dict[str, list[Part]] = {}
         for part in message.parts:
@@ -80,13 +80,11 @@ class Work:
 
     def _read_result(self, index: int, call: Part, parts: list[Part]) -> None:
         text = "\n".join(part.text for part in parts if part.kind is Kind.RESULT)
-        if self._jobs and len(call.text) < 500:  # polling a job stands for the command behind it
-            arguments = arguments_of(call.text)
-            job = next((str(arguments[key]) for key in _JOB_KEYS if key in arguments), "")
-            call = self._jobs.get(job, call)
+        if self._jobs and (polled := _POLLED.search(call.text[:300])):
+            call = self._jobs.get(polled[1], call)  # it stands for the command behind the job
         if unfinished := _UNFINISHED.search(text[:300]):
             self._jobs[unfinished[1]] = call
-        action = action_of(call)
+        action = deed_of(call)
         step = self._record(index, action, label_of(call), text, any(p.failed for p in parts))
         if not step.failed and (action.verb is Verb.PLAN or "update_plan(" in call.text):
             self.todos.update(call, text)
@@ -95,8 +93,9 @@ class Work:
         outcome = outcome_of(action, text, failed)
         is_command = action.verb is Verb.SHELL
         # A command may well have written its file before a later part of it failed.
-        changed = action.writes if not outcome.failed or (is_command and outcome.is_test) else ()
-        summary = one_line(_short(outcome.summary), 140)
+        written = action.writes if not outcome.failed or (is_command and outcome.is_test) else ()
+        changed = tuple(relative(path) for path in written if not path.startswith("$"))
+        summary = short(outcome.summary)
         step = Step(index, label, is_command, outcome.failed, outcome.exit_code, summary, changed)
         self.steps.append(step)
         self.answered = False
@@ -116,21 +115,5 @@ class Work:
             self.files[path] = self.files.pop(path, None)
         if "rm " in action.command and not step.failed:
             removals = (c.words[1:] for c in commands(action.command) if c.program == "rm")
-            for gone in (word.rstrip("/") for words in removals for word in words):
+            for gone in (relative(word).rstrip("/") for words in removals for word in words):
                 self.files = {path: None for path in self.files if f"/{gone}/" not in f"/{path}/"}
-
-
-def label_of(call: Part) -> str:
-    """One short line that says what a call does."""
-    action = action_of(call)
-    if action.command and not action.command.startswith("*** "):
-        return _short(action.command)
-    if paths := action.writes or action.reads:
-        return _short(f"{'edit' if action.writes else 'read'} {', '.join(paths)}")
-    arguments = arguments_of(call.text)
-    about = next((arguments[key] for key in _LABEL_KEYS if arguments.get(key)), "")
-    return _short(f"{call.tool} {about}")
-
-
-def _short(text: str) -> str:
-    return one_line(_DEEP_PATH.sub(r"…\1", _LEADING_CD.sub("", text[:600])), 120)
