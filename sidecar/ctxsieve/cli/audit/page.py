@@ -9,6 +9,7 @@ from ctxsieve.cli.audit.charts import context_chart, cost_chart, legend
 from ctxsieve.cli.audit.markup import Content, Markup, table, tag
 from ctxsieve.core.audit.pieces import Category
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH
 from ctxsieve.service.audit import Audit
 from ctxsieve_protocol.audit import Analysis, AuditReport, Expense, Location, Portion, Spend
 
@@ -27,6 +28,10 @@ _SPEND = (
     ">Output",
     ">Hits",
     ">Cost",
+)
+_UNLOGGED = (
+    "Unlogged tokens were billed, but the log does not show them: the harness's system prompt and "
+    "tool schemas, and history such as encrypted reasoning."
 )
 _METHOD = (
     "Spend is the provider's usage at list prices; a subscription is billed differently. Figures "
@@ -51,7 +56,10 @@ def render_page(audit: Audit) -> str:
             _section("What left the machine", _leaks(analysis)),
         ]
     if analysis:
-        body += _section("Waste", _waste(analysis)), _section("Warnings", _warnings(analysis))
+        body += (
+            _section("What was costly", _costly(analysis)),
+            _section("Warnings", _warnings(analysis)),
+        )
     body.append(_section("Spend", _spend(report)))
     if report.skipped:
         rows = ((tag("code", s.file), s.reason, f"{s.count:,}") for s in report.skipped)
@@ -146,7 +154,7 @@ def _portions(heading: str, portions: Sequence[Portion], coloured: bool = False)
             _cost(portion),
         )
 
-    return table((heading, "", ">Tokens", ">Share", ">Cost"), map(row, portions), 8)
+    return table((heading, "", ">Tokens", ">Share", ">Cost"), map(row, portions), 9)
 
 
 def _cost(portion: Portion) -> str:
@@ -160,15 +168,10 @@ def _where(analysis: Analysis) -> Iterator[Content]:
     yield tag("p", f"The harness took {say.percent(harness)}, the task {say.percent(1 - harness)}.")
     yield tag("div.stack", (tag(f"i.{c.name}", style=f"flex:{c.share:.4f}") for c in categories))
     yield legend((c.name, f"{say.NAMES[c.name]} {say.percent(c.share)}") for c in categories)
-    unlogged = "Billed but not logged: mostly the harness's system prompt and tool schemas."
+    if any(each.name in (Category.UNLOGGED, Category.HIDDEN) for each in categories):
+        yield tag("p.quiet.aside", _UNLOGGED)
     blocks = [
-        _titled(
-            "By category",
-            [
-                _portions("Category", analysis.categories, True),
-                tag("p.quiet", unlogged) if categories[0].name == "unlogged" else None,
-            ],
-        ),
+        _titled("By category", _portions("Category", analysis.categories, True)),
         _titled("By tool, calls and results", _portions("Tool", analysis.tools)),
         _titled("New against resent", _portions("Tokens", analysis.flows, True)),
     ]
@@ -190,11 +193,12 @@ def _leaks(analysis: Analysis) -> Content:
         )
         for leak in analysis.leaks
     )
+    shown = 3 + sum(leak.kind != LOCAL_PATH for leak in analysis.leaks)
     note = "Found under today's privacy rules. No value is shown: the log's line has it."
-    return tag("p.quiet", note), table(("", "Kind", "First in", ">Times", "Where"), rows, 15)
+    return tag("p.quiet", note), table(("", "Kind", "First in", ">Times", "Where"), rows, shown)
 
 
-def _waste(analysis: Analysis) -> Iterator[Markup]:
+def _costly(analysis: Analysis) -> Iterator[Markup]:
     def listed(
         title: str, heading: str, expenses: Sequence[Expense], note: str, shown: int
     ) -> Markup:

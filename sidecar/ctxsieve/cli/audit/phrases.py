@@ -65,7 +65,8 @@ def amount(portion: Portion) -> str:
 
 
 def tallied(names: Iterable[str]) -> str:
-    return ", ".join(f"{n:,} {name.replace('-', ' ')}" for name, n in Counter(names).most_common())
+    counts = Counter(names).most_common()
+    return ", ".join(name.replace("-", " ") + f" ({n:,})" * (n > 1) for name, n in counts)
 
 
 def scope(report: AuditReport) -> str:
@@ -77,12 +78,13 @@ def scope(report: AuditReport) -> str:
 
 def coverage(report: AuditReport) -> str:
     """Empty when the analysis covers everything."""
-    covered = report.analysis.requests if report.analysis else 0
-    share = f"{covered:,} of {count(report.total.requests, 'request')}"
     if any(session.analysed != "all" for session in report.sessions):
-        return f"Spend is complete; the rest covers the newest {share} (--all lifts that)."
+        covered = report.analysis.requests if report.analysis else 0
+        cost = report.analysis and report.analysis.cost
+        part = count(covered, "request") + (f" ({dollars(cost)})" if cost else "")
+        return f"Only spend covers all: the rest is the newest {part}. See --all"
     if report.total.cost is not None and report.total.unpriced:
-        return f"Costs leave out {count(report.total.unpriced, 'request')} to unpriced models."
+        return f"Costs leave out {count(report.total.unpriced, 'request')} to unpriced models"
     return ""
 
 

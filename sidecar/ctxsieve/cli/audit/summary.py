@@ -13,7 +13,7 @@ from ctxsieve.core.audit.pieces import HARNESS
 from ctxsieve.core.cost import dollars
 from ctxsieve_protocol.audit import Analysis, AuditReport, Location, NamedSpend, Portion, Spend
 
-_HEADING, _BAR = 10, 16  # columns
+_HEADING, _BAR = 10, 12  # columns
 _ALWAYS, _WANTED, _SPACING, _DETAIL, _EXTRA = range(5)
 
 
@@ -32,10 +32,10 @@ def print_summary(console: Console, report: AuditReport, page: str | None) -> No
     analysis = report.analysis
     sections = {"Spent": _spent(report)}
     if analysis and analysis.saving:
-        sections |= {"Went to": _went_to(analysis, console), "Waste": _waste(analysis)}
+        sections |= {"Went to": _went_to(analysis, console), "Costly": _costly(analysis)}
         sections |= {"Leaked": _leaked(analysis)}
     elif analysis:
-        sections |= {"Waste": _waste(analysis)}
+        sections |= {"Costly": _costly(analysis)}
     if analysis:
         sections |= {"Warnings": _warnings(analysis)}
     sections |= {"ctxsieve": _saving(report), "": _notes(report, page)}
@@ -103,10 +103,7 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
 
 def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
     def largest(portions: Sequence[Portion]) -> str:
-        named = (f"{say.NAMES.get(p.name, '').lower() or p.name}" for p in portions[:2])
-        return ", ".join(
-            f"{n} {say.percent(p.share)}" for n, p in zip(named, portions, strict=False)
-        )
+        return ", ".join(f"{each.name} {say.percent(each.share)}" for each in portions[:2])
 
     portions = [each for each in analysis.categories if each.name not in HARNESS]
     portions = sorted([*portions, say.harness(analysis.categories)], key=lambda p: -p.share)
@@ -131,7 +128,7 @@ def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
     yield _row(_WANTED, f"{shares} for new input")
 
 
-def _waste(analysis: Analysis) -> Iterator[_Row]:
+def _costly(analysis: Analysis) -> Iterator[_Row]:
     if breaks := analysis.cache_breaks:
         cost, causes = say.amount(say.summed("", breaks)), say.tallied(b.name for b in breaks)
         yield _row(
@@ -159,8 +156,9 @@ def _leaked(analysis: Analysis) -> Iterator[_Row]:
 
 def _warnings(analysis: Analysis) -> Iterator[_Row]:
     warnings = analysis.warnings
-    yield _row(_ALWAYS, say.tallied(warning.code for warning in warnings) or "None")
-    for rank, warning in zip((_DETAIL, _EXTRA, _EXTRA), warnings, strict=False):
+    codes = say.tallied(warning.code for warning in warnings)
+    yield _row(_ALWAYS, f"{len(warnings):,}: {codes}" if warnings else "None")
+    for rank, warning in zip((_WANTED, _EXTRA, _EXTRA), warnings, strict=False):
         yield _row(rank, warning.message, _where(warning))
     if len(analysis.tasks) > 1:
         first, last = analysis.tasks[0], analysis.tasks[-1]
