@@ -150,6 +150,14 @@ def test_a_command_that_ends_later_is_judged_then():
     assert "Open failures" not in note_of(run("make check", FAILED), started, ends(0))
 
 
+def test_an_abandoned_command_lapses_but_a_failing_test_does_not():
+    failures = run("pytest", FAILED), run("./typo", "Exit code 127\n")
+    assert "./typo" in note_of(*failures, *(run("ls") for _ in range(39)))["Open failures"]
+    later = note_of(*failures, *(run("ls") for _ in range(40)))["Open failures"]
+    assert later.startswith("pytest")
+    assert "./typo" not in later
+
+
 def test_looking_around_opens_no_failure():
     assert "Open failures" not in note_of(run("grep -r x . | head", "Exit code 1\n"))
 

@@ -21,6 +21,7 @@ _LAUNCHERS = (("uv", "run"), ("poetry", "run"), ("npx",), ("python", "-m"), ("py
 _INTERPRETERS = ("python", "node", "ruby", "perl", "bash", "sh")
 _PATH = re.compile(r"[/.]|::|^tests$")
 _MAX_OPEN = 50
+_PATIENCE = 40  # steps without a retry, after which the agent has evidently gone another way
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,18 +39,27 @@ class _Attempt:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Failure:
+    description: str
+    step: int
+    is_test: bool
+
+
 class Failures:
     def __init__(self) -> None:
-        self._open: dict[frozenset[_Attempt], str] = {}
+        self._open: dict[frozenset[_Attempt], Failure] = {}
 
-    def descriptions(self) -> list[str]:
-        """Oldest first."""
-        return list(self._open.values())
+    def open_at(self, step: int) -> list[str]:
+        """Newest first. A failing test never lapses."""
+        newest = sorted(self._open.values(), key=lambda failure: -failure.step)
+        lasting = (f for f in newest if f.is_test or step - f.step < _PATIENCE)
+        return [f"{failure.description} (step {failure.step})" for failure in lasting]
 
-    def failed(self, action: Action, description: str) -> None:
+    def failed(self, action: Action, failure: Failure) -> None:
         if attempts := _attempts(action):
-            self._open.pop(attempts, None)
-            self._open[attempts] = description
+            self._open = {old: f for old, f in self._open.items() if not old <= attempts}
+            self._open[attempts] = failure
             if len(self._open) > _MAX_OPEN:
                 del self._open[next(iter(self._open))]
 
@@ -59,10 +69,10 @@ class Failures:
             return
         passes = _attempts(action)
         left = (
-            (frozenset(a for a in attempts if not any(p.covers(a) for p in passes)), description)
-            for attempts, description in self._open.items()
+            (frozenset(a for a in attempts if not any(p.covers(a) for p in passes)), failure)
+            for attempts, failure in self._open.items()
         )
-        self._open = {attempts: description for attempts, description in left if attempts}
+        self._open = {attempts: failure for attempts, failure in left if attempts}
 
 
 def _attempts(action: Action) -> frozenset[_Attempt]:

@@ -43,7 +43,7 @@ def write_note(requests: Sequence[str], work: Work, conclusions: Sequence[str], 
         _Section("Conclusions", [one_line(text, 400) for text in conclusions[::-1]], 6),
         _Section("Done", done, 3),
         _Section("Files changed", _short_paths(list(work.files)[::-1]), 4),
-        _Section("Open failures", work.failures.descriptions()[::-1], 5),
+        _Section("Open failures", work.failures, 5),
         _Section("To do", work.todos.titles("in_progress") + work.todos.titles("pending"), 4),
         _Section("Last said", [_prose(work.said, 400)] if work.said else [], 3),
         _Section("Now", [_now(work, 200)], 3),
@@ -65,7 +65,7 @@ def status_line(requests: Sequence[str], work: Work) -> str:
     facts = (
         _now(work, 60),
         _counted(len(work.files), "file", "changed"),
-        _counted(len(work.failures.descriptions()), "failure", "open"),
+        _counted(len(work.failures), "failure", "open"),
         f"{done}/{planned} to-dos" if planned else "",
         f"goal: {_prose(_current(requests), 60)}" if requests else "",
     )

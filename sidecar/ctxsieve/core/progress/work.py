@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, shell_action
 from ctxsieve.core.compaction.outcome import outcome_of
-from ctxsieve.core.progress.failures import Failures
+from ctxsieve.core.progress.failures import Failure, Failures
 from ctxsieve.core.progress.fitting import one_line
 from ctxsieve.core.progress.labels import command_label, deed_of, label_of, relative, short
 from ctxsieve.core.progress.todos import Todos
@@ -40,12 +40,16 @@ class Work:
         self.files: dict[str, None] = {}  # the most recently changed last
         self.commits: list[str] = []
         self.last_test: Step | None = None
-        self.failures = Failures()
+        self._failures = Failures()
         self.todos = Todos()
         self.said = ""  # the agent's latest prose
         self.answered = False  # it has ended its turn
         self.waiting: dict[str, Part] = {}  # calls without a result yet
         self._jobs: dict[str, Part] = {}  # calls whose command outlived them, by the job's id
+
+    @property
+    def failures(self) -> list[str]:
+        return self._failures.open_at(len(self.steps))
 
     @property
     def running(self) -> list[str]:
@@ -103,9 +107,9 @@ class Work:
         if outcome.is_test or (outcome.failed and self.last_test and self.last_test.label == label):
             self.last_test = step
         if outcome.failed:
-            self.failures.failed(action, f"{step} (step {len(self.steps)})")
+            self._failures.failed(action, Failure(str(step), len(self.steps), outcome.is_test))
         elif outcome.failed is False or not _UNFINISHED.search(text[:300]):
-            self.failures.passed(action)
+            self._failures.passed(action)
         if "commit" in action.command and (commit := _COMMITTED.search(text[:20_000])):
             self.commits.append(one_line(f"commit {commit[1]} {commit[2]}", 90))
         return step
