@@ -1,0 +1,72 @@
+"""Diagnostics: what would be withheld, and what is costly. None quotes a value."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Severity
+
+from ctxsieve.core.cost import dollars
+from ctxsieve.core.costly import Costly
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
+from ctxsieve.lsp.editor.hints import tokens
+from ctxsieve.lsp.editor.snapshot import Snapshot
+from ctxsieve.service.document import TYPICAL_RUN, Analysis
+
+MOST_FINDINGS = 1000
+_COVERED = "agents that go through ctxsieve"
+_COSTLY_TOKENS = 1000  # a smaller file gets only a faint mark
+_COSTLY = {
+    Costly.LOCKFILE: "A lockfile, which tells an agent little",
+    Costly.GENERATED: "A generated file, whose source would tell an agent more",
+    Costly.INSTRUCTIONS: "Instructions, which are paid for on every request",
+}
+
+
+@dataclass(frozen=True)
+class Note:
+    diagnostic: types.Diagnostic
+    finding: Finding | None = None
+
+
+def notes(page: Snapshot, analysis: Analysis) -> list[Note]:
+    if rule := analysis.rule:
+        where = PurePath(rule.file).name if rule.file else "ctxsieve's defaults"
+        message = f"Private, by the rule {rule.pattern} in {where}: withheld from {_COVERED}."
+        return [Note(_on_file(page, PRIVATE_FILE, message, Severity.Information))]
+    found = [_finding(page, finding) for finding in analysis.findings[:MOST_FINDINGS]]
+    if more := len(analysis.findings) - len(found):
+        message = f"{more:,} more places further down would be redacted, but are not marked."
+        found.append(Note(_on_file(page, "more-findings", message, Severity.Warning)))
+    if analysis.costly and (count := analysis.sizes.file.tokens):
+        cost = dollars(analysis.over_a_run(count), estimated=True)
+        run = f", {cost} over {TYPICAL_RUN} requests" if analysis.price else ""
+        message = f"{_COSTLY[analysis.costly]}: {tokens(count, analysis.estimated)}{run}."
+        severity = Severity.Information if count >= _COSTLY_TOKENS else Severity.Hint
+        found.append(Note(_on_file(page, analysis.costly.value, message, severity)))
+    return found
+
+
+def failure(page: Snapshot, reason: str) -> types.Diagnostic:
+    return _on_file(page, "not-checked", f"This file was not checked: {reason}", Severity.Error)
+
+
+def _finding(page: Snapshot, finding: Finding) -> Note:
+    what = {
+        PRIVATE_FILE: f"Text from the private file {finding.source}",
+        VARIABLE: f"The private variable {finding.source}",
+        LOCAL_PATH: "A local path",
+    }.get(finding.kind, f"A secret ({finding.kind})")
+    message = f"{what}: redacted for {_COVERED}."
+    severity = Severity.Information if finding.kind == LOCAL_PATH else Severity.Warning
+    span = page.range(finding.start, finding.end)
+    return Note(_diagnostic(span, finding.kind, message, severity), finding)
+
+
+def _on_file(page: Snapshot, code: str, message: str, severity: Severity) -> types.Diagnostic:
+    first_line = types.Range(types.Position(0, 0), page.position(0, len(page.line(0))))
+    return _diagnostic(first_line, code, message, severity)
+
+
+def _diagnostic(span: types.Range, code: str, message: str, severity: Severity) -> types.Diagnostic:
+    return types.Diagnostic(span, message, severity, code=code, source="ctxsieve")

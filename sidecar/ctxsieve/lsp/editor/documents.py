@@ -1,0 +1,154 @@
+"""The open documents. Each is analysed off the event loop, once its edits have paused."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from ctxsieve.core.outline import split_lines
+from ctxsieve.lsp.editor import COMMANDS
+from ctxsieve.lsp.editor.diagnostics import Note, failure, notes
+from ctxsieve.lsp.editor.options import Options
+from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
+from ctxsieve.lsp.errors import describe
+from ctxsieve.lsp.server import Server
+from ctxsieve.service.document import RULE_FILES, Analysis, analyse
+from ctxsieve.service.document_sizes import LARGE, Meter
+
+PAUSE_SECONDS = 0.15
+_LARGE_PAUSE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One version of a document, with all that was found in it."""
+
+    page: Snapshot
+    analysis: Analysis
+    notes: list[Note]
+
+
+@dataclass
+class _Document:
+    uri: str
+    version: int
+    page: Snapshot
+    meter: Meter
+    large: bool = False
+    wanted: asyncio.Event = field(default_factory=asyncio.Event)  # a request cuts the pause short
+    reading: asyncio.Task[Reading | None] = field(init=False)
+
+
+class Documents:
+    def __init__(self, server: Server) -> None:
+        self.options = Options()
+        self._server = server
+        self._client = server.client_capabilities.workspace or types.WorkspaceClientCapabilities()
+        self._open: dict[str, _Document] = {}
+        self._basis: str | None = None
+        self._watching = False
+        server.after_call.append(lambda method: self.refresh() if method in COMMANDS else None)
+
+    def open(self, params: types.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        if replaced := self._open.get(item.uri):
+            replaced.reading.cancel()
+        encoding = types.PositionEncodingKind(self._server.workspace.position_encoding)
+        page = Snapshot(split_lines(item.text), Columns(encoding.value))
+        meter = Meter(self._server.service.counter)
+        document = self._open[item.uri] = _Document(item.uri, item.version, page, meter)
+        document.reading = asyncio.create_task(self._read(document, 0))
+        self._watch()
+
+    def change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self._open.get(params.text_document.uri):
+            document.version = params.text_document.version
+            document.page = document.page.edited(params.content_changes)
+            self._reread(document, _LARGE_PAUSE_SECONDS if document.large else PAUSE_SECONDS)
+
+    def saved(self, params: types.DidSaveTextDocumentParams) -> None:
+        """It may be a rule file or a private one, and not every client reports file changes."""
+        if document := self._open.get(params.text_document.uri):
+            self._reread(document, 0)
+
+    def close(self, params: types.DidCloseTextDocumentParams) -> None:
+        if document := self._open.pop(params.text_document.uri, None):
+            document.reading.cancel()
+            self._publish(document, [])
+
+    def refresh(self, but: _Document | None = None) -> None:
+        """The rules or the settings have changed."""
+        for document in self._open.values():
+            if document is not but:
+                self._reread(document, 0)
+        if self._open and self._client.inlay_hint and self._client.inlay_hint.refresh_support:
+            self._server.workspace_inlay_hint_refresh(None)
+
+    async def reading(self, uri: str) -> Reading | None:
+        """Of the newest version; None when the document is closed or cannot be analysed."""
+        while document := self._open.get(uri):
+            task = document.reading
+            if not document.large:
+                document.wanted.set()
+            await asyncio.wait([task])
+            if task is document.reading and not task.cancelled():
+                return task.result()
+        return None
+
+    def _reread(self, document: _Document, pause: float) -> None:
+        document.reading.cancel()
+        document.wanted.clear()
+        document.reading = asyncio.create_task(self._read(document, pause))
+
+    async def _read(self, document: _Document, pause: float) -> Reading | None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(pause):
+                await document.wanted.wait()
+        page, model = document.page, self.options.model
+
+        def work() -> Reading:
+            text = "".join(page.lines)
+            document.large = len(text) > LARGE
+            service, path = self._server.service, path_of(document.uri)
+            analysis = analyse(service, document.meter, path, text, page.lines, model)
+            return Reading(page, analysis, notes(page, analysis))
+
+        try:
+            reading = await self._server.work.run(work, lane=("document", document.uri))
+        except Exception as error:  # silence would read as "nothing to redact"
+            self._publish(document, [failure(page, describe(error)[1])])
+            self._basis = ""
+            return None
+        self._publish(document, [note.diagnostic for note in reading.notes])
+        earlier, self._basis = self._basis, reading.analysis.basis
+        if earlier not in (None, self._basis):
+            self.refresh(but=document)
+        return reading
+
+    def _publish(self, document: _Document, diagnostics: list[types.Diagnostic]) -> None:
+        self._server.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
+        )
+
+    def _watch(self) -> None:
+        watching = self._client.did_change_watched_files
+        if self._watching or not (watching and watching.dynamic_registration):
+            return
+        self._watching = True
+        method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+        files = types.DidChangeWatchedFilesRegistrationOptions(
+            [types.FileSystemWatcher(RULE_FILES)]
+        )
+        self._server.client_register_capability(
+            types.RegistrationParams([types.Registration("rules", method, files)])
+        )
+
+
+def path_of(uri: str) -> Path | None:
+    """None for a document that is not on disk."""
+    path = to_fs_path(uri) if urlsplit(uri).scheme == "file" else None
+    return Path(path) if path else None

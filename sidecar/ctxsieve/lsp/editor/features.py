@@ -1,0 +1,50 @@
+"""Answers an editor's requests from the newest reading of a document."""
+
+from typing import Any
+
+from lsprotocol import types
+
+from ctxsieve.core.errors import InputError
+from ctxsieve.lsp.editor import actions, hints
+from ctxsieve.lsp.editor.documents import Documents
+from ctxsieve.lsp.editor.options import read_options
+from ctxsieve.lsp.server import Server
+from ctxsieve_protocol.base import NoParams
+from ctxsieve_protocol.privacy import LIST_RULES
+
+
+class Editor:
+    def __init__(self, server: Server) -> None:
+        self.documents = Documents(server)
+        self._server = server
+
+    def configure(self, settings: Any) -> None:
+        try:
+            options = read_options(settings)
+        except InputError as error:
+            warning = types.ShowMessageParams(types.MessageType.Warning, str(error))
+            self._server.window_show_message(warning)
+            return
+        if options != self.documents.options:
+            self.documents.options = options
+            self.documents.refresh()
+
+    async def inlay_hints(self, params: types.InlayHintParams) -> list[types.InlayHint]:
+        options = self.documents.options
+        reading = await self.documents.reading(params.text_document.uri) if options.hints else None
+        if reading is None:
+            return []
+        return hints.inlay_hints(reading.page, reading.analysis, options, params.range)
+
+    async def hover(self, params: types.HoverParams) -> types.Hover | None:
+        options = self.documents.options
+        reading = await self.documents.reading(params.text_document.uri) if options.hints else None
+        return hints.hover(reading.analysis, options, params.position.line) if reading else None
+
+    async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        reading = await self.documents.reading(params.text_document.uri)
+        if reading is None:
+            return []
+        service = self._server.service
+        rules = await self._server.work.run(lambda: service.call(LIST_RULES, NoParams()))
+        return actions.code_actions(params, reading, service.roots, rules)

@@ -1,0 +1,105 @@
+"""Inlay hints with tokens and cost, and the hover that gives their assumptions."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from lsprotocol import types
+
+from ctxsieve.core.cost import dollars
+from ctxsieve.lsp.editor.options import Options
+from ctxsieve.lsp.editor.snapshot import Snapshot
+from ctxsieve.service.document import TYPICAL_RUN, Analysis
+from ctxsieve.service.document_sizes import Size
+
+_LONG_LINE = 160  # characters; a hint at the end of such a line would be off the screen
+
+
+def inlay_hints(
+    page: Snapshot, analysis: Analysis, options: Options, shown: types.Range
+) -> list[types.InlayHint]:
+    hints = []
+    for size in _hinted(analysis, options):
+        if shown.start.line <= size.line <= shown.end.line:
+            width = len(page.line(size.line))
+            hints.append(
+                types.InlayHint(
+                    position=page.position(size.line, width if width < _LONG_LINE else 0),
+                    label=_label(size, analysis),
+                    tooltip=_explanation(size, analysis),
+                    padding_left=True,
+                    padding_right=True,
+                )
+            )
+    return hints
+
+
+def hover(analysis: Analysis, options: Options, line: int) -> types.Hover | None:
+    texts = [_explanation(s, analysis).value for s in _hinted(analysis, options) if s.line == line]
+    return types.Hover(_markdown("\n\n---\n\n".join(texts))) if texts else None
+
+
+def tokens(count: int, estimated: bool) -> str:
+    size, unit = (count / 1e6, "M") if count >= 999_500 else (count / 1e3, "k")
+    figure = str(count) if count < 1000 else f"{size:.{1 if size < 100 else 0}f}{unit}"
+    return f"{'~' * estimated}{figure} token{'s' * (count != 1)}"
+
+
+def _hinted(analysis: Analysis, options: Options) -> Iterator[Size]:
+    sizes = analysis.sizes
+    if sizes.file.tokens:
+        yield sizes.file
+    if analysis.rule:
+        return
+    for section in sizes.sections:
+        if section.line and section.tokens >= options.hint_threshold:
+            yield section
+    for line, group in groupby(sorted(sizes.messages, key=_line), _line):
+        first, *rest = messages = list(group)
+        what = f"{len(messages)} messages" if rest else first.what
+        yield Size(what, line, sum(message.tokens for message in messages))
+
+
+def _line(size: Size) -> int:
+    return size.line
+
+
+def _label(size: Size, analysis: Analysis) -> str:
+    count = tokens(size.tokens, analysis.estimated)
+    if analysis.rule:
+        return f"private: {count} withheld"
+    named = "" if size.what in ("function", "class", "section") else f"{size.what}: "
+    return f"{named}{count} · {dollars(analysis.once(size.tokens), analysis.estimated)}"
+
+
+def _explanation(size: Size, analysis: Analysis) -> types.MarkupContent:
+    about = "\\~" * analysis.estimated
+    model = _literal(analysis.model)
+    lines = [f"**{size.what.capitalize()}: {about}{size.tokens:,} tokens**", ""]
+    if analysis.rule:
+        lines += ["It is withheld from agents that go through ctxsieve. If it were sent:", ""]
+    if price := analysis.price:
+        once = dollars(analysis.once(size.tokens), analysis.estimated)
+        run = dollars(analysis.over_a_run(size.tokens), estimated=True)
+        lines += [
+            f"- {_literal(once)} to send once",
+            f"- {_literal(run)} to keep in context for {TYPICAL_RUN} requests, with caching",
+            "",
+            f"{model} charges {_rate(price.input)} per million input tokens, "
+            f"{_rate(price.cache_write)} to cache and {_rate(price.cache_read)} to reread them.",
+        ]
+    else:
+        lines.append(f"{model} is unpriced. Add it under `[prices]` in `.ctxsieve.toml`.")
+    return _markdown("\n".join(lines))
+
+
+def _rate(price: float) -> str:
+    return f"\\${price:.2f}" if round(price, 2) == price else f"\\${price:g}"
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>()~$&|:@#!]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _markdown(text: str) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, text)

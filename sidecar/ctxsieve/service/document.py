@@ -1,0 +1,68 @@
+"""What an open document would cost an agent, and what would be withheld from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from ctxsieve.core.cost import Price, Usage
+from ctxsieve.core.costly import Costly, costly
+from ctxsieve.core.privacy.paths import Rule
+from ctxsieve.core.privacy.placeholders import Finding
+from ctxsieve.service import Service
+from ctxsieve.service.document_sizes import Meter, Sizes
+
+RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
+TYPICAL_RUN = 30  # requests
+FALLBACK_MODEL = "claude-sonnet-5-5"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    sizes: Sizes
+    estimated: bool
+    model: str
+    price: Price | None
+    costly: Costly | None
+    rule: Rule | None  # what makes the whole file private
+    findings: Sequence[Finding]
+    basis: str  # changes with the rules and prices, and then other documents are stale too
+
+    def once(self, tokens: int) -> float | None:
+        return self._cost(Usage(input_tokens=tokens))
+
+    def over_a_run(self, tokens: int) -> float | None:
+        """Written to the cache by the first request, and read from it by the others."""
+        reads = tokens * (TYPICAL_RUN - 1)
+        return self._cost(Usage(cache_write_tokens=tokens, cache_read_tokens=reads))
+
+    def _cost(self, usage: Usage) -> float | None:
+        return self.price.cost(usage) if self.price else None
+
+
+def analyse(
+    service: Service,
+    meter: Meter,
+    path: Path | None,
+    text: str,
+    lines: Sequence[str],
+    model: str | None,
+) -> Analysis:
+    """Nothing is stored or learnt, since half-typed text passes through here."""
+    redactor = service.guard.redactor()
+    rule = redactor.paths.rule(str(path)) if path else None
+    model = model or default_model(service)
+    sizes = meter.measure(path or PurePath(), text, lines)
+    return Analysis(
+        sizes=sizes,
+        estimated=service.counter.estimated(model, len(text)),
+        model=model,
+        price=service.pricing.price(model, sizes.file.tokens),
+        costly=costly(path or PurePath(), text),
+        rule=rule,
+        findings=() if rule else redactor.find(text),
+        basis=f"{redactor.version} {model} {service.pricing.price(model)} {service.counter.ready}",
+    )
+
+
+def default_model(service: Service) -> str:
+    return service.settings().model or FALLBACK_MODEL
