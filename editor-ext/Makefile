@@ -1,0 +1,24 @@
+BIN := node_modules/.bin
+
+.PHONY: vsix lint generate
+
+vsix: node_modules/.package-lock.json
+	rm -rf dist
+	cd .. && .venv/bin/python -m hatchling build --target wheel --directory editor-ext/dist/wheel
+	$(BIN)/esbuild src/extension.ts --bundle --minify --platform=node --target=node20 \
+		--external:vscode --outfile=dist/extension.js --log-level=warning
+	cp ../LICENSE LICENSE
+	$(BIN)/vsce package --no-dependencies --allow-missing-repository --out ctxsieve.vsix
+
+lint: node_modules/.package-lock.json
+	node generate.mjs --check
+	$(BIN)/tsc
+	$(BIN)/eslint src
+	$(BIN)/prettier --check --log-level warn src *.mjs
+
+generate: node_modules/.package-lock.json
+	node generate.mjs
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --loglevel error
+	touch $@

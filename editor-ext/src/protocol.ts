@@ -1,0 +1,965 @@
+// Generated from protocol/schema.json by `make generate`. Do not edit.
+
+export const WIRE_VERSION = 1;
+
+export interface Protocol {
+  /**
+   * Redact and compact a provider request.
+   */
+  "ctxsieve/context/bundle": {
+    params: BundleParams;
+    result: BundleResult;
+  };
+  /**
+   * Get back text that was cut, redacted.
+   */
+  "ctxsieve/context/recall": {
+    params: RecallParams;
+    result: RecallResult;
+  };
+  /**
+   * Say what an editor should watch.
+   */
+  "ctxsieve/editor/describe": {
+    params: NoParams;
+    result: DescribeResult;
+  };
+  /**
+   * List models with known prices.
+   */
+  "ctxsieve/editor/models": {
+    params: NoParams;
+    result: ModelsResult;
+  };
+  /**
+   * Show a document as an agent that read it would get it.
+   */
+  "ctxsieve/editor/preview": {
+    params: PreviewParams;
+    result: RedactResult;
+  };
+  /**
+   * List what left and what was withheld.
+   */
+  "ctxsieve/ledger/list": {
+    params: LedgerParams;
+    result: LedgerResult;
+  };
+  /**
+   * Record the provider's usage for a request, which then replaces the estimate.
+   */
+  "ctxsieve/ledger/record": {
+    params: UsageParams;
+    result: UsageResult;
+  };
+  /**
+   * Show what one request sent.
+   */
+  "ctxsieve/ledger/show": {
+    params: RequestParams;
+    result: SentResult;
+  };
+  /**
+   * Remove a memory entry from disk.
+   */
+  "ctxsieve/memory/delete": {
+    params: MemoryNameParams;
+    result: MemoryEntry;
+  };
+  /**
+   * List the workspace's memory.
+   */
+  "ctxsieve/memory/list": {
+    params: ListMemoryParams;
+    result: ListMemoryResult;
+  };
+  /**
+   * Add a memory entry, or replace the one of that name.
+   */
+  "ctxsieve/memory/put": {
+    params: PutMemoryParams;
+    result: MemoryEntry;
+  };
+  /**
+   * Redact and shorten one tool output.
+   */
+  "ctxsieve/output/compact": {
+    params: CompactParams;
+    result: CompactResult;
+  };
+  /**
+   * Let one detected secret through from now on, in the user's own settings.
+   */
+  "ctxsieve/privacy/allow": {
+    params: AllowParams;
+    result: Rules;
+  };
+  /**
+   * Tell whether a path is private, and by which rule.
+   */
+  "ctxsieve/privacy/explain": {
+    params: ExplainParams;
+    result: ExplainResult;
+  };
+  /**
+   * List the privacy rules in force.
+   */
+  "ctxsieve/privacy/list": {
+    params: NoParams;
+    result: Rules;
+  };
+  /**
+   * Make paths and variables private, for good and in every process.
+   */
+  "ctxsieve/privacy/register": {
+    params: RegisterParams;
+    result: Rules;
+  };
+  /**
+   * Remove rules that were registered.
+   */
+  "ctxsieve/privacy/unregister": {
+    params: UnregisterParams;
+    result: Rules;
+  };
+  /**
+   * Make the tool calls in a provider's reply ready to run, or refuse them.
+   */
+  "ctxsieve/reply/restore": {
+    params: ReplyParams;
+    result: ReplyResult;
+  };
+  /**
+   * A live session needs attention.
+   */
+  "ctxsieve/session/alert": {
+    params: SessionAlert;
+  };
+  /**
+   * Add conclusions to the progress note, and pin messages.
+   */
+  "ctxsieve/session/annotate": {
+    params: AnnotateParams;
+    result: AnnotateResult;
+  };
+  /**
+   * Add messages without resending history. A retry is harmless.
+   */
+  "ctxsieve/session/append": {
+    params: AppendParams;
+    result: AppendResult;
+  };
+  /**
+   * Say what happened since a known state.
+   */
+  "ctxsieve/session/delta": {
+    params: DeltaParams;
+    result: DeltaResult;
+  };
+  /**
+   * Remove a session's text from disk.
+   */
+  "ctxsieve/session/forget": {
+    params: SessionParams;
+    result: ForgetResult;
+  };
+  /**
+   * List recent sessions.
+   */
+  "ctxsieve/session/list": {
+    params: ListSessionsParams;
+    result: ListSessionsResult;
+  };
+  /**
+   * Search all that a session has seen, cut and folded text included.
+   */
+  "ctxsieve/session/search": {
+    params: SearchParams;
+    result: SearchResult;
+  };
+  /**
+   * Say where a session stands.
+   */
+  "ctxsieve/session/status": {
+    params: SessionParams;
+    result: StatusResult;
+  };
+  /**
+   * Count and price a text.
+   */
+  "ctxsieve/text/count": {
+    params: CountParams;
+    result: CountResult;
+  };
+  /**
+   * Redact a text.
+   */
+  "ctxsieve/text/redact": {
+    params: RedactParams;
+    result: RedactResult;
+  };
+  /**
+   * Put back every known value and path, exactly as spelled and with no guards.
+   */
+  "ctxsieve/text/restore": {
+    params: RestoreParams;
+    result: RestoreResult;
+  };
+}
+export interface BundleParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  format: "openai-chat" | "openai-responses" | "anthropic";
+  /**
+   * The provider's request body. Only its messages are required.
+   */
+  request: {
+    [k: string]: unknown;
+  };
+  /**
+   * What the agent is after now. By default, the user's messages.
+   */
+  goal?: string | null;
+  /**
+   * The most tokens to send. By default, the purpose's budget in the settings.
+   */
+  budget?: number | null;
+  /**
+   * Whether messages that were already sent may be folded. By default, as in the settings.
+   */
+  history?: ("auto" | "frozen" | "rewrite") | null;
+  /**
+   * `subtask` and `status` give a small one-off view, and leave the main history as it is.
+   */
+  purpose?: "main" | "subtask" | "status";
+  /**
+   * Workspace files to add at the end, redacted and fitted to the budget.
+   */
+  files?: string[];
+  /**
+   * Whether the agent has the recall tool. Without it, nothing is cut that it might need.
+   */
+  recall?: boolean;
+}
+export interface BundleResult {
+  /**
+   * Ready to send.
+   */
+  request: {
+    [k: string]: unknown;
+  };
+  report: Report;
+}
+export interface Report {
+  /**
+   * This request's number in the session's ledger, from 1.
+   */
+  sequence: number;
+  model: string | null;
+  history: "frozen" | "rewrite";
+  /**
+   * Whether a message that was already sent has changed.
+   */
+  rewritten: boolean;
+  tokens: Tokens;
+  /**
+   * Null when the model is unpriced.
+   */
+  cost: Cost | null;
+  budget: BudgetReport | null;
+  cuts: Cut[];
+  findings: Finding[];
+  /**
+   * New since the session's previous request.
+   */
+  alerts: Alert[];
+}
+export interface Tokens {
+  before: number;
+  after: number;
+  /**
+   * True unless the model's own vocabulary counted them.
+   */
+  estimated: boolean;
+}
+/**
+ * Estimated input cost of one request in US dollars, with cache reads and writes apart.
+ */
+export interface Cost {
+  /**
+   * Without ctxsieve. Recalled text costs nothing here, nor does a request made only for it.
+   */
+  before: number;
+  /**
+   * Includes the cache writes that a rewrite causes, so it can exceed `before`.
+   */
+  after: number;
+}
+export interface BudgetReport {
+  limit: number;
+  met: boolean;
+  /**
+   * When it is not met: what takes the room, largest first.
+   */
+  needs: Need[];
+}
+export interface Need {
+  what: string;
+  tokens: number;
+}
+export interface Cut {
+  /**
+   * The index of the message in the request as it came.
+   */
+  message: number;
+  reason: string;
+  /**
+   * About how many tokens it saves.
+   */
+  tokens: number;
+  handle?: string | null;
+}
+/**
+ * One redaction, never with its value.
+ */
+export interface Finding {
+  /**
+   * Such as `github-token`, `private-file`, `variable` or `local-path`.
+   */
+  kind: string;
+  /**
+   * What stands in its place.
+   */
+  placeholder: string;
+  /**
+   * The private file or variable that it came from.
+   */
+  source?: string | null;
+  count?: number;
+}
+/**
+ * Something that the user should know.
+ */
+export interface Alert {
+  /**
+   * Stable, such as `history-redacted` or `repeated-failure`.
+   */
+  code: string;
+  message: string;
+  /**
+   * The index of the message where it began.
+   */
+  step?: number | null;
+}
+export interface RecallParams {
+  handle: string;
+  /**
+   * The first line, from 1.
+   */
+  start?: number | null;
+  /**
+   * The last line, included.
+   */
+  end?: number | null;
+  /**
+   * An RE2 pattern: only lines that match come back, numbered and with two lines around.
+   */
+  pattern?: string | null;
+}
+export interface RecallResult {
+  text: string;
+}
+export interface NoParams {}
+export interface DescribeResult {
+  /**
+   * A folder whose files change whenever any sidecar serves a request.
+   */
+  store: string;
+  /**
+   * A glob for the workspace files that hold privacy rules or settings.
+   */
+  ruleFiles: string;
+}
+export interface ModelsResult {
+  /**
+   * The model that hints are priced for unless the editor names one.
+   */
+  default: string;
+  models: PricedModel[];
+}
+export interface PricedModel {
+  name: string;
+  /**
+   * US dollars for a million uncached input tokens.
+   */
+  price: number;
+}
+export interface PreviewParams {
+  /**
+   * The document, with its unsaved edits.
+   */
+  text: string;
+  /**
+   * Where it is saved, which decides whether it is private.
+   */
+  path?: string | null;
+}
+export interface RedactResult {
+  text: string;
+  findings: Finding[];
+}
+export interface LedgerParams {
+  /**
+   * By default, every session of the workspace.
+   */
+  session?: string | null;
+  /**
+   * How many of the newest entries.
+   */
+  limit?: number;
+}
+export interface LedgerResult {
+  /**
+   * Oldest first.
+   */
+  entries: LedgerEntry[];
+}
+/**
+ * One request. Cuts and findings are those that it added to the session.
+ */
+export interface LedgerEntry {
+  session: string;
+  sequence: number;
+  /**
+   * Seconds since 1970.
+   */
+  time: number;
+  model: string | null;
+  purpose: "main" | "subtask" | "status";
+  /**
+   * How many messages the request came with.
+   */
+  messages: number;
+  newMessages: number;
+  rewritten: boolean;
+  tokens: Tokens;
+  cost: Cost | null;
+  cuts: Cut[];
+  findings: Finding[];
+  alerts: Alert[];
+  /**
+   * Placeholders that got their values back in the reply's edits and commands.
+   */
+  restored?: Finding[];
+  usage?: Usage | null;
+  /**
+   * US dollars for `usage`; null without it, or when the model is unpriced.
+   */
+  spent?: number | null;
+}
+/**
+ * Tokens as the provider billed them.
+ */
+export interface Usage {
+  /**
+   * Uncached input only.
+   */
+  inputTokens?: number;
+  cacheReadTokens?: number;
+  /**
+   * All cache writes, of either lifetime.
+   */
+  cacheWriteTokens?: number;
+  /**
+   * The part of the writes that lives for an hour.
+   */
+  cacheWriteHourTokens?: number;
+  outputTokens?: number;
+}
+export interface UsageParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  sequence: number;
+  usage: Usage;
+}
+export interface UsageResult {
+  totals: Totals;
+  alerts: Alert[];
+}
+/**
+ * A session's ledger, summed.
+ */
+export interface Totals {
+  requests?: number;
+  tokensBefore?: number;
+  tokensAfter?: number;
+  /**
+   * US dollars over the priced requests; null when there are none.
+   */
+  spent?: number | null;
+  /**
+   * Whether `spent` includes requests for which the provider reported no usage.
+   */
+  estimated?: boolean;
+  /**
+   * How many such requests there are.
+   */
+  unreported?: number;
+  /**
+   * Estimated US dollars, net of cache rewrites and recalls.
+   */
+  saved?: number | null;
+  /**
+   * Requests that `spent` and `saved` leave out.
+   */
+  unpriced?: number;
+  redactions?: number;
+  usage?: Usage;
+}
+export interface RequestParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  sequence: number;
+}
+export interface SentResult {
+  entry: LedgerEntry;
+  /**
+   * What the request sent for the first time, as it was sent, under today's privacy rules.
+   */
+  messages: SentMessage[];
+}
+export interface SentMessage {
+  role: string;
+  text: string;
+}
+export interface MemoryNameParams {
+  name: string;
+}
+export interface MemoryEntry {
+  name: string;
+  kind: "task" | "schema" | "tool" | "constraint";
+  text: string;
+  /**
+   * The data file that a schema is bound to, relative to the workspace.
+   */
+  file: string | null;
+  /**
+   * That file's columns and types as they are now, or why they cannot be given.
+   */
+  shape: string | null;
+  /**
+   * When the entry was last put, in seconds since 1970.
+   */
+  updated: number;
+}
+export interface ListMemoryParams {
+  /**
+   * Gives only the entries that bear on these words, best first.
+   */
+  query?: string | null;
+}
+export interface ListMemoryResult {
+  entries: MemoryEntry[];
+}
+export interface PutMemoryParams {
+  name: string;
+  kind: "task" | "schema" | "tool" | "constraint";
+  /**
+   * May be empty when there is a `file`.
+   */
+  text?: string;
+  /**
+   * A CSV, JSON or SQLite file in the workspace. Only for a schema.
+   */
+  file?: string | null;
+}
+export interface CompactParams {
+  text: string;
+  command?: string | null;
+  exitCode?: number | null;
+  goal?: string | null;
+  /**
+   * The most tokens to return.
+   */
+  budget?: number | null;
+}
+export interface CompactResult {
+  text: string;
+  /**
+   * Recalls the whole redacted text.
+   */
+  handle: string;
+  /**
+   * Set when shortening failed, and `text` is whole for that reason.
+   */
+  warning?: string | null;
+}
+export interface AllowParams {
+  /**
+   * A finding's placeholder, or the 12 hex digits that end it.
+   */
+  hash: string;
+  /**
+   * False takes the permission back.
+   */
+  allowed?: boolean;
+}
+/**
+ * The rules in force.
+ */
+export interface Rules {
+  paths: PathRule[];
+  env: VariableRule[];
+  /**
+   * The hashes of findings that the user lets through.
+   */
+  allowed: string[];
+  /**
+   * What is not fully protected: files too large to index, variables with no known value.
+   */
+  alerts: Alert[];
+}
+export interface PathRule {
+  pattern: string;
+  /**
+   * The file that states it; null for a built-in default.
+   */
+  file: string | null;
+  line: number | null;
+  /**
+   * Whether the text of matching files is recognised elsewhere too. If not, only by path.
+   */
+  content: boolean;
+}
+export interface VariableRule {
+  pattern: string;
+  /**
+   * The file that states it; null when the harness gave it, or it looks secret by itself.
+   */
+  file: string | null;
+  /**
+   * The matching variables whose values are known.
+   */
+  names: string[];
+}
+export interface ExplainParams {
+  /**
+   * Absolute, or from the first workspace folder. It need not exist.
+   */
+  path: string;
+}
+export interface ExplainResult {
+  private: boolean;
+  rule: PathRule | null;
+}
+export interface RegisterParams {
+  /**
+   * Gitignore patterns, from the first workspace folder. `~/` is home and `//` the disk's top.
+   */
+  paths?: string[];
+  /**
+   * Files or folders by their exact names: absolute, or from the first workspace folder.
+   */
+  files?: string[];
+  /**
+   * Variables, by name or glob.
+   */
+  env?: string[];
+  /**
+   * Private variables that only the harness knows. They stay in this process's memory.
+   */
+  values?: {
+    [k: string]: string;
+  };
+}
+export interface UnregisterParams {
+  /**
+   * Gitignore patterns, from the first workspace folder. `~/` is home and `//` the disk's top.
+   */
+  paths?: string[];
+  /**
+   * Files or folders by their exact names: absolute, or from the first workspace folder.
+   */
+  files?: string[];
+  /**
+   * Variables, by name or glob.
+   */
+  env?: string[];
+  /**
+   * The `file` of the rules to remove. By default, wherever they were registered.
+   */
+  source?: string | null;
+}
+export interface ReplyParams {
+  format: "openai-chat" | "openai-responses" | "anthropic";
+  /**
+   * The provider's whole response body.
+   */
+  reply: {
+    [k: string]: unknown;
+  };
+  /**
+   * The session whose ledger notes what was restored.
+   */
+  session?: string | null;
+}
+export interface ReplyResult {
+  /**
+   * With real paths in local tool calls, and real values in edits and shell commands.
+   */
+  reply: {
+    [k: string]: unknown;
+  };
+  restored: Finding[];
+  /**
+   * Calls that must not be run. They stand in the reply as the model wrote them.
+   */
+  refusals: Refusal[];
+}
+export interface Refusal {
+  callId: string;
+  /**
+   * Written for the model: send it back as the call's failed result.
+   */
+  reason: string;
+}
+export interface SessionAlert {
+  /**
+   * Stable, such as `history-redacted` or `repeated-failure`.
+   */
+  code: string;
+  message: string;
+  /**
+   * The index of the message where it began.
+   */
+  step?: number | null;
+  session: string;
+}
+export interface AnnotateParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  /**
+   * Findings for the note. One that is already there is not added again.
+   */
+  conclusions?: string[];
+  /**
+   * Conclusions that no longer hold.
+   */
+  retract?: string[];
+  /**
+   * Indices of messages that are never to be folded.
+   */
+  pin?: number[];
+  unpin?: number[];
+}
+export interface AnnotateResult {
+  conclusions: string[];
+  pinned: number[];
+}
+export interface AppendParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  format: "openai-chat" | "openai-responses" | "anthropic";
+  /**
+   * Where the first of these messages belongs: 0, then the previous result's `length`.
+   */
+  index: number;
+  messages: {
+    [k: string]: unknown;
+  }[];
+}
+export interface AppendResult {
+  /**
+   * The same messages, redacted and shortened: ready to send.
+   */
+  messages: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * The index after the last of them.
+   */
+  length: number;
+  /**
+   * Names the history up to there, for `session/delta`.
+   */
+  state: string;
+  /**
+   * True once a privacy rule has changed earlier messages: get them anew by `context/bundle`.
+   */
+  stale: boolean;
+}
+export interface DeltaParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  /**
+   * The `state` that the caller last acknowledged. By default, the start.
+   */
+  since?: string | null;
+}
+export interface DeltaResult {
+  /**
+   * Pass it as `since` next time.
+   */
+  state: string;
+  /**
+   * How many messages the session holds.
+   */
+  length: number;
+  /**
+   * True when `since` is not in the present history, so the delta runs from the start.
+   */
+  reset: boolean;
+  steps: Step[];
+  /**
+   * The files that these steps changed, relative to the workspace where they lie in it.
+   */
+  files: string[];
+  /**
+   * That of the last command among these steps; null when its result shows none.
+   */
+  exitCode: number | null;
+}
+/**
+ * One tool call that has its result.
+ */
+export interface Step {
+  /**
+   * The index of the message that holds the result.
+   */
+  message: number;
+  /**
+   * The command, or the tool and its file, in one short line.
+   */
+  action: string;
+  /**
+   * Null when the result does not show.
+   */
+  failed: boolean | null;
+  exitCode: number | null;
+  /**
+   * Test counts or the first error; empty when there is nothing to say.
+   */
+  summary: string;
+}
+export interface SessionParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+}
+export interface ForgetResult {}
+export interface ListSessionsParams {
+  /**
+   * How many of the most recently used.
+   */
+  limit?: number;
+}
+export interface ListSessionsResult {
+  /**
+   * Newest first, whichever process serves them.
+   */
+  sessions: SessionInfo[];
+}
+export interface SessionInfo {
+  session: string;
+  /**
+   * Seconds since 1970.
+   */
+  updated: number;
+  model: string | null;
+  /**
+   * As in `session/status`.
+   */
+  line: string;
+  totals: Totals;
+  /**
+   * The most recent ones, oldest first.
+   */
+  alerts: Alert[];
+}
+export interface SearchParams {
+  /**
+   * Plain words. No character has a special meaning.
+   */
+  query: string;
+  /**
+   * By default, the workspace's five most recent sessions.
+   */
+  session?: string | null;
+  limit?: number;
+}
+export interface SearchResult {
+  /**
+   * Best first.
+   */
+  hits: Hit[];
+}
+export interface Hit {
+  session: string;
+  /**
+   * The index of the message that holds it.
+   */
+  message: number;
+  /**
+   * The command or file that it came from, or the speaker's role.
+   */
+  source: string;
+  /**
+   * With `start` and `end`, recalls these lines; without, the whole text.
+   */
+  handle: string;
+  start: number;
+  end: number;
+  text: string;
+}
+export interface StatusResult {
+  /**
+   * One line for a status bar.
+   */
+  line: string;
+  /**
+   * Goal, progress and open failures, in at most 500 tokens.
+   */
+  note: string;
+}
+export interface CountParams {
+  text: string;
+  /**
+   * By default, the model in the settings.
+   */
+  model?: string | null;
+}
+export interface CountResult {
+  tokens: number;
+  estimated: boolean;
+  model: string | null;
+  /**
+   * US dollars as uncached input; null when the model is unpriced.
+   */
+  cost: number | null;
+}
+export interface RedactParams {
+  text: string;
+}
+export interface RestoreParams {
+  text: string;
+}
+export interface RestoreResult {
+  text: string;
+  /**
+   * Placeholders whose values this process does not know. They stay in the text.
+   */
+  unknown: string[];
+}

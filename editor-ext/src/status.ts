@@ -1,0 +1,167 @@
+/** The one status item: tokens and cost of the file or selection, or why there are none. */
+
+import * as vscode from "vscode";
+import { dollars, inert, reason, tokens } from "./format";
+import type { Rules } from "./rules";
+import type { Sidecar } from "./sidecar";
+import { trouble } from "./trouble";
+
+const DELAY_MS = 400;
+const LONGEST = 1_000_000; // characters sent to be counted; a longer text is sampled
+const SAMPLES = 10;
+
+export class Status {
+  private readonly item = vscode.window.createStatusBarItem(
+    "status",
+    vscode.StatusBarAlignment.Right,
+    101,
+  );
+  private timer?: NodeJS.Timeout;
+  /** Names what the item shows or is about to, so that a mere cursor move counts nothing. */
+  private subject?: string;
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly sidecar: Sidecar,
+    private readonly rules: Rules,
+  ) {
+    this.item.name = "ctxsieve";
+    const later = () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => void this.update(), DELAY_MS);
+    };
+    const afresh = () => {
+      this.subject = undefined;
+      void this.update();
+    };
+    context.subscriptions.push(
+      this.item,
+      sidecar.onState(afresh),
+      rules.onChange(afresh),
+      vscode.window.onDidChangeActiveTextEditor(afresh),
+      vscode.window.onDidChangeTextEditorSelection(later),
+      vscode.workspace.onDidChangeTextDocument(later),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration("ctxsieve.model") && afresh(),
+      ),
+    );
+  }
+
+  private async update(): Promise<void> {
+    const { state } = this.sidecar;
+    const problem = trouble(state);
+    if (problem) {
+      const busy = state.name === "starting" || state.name === "installing";
+      const icon = busy ? "$(loading~spin)" : "$(warning)";
+      return this.show(
+        `${icon} ctxsieve: ${problem.status}`,
+        problem.message,
+        "ctxsieve.explain",
+        !busy,
+      );
+    }
+    if (this.rules.broken)
+      return this.show(
+        "$(warning) ctxsieve: cannot read the rules",
+        this.rules.broken,
+        "ctxsieve.rules.focus",
+        true,
+      );
+    const editor = vscode.window.activeTextEditor;
+    if (!editor || editor.document.uri.scheme === "output") return this.item.hide();
+
+    const { document } = editor;
+    const selected = editor.selections.filter((selection) => !selection.isEmpty);
+    const subject = JSON.stringify([document.uri, document.version, selected]);
+    if (subject === this.subject) return;
+    this.subject = subject;
+    const text = selected.length
+      ? selected.map((range) => document.getText(range)).join("\n")
+      : document.getText();
+    try {
+      const [count, rule] = await Promise.all([this.count(text), this.rules.behind(document.uri)]);
+      if (subject !== this.subject) return;
+      const size = `${tokens(count.tokens, count.estimated)} ${selected.length ? "selected" : "tokens"}`;
+      const cost = dollars(count.cost, count.estimated);
+      const what = selected.length ? "The selection" : "This file";
+      const priced =
+        count.cost === null
+          ? `${count.model} is unpriced.`
+          : `${what} costs ${cost} as uncached input to ${count.model}.`;
+      const withheld = "This file is withheld from agents that go through ctxsieve.";
+      const tooltip = `${rule ? withheld : priced}\nClick to choose the model.`;
+      this.show(
+        rule ? `$(lock) private · ${size}` : `$(filter) ${size} · ${cost}`,
+        tooltip,
+        "ctxsieve.pickModel",
+      );
+    } catch (error) {
+      if (subject === this.subject)
+        this.show("$(warning) ctxsieve", reason(error), "ctxsieve.showLog", true);
+    }
+  }
+
+  private async count(text: string) {
+    const sample = text.length > LONGEST ? sampled(text) : text;
+    const model = chosenModel() ?? (await this.sidecar.call("ctxsieve/editor/models", {})).default;
+    const count = await this.sidecar.call("ctxsieve/text/count", { text: sample, model });
+    if (sample === text) return count;
+    const scale = text.length / sample.length;
+    return {
+      ...count,
+      tokens: Math.round(count.tokens * scale),
+      cost: count.cost && count.cost * scale,
+      estimated: true,
+    };
+  }
+
+  private show(text: string, tooltip: string, command: string, warn = false): void {
+    const backgroundColor = warn
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    Object.assign(this.item, { text, tooltip, command, backgroundColor });
+    this.item.show();
+  }
+}
+
+function sampled(text: string): string {
+  const starts = Array.from({ length: SAMPLES }, (_, n) => Math.floor((n * text.length) / SAMPLES));
+  return starts.map((start) => text.slice(start, start + LONGEST / SAMPLES)).join("");
+}
+
+export function chosenModel(): string | undefined {
+  return vscode.workspace.getConfiguration("ctxsieve").get<string>("model") || undefined;
+}
+
+export async function pickModel(sidecar: Sidecar): Promise<void> {
+  const known = await sidecar.call("ctxsieve/editor/models", {});
+  const current = chosenModel();
+  const choices = [
+    { label: "Automatic", description: inert(known.default), name: undefined },
+    ...known.models.map(({ name, price }) => ({
+      label: inert(name),
+      description: `$${+price.toFixed(3)} per million input tokens${name === current ? " · in use" : ""}`,
+      name,
+    })),
+  ];
+  const choice = await vscode.window.showQuickPick(choices, {
+    title: "Price hints for which model?",
+  });
+  if (!choice) return;
+  const settings = vscode.workspace.getConfiguration("ctxsieve");
+  await settings.update("model", choice.name, whereSet(settings, "model"));
+}
+
+export async function toggleHints(): Promise<void> {
+  const settings = vscode.workspace.getConfiguration("ctxsieve");
+  await settings.update("hints", !settings.get("hints"), whereSet(settings, "hints"));
+}
+
+/** The user's settings, unless the workspace's would override them. */
+function whereSet(
+  settings: vscode.WorkspaceConfiguration,
+  name: string,
+): vscode.ConfigurationTarget {
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  return settings.inspect(name)?.workspaceValue === undefined ? Global : Workspace;
+}

@@ -1,0 +1,162 @@
+"""A real VS Code, as code-server in Chromium, with the built extension installed."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+EDITORS = ROOT / ".tools" / "editors"
+PROGRAM = Path(sys.executable).with_name("ctxsieve")
+TIMEOUT = 150  # seconds; nothing waits this long unless it fails
+
+# The wrapper script splits its arguments on spaces.
+_CODE_SERVER = [EDITORS / "bin/node", EDITORS / "share/code-server/out/node/entry.js"]
+_CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # nothing but loopback
+]
+_SETTINGS = {
+    "workbench.reduceMotion": "on",
+    "editor.cursorBlinking": "solid",
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.welcomePage.walkthroughs.openOnInstall": False,
+    "workbench.tips.enabled": False,
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "extensions.autoCheckUpdates": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "json.schemaDownload.enable": False,
+    "npm.fetchOnlinePackageInfo": False,
+    "security.workspace.trust.startupPrompt": "never",
+    "typescript.disableAutomaticTypeAcquisition": True,
+}
+
+
+def environment(home, *programs):
+    """Bare, with nothing on PATH but a few system tools and these programs."""
+    folder = home / "bin"
+    folder.mkdir(parents=True, exist_ok=True)
+    for program in (*programs, *filter(None, map(shutil.which, ("sh", "ps", "uname")))):
+        with suppress(FileExistsError):
+            (folder / Path(program).name).symlink_to(program)
+    return {
+        "HOME": str(home),
+        "PATH": str(folder),
+        "CTXSIEVE_HOME": str(home / "state"),
+        "CTXSIEVE_OFFLINE": "1",
+        "PIP_NO_INDEX": "1",
+        "VSCODE_CLI": "1",  # or VS Code would take a login shell's PATH
+    }
+
+
+def eventually(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.2)
+    return result
+
+
+@contextmanager
+def code_server(env, settings=None, ask_for_trust=False):
+    """Yields its address."""
+    home = Path(env["HOME"])
+    user = home / "code" / "User"
+    user.mkdir(parents=True, exist_ok=True)
+    (user / "settings.json").write_text(json.dumps(_SETTINGS | (settings or {})))
+    command = [*_CODE_SERVER, "--user-data-dir", user.parent]
+    options = {"env": env | {"EXTENSIONS_GALLERY": "{}"}, "stderr": subprocess.STDOUT}
+    log = home / "code-server.log"
+    with log.open("wb") as output:
+        install = [*command, "--install-extension", ROOT / "editor-ext" / "ctxsieve.vsix"]
+        subprocess.run(install, check=True, timeout=TIMEOUT, stdout=output, **options)
+        command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry"]
+        command += ["--disable-update-check", *["--disable-workspace-trust"] * (not ask_for_trust)]
+        process = subprocess.Popen(command, start_new_session=True, stdout=output, **options)
+    try:
+        yield eventually(lambda: re.search(r"listening on (http://[\d.:]+)", log.read_text()))[1]
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=TIMEOUT * 1000)
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium")
+        with playwright.chromium.launch(executable_path=path, args=_CHROMIUM_FLAGS) as browser:
+            yield browser
+
+
+@contextmanager
+def window(browser, address, folder, **options):
+    defaults = {"viewport": {"width": 1400, "height": 900}}
+    permissions = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(permissions=permissions, **defaults | options) as context:
+        context.set_default_timeout(TIMEOUT * 1000)
+        page = context.new_page()
+        page.goto(f"{address}/?folder={quote(str(folder))}")
+        opened = Window(page)
+        expect(opened.status).to_be_attached()
+        yield opened
+
+
+class Window:
+    def __init__(self, page):
+        self.page = page
+        self.status = page.locator(".statusbar-item[id='ctxsieve.ctxsieve.status']")
+        self.code = page.locator(".editor-instance .view-lines")
+        self.picker = page.locator(".quick-input-widget")
+
+    def command(self, title):
+        self.page.keyboard.press("F1")
+        self.pick(title, prefix=">")
+
+    def pick(self, label, prefix=""):
+        self.picker.locator("input[type=text]").fill(prefix + label)
+        self.picker.locator(".monaco-list-row", has_text=label).first.click()
+
+    def answer(self, question, text):
+        expect(self.picker).to_contain_text(question)
+        self.picker.locator("input[type=text]").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def file(self, name):
+        return self.page.locator(".explorer-folders-view").get_by_role(
+            "treeitem", name=name, exact=True
+        )
+
+    def badge(self, name):
+        return self.file(name).locator(".monaco-icon-label[aria-label*='Private']")
+
+    def open(self, name):
+        self.file(name).dblclick()
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+
+    def menu(self, target, label):
+        """A menu ignores clicks for a moment after it opens, but not the keyboard."""
+        target.click(button="right")
+        self.page.get_by_role("menuitem", name=label).hover()
+        self.page.keyboard.press("Enter")
+
+    def row(self, text):
+        return self.page.locator(".sidebar .monaco-list-row", has_text=text)
+
+    def toast(self, text):
+        return self.page.locator(".notification-toast", has_text=text)
