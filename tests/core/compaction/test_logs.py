@@ -179,5 +179,6 @@ def test_windows_line_ends_change_nothing(name):
 def test_colours_redrawn_progress_and_ci_stamps_go():
     bar = "\r".join(f"fetching {n}%" for n in range(101))
     check(f"{bar}\n\x1b[31mdone\x1b[0m", keeps=["fetching 100%", "done"], drops=["g 99%", "\x1b"])
+    check(f"{bar}\rERROR disk full\rbye", keeps=["ERROR disk full", "bye"], drops=["g 99%"])
     steps = "\n".join(f"lint\tRun\t2026-01-05T10:00:00.1234567Z step {c}" for c in "uvwxyz" * 2)
     assert check(steps, keeps=["step z"], drops=["2026"]).count("lint\tRun") == 1

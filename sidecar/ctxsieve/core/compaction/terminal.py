@@ -5,6 +5,7 @@ import re
 from ctxsieve.core.compaction.draft import Draft
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|\(B)")
+_PROGRESS = re.compile(r"\d ?%|\d/\d|\d:\d\d:\d\d |--:--|[⠀-⣿]|\A[\s|/\\-]*\Z")
 _SPELLED = re.compile(r"\^\[\[[\d;]{0,20}m")  # how `gh` prints the colours in a log
 
 
@@ -14,7 +15,7 @@ def plain(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "\r" in text:
-        text = "\n".join(line.rstrip("\r ").rpartition("\r")[2] for line in text.split("\n"))
+        text = "\n".join(_settled(line) if "\r" in line else line for line in text.split("\n"))
     return text
 
 
@@ -25,6 +26,12 @@ def clean(draft: Draft, *, quotes_files: bool) -> None:
     if len(shown) < len(draft.body) - line_ends:
         draft.cuts.append("terminal codes")
     draft.body = shown
+
+
+def _settled(line: str) -> str:
+    """Only progress is dropped: a carriage return may also be an old-fashioned line end."""
+    *earlier, last = line.rstrip("\r ").split("\r")
+    return "\r".join([*(text for text in earlier if not _PROGRESS.search(text)), last])
 
 
 def _uncoloured(text: str) -> str:
