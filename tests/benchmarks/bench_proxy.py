@@ -59,10 +59,11 @@ def pieces(folder):
 class Session:
     """An agent that reads a file at each step, under signed reasoning, with the recall tool."""
 
-    def __init__(self, format, name, source):
+    def __init__(self, format, name, source, ahead=2):
         self.format, self.source = format, source
         self.items = [{"role": "user", "content": f"Review the code, task {name}"}]
-        for _ in range(HISTORY_CHARACTERS // RESULT_CHARACTERS):
+        # It reaches the stated size halfway through the timed steps.
+        for _ in range(HISTORY_CHARACTERS // RESULT_CHARACTERS - ahead):
             self.step()
 
     def step(self):
@@ -106,7 +107,7 @@ def encoded(body):
 
 async def first_bytes(http, direct, proxy, source):
     for format, path in PATHS.items():
-        session, pairs = Session(format, format, source), []
+        session, pairs = Session(format, format, source, STEPS // 2), []
         for _ in range(STEPS + 1):
             body = encoded(session.step())
             pairs.append([(await arrivals(http, base + path, body))[0] for base in (direct, proxy)])

@@ -12,8 +12,8 @@ def summary(tally: Tally) -> list[str]:
     if not totals.requests:
         return []
     spent = f"{dollars(totals.spent, totals.estimated)} for {_many(totals.requests, 'request')}"
-    if totals.spent is not None and totals.unpriced:
-        spent += f" ({totals.unpriced} unpriced)"
+    if totals.unpriced:
+        spent += f"; {totals.unpriced} had no known price, which [prices] in the settings can give"
     sent = f"sent ~{totals.tokens_after:,} of ~{totals.tokens_before:,} input tokens"
     kinds = Counter(tally.withheld.values()).most_common()
     withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"

@@ -82,13 +82,15 @@ def _upstream(
 
 def _ask(program: str, context: Context, *question: str) -> list[dict[str, Any]]:
     """The JSON objects that a subcommand prints."""
+    # A quick command can leave a lock in the state folder, on which the run would wait a minute.
+    environ = {**context.environ, "XDG_STATE_HOME": str(context.scratch / question[0])}
     try:
         # A file, since OpenCode can exit before a pipe has taken a long answer.
         with TemporaryFile(dir=context.scratch) as answer:
             subprocess.run(
                 [program, *question],
                 cwd=context.folder,
-                env=context.environ,
+                env=environ,
                 stdin=subprocess.DEVNULL,
                 stdout=answer,
                 stderr=subprocess.DEVNULL,
