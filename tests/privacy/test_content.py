@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ctxsieve.core.privacy import seeds
 from ctxsieve.core.privacy.restorer import restore_text
 from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.workspace import survey
@@ -17,10 +18,14 @@ PLAN = f"# Plan\n\n{LAUNCH}\npin 4821\n{PRICE}\n"
 TELLING = ("Kestrel", "ninth", "merger", "resellers", "Lisbon", "4821")
 
 
-@pytest.fixture
-def plan(project):
+@pytest.fixture(params=["at first", "in bulk"])
+def plan(project, request, monkeypatch):
+    """After much text, an automaton screens what follows. It must change no result."""
     project.write("notes/plan.md", PLAN)
     project.register("notes/plan.md")
+    if request.param == "in bulk":
+        monkeypatch.setattr(seeds, "_BULK", 0)
+        project.redact("text")
     return project
 
 
@@ -223,7 +228,7 @@ def test_the_version_follows_rules_and_content_only(plan):
 PIECES = [LAUNCH, PRICE, "pin 4821", fake_secret(), "password=", "\n", '"', "\\n", "\x1b[0m", "é"]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
 @given(
     st.lists(st.sampled_from([*PIECES, " ", "\ud83d", "notes/plan.md:3:"]) | st.text(max_size=4))
 )

@@ -131,6 +131,7 @@ def aliased(text, root="/home/mara/shop", home="/home/mara", user="mara"):
         ("/home/mara/shop2 /home/mara/shop.old", "/home/shop2 /home/shop.old"),
         ("file:///home/mara/shop %2Fhome%2Fmara%2Fx", "file:///ws %2Fhome%2Fx"),
         ("/tmp/pytest-of-mara/x ~mara", "/tmp/pytest-of-user/x ~user"),
+        ("projects/-home-mara-shop/a -home-mara-x", "projects/-ws/a -home-x"),
         ("/home/marathon mara wrote https://example.com/mara/shop", None),
     ],
 )

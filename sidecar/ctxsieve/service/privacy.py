@@ -39,8 +39,8 @@ class Guard:
     def __init__(self, service: "Service") -> None:
         self._service = service
         self._lock = threading.RLock()
-        self._vault, self._learnt = Vault(service.store.key), Known({}, _MOST_LEARNT)
-        self._holdings = Holdings()
+        self._vault, self._holdings = Vault(service.store.key), Holdings()
+        self._learnt = Known({}, self._holdings.seeded, _MOST_LEARNT)
         self._given: dict[str, str] = {}
         self._setup: tuple[tuple[Path, ...], Sections] | None = None
         self._redactor: Redactor | None = None
@@ -125,7 +125,9 @@ class Guard:
             gaps.append("the private files hold too many values to know them all out of context")
         by_urgency = sorted(holdings.values.items(), key=lambda item: item[1][0] != VARIABLE)
         values = dict(by_urgency[:_MOST_VALUES]) | values
-        known = Known({s: label for v, label in values.items() for s in spellings(v)})
+        known = Known(
+            {s: label for v, label in values.items() for s in spellings(v)}, holdings.seeded
+        )
         for value in [*known.values, *(value for known in named.values() for value in known)]:
             self._vault.keep(value)
         registered = [*patterns, *self._given]
@@ -161,6 +163,7 @@ class Guard:
         piled_up = holdings.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
         if piled_up or not all(rule and rule.content for rule in rules):
             holdings = self._holdings = Holdings()
+            self._learnt = Known(dict(self._learnt.values), holdings.seeded, _MOST_LEARNT)
         self.memory.note_versions(
             (file.name, file.digest or file.text, holdings.add(file, self._detector))
             for file in files

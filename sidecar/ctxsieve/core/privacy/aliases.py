@@ -11,6 +11,7 @@ from ctxsieve.core.privacy.known import places
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH, Span
 
 _SEPARATOR = re.compile(r"(?:\\*/|\\+|%2[fF]|%5[cC])$")
+_DASHED = re.compile(r"(?:^|[^\w-])(?:[A-Za-z]-)?-$")
 _NAME_GOES_ON = re.compile(r"[\w-]|\.\w")
 _PATH_SO_FAR = re.compile(
     r"""(?:^|[\s"'`=(\[,;>]|\\n|file://|(?<![a-z]):(?!//))(?:[/~]|[A-Za-z]:[\\/])[\w./\\@+~-]*$"""
@@ -66,12 +67,20 @@ class Aliases:
             parts = re.sub(r"^[A-Za-z]:", "", path).strip("/").split("/")
             if parts != [""] and not (len(parts) == 1 and parts[0].lower() in _GENERIC):
                 self.names[f"{label}-{digest(path)[:6]}"] = parts
+        # Claude Code names its folders after the workspace's path, with a dash for every sign.
+        self._dashed = {
+            alias: re.sub("[^A-Za-z0-9]", "-", "/".join(parts))
+            for alias, parts in self.names.items()
+        }
         self._folders = sorted(self.names.items(), key=lambda item: -len(item[1]))
         self._user = user if len(user) > 2 and user.lower() not in _GENERIC else ""
         self._user_alias = f"user-{digest(user)[:6]}"
         if self._user:
             self.names[self._user_alias] = [user]
-        self._cues = {max(parts, key=len) for parts in self.names.values()}
+        self._cues = {
+            max(re.split("[^A-Za-z0-9]", parts[-1]), key=len) or parts[-1]
+            for parts in self.names.values()
+        }
         self._aliased = re.compile("|".join(self.names) or "(?!)")
 
     def find(self, text: str) -> list[Span]:
@@ -91,6 +100,10 @@ class Aliases:
                 whole = separator and text.startswith(spelled, at)
                 if whole and not inner and not _NAME_GOES_ON.match(text, end):
                     yield Span(at, end, LOCAL_PATH, alias)
+            for at in places(text, self._dashed[alias]):
+                end = at + len(self._dashed[alias])
+                if _is_dashed(text, at) and not text[end : end + 1].isalnum():
+                    yield Span(at, end, LOCAL_PATH, alias)
         for at in places(text, self._user) if self._user else ():
             end = at + len(self._user)
             alone = not (text[at - 1 : at].isalnum() or text[end : end + 1].isalnum())
@@ -101,7 +114,9 @@ class Aliases:
         """Each alias in the text, as (start, end, what it stands for)."""
         for found in self._aliased.finditer(text):
             parts, separator = self.names[found[0]], _separator_before(text, found.start())
-            if separator or len(parts) == 1:
+            if found[0] in self._dashed and _is_dashed(text, found.start()):
+                yield *found.span(), self._dashed[found[0]]
+            elif separator or len(parts) == 1:
                 yield *found.span(), separator.join(parts)
 
 
@@ -110,3 +125,7 @@ def _separator_before(text: str, at: int) -> str:
         return ""
     found = _SEPARATOR.search(text, max(0, at - 8), at)
     return found[0] if found else ""
+
+
+def _is_dashed(text: str, at: int) -> bool:
+    return _DASHED.search(text, max(0, at - 4), at) is not None

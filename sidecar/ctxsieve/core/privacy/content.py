@@ -8,7 +8,8 @@ from itertools import compress, count, groupby
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 from ctxsieve.core.privacy.rarity import is_telling
-from ctxsieve.core.privacy.squashed import SEED, Squashed, squash, words_of_seed
+from ctxsieve.core.privacy.seeds import SEED, Seeds
+from ctxsieve.core.privacy.squashed import Squashed, squash
 
 _STRIDE = 24  # between a line's seeds
 _EXCERPT = 32  # the least part of a line that counts
@@ -29,9 +30,9 @@ class _File:
 class Content:
     """Only grows, so a file's earlier versions stay covered, and threads may read meanwhile."""
 
-    def __init__(self) -> None:
+    def __init__(self, seeded: Seeds) -> None:
         self.size = 0
-        self._words: set[int] = set()
+        self._seeded = seeded
         self._seeds: dict[bytes, list[tuple[bytes, int]]] = {}
         self._places: dict[bytes, list[tuple[_File, int]]] = {}
         self._newest: dict[str, _File] = {}
@@ -69,15 +70,12 @@ class Content:
             start = at if at <= last else first
             seed = line[start : start + SEED]
             seeds[seed] = [(line, start), *seeds.get(seed, ())[: _ALIKE * 4]]
-            self._words.update(words_of_seed(seed))
+            self._seeded.add(seed)
             at += _STRIDE
 
     def find(self, view: Squashed) -> list[Span]:
-        hits = self._words.intersection(view.words)
-        if not hits:
-            return []
         stream, seeds, done, spans = view.stream, self._seeds, 0, []
-        for word in compress(count(0, 8), map(hits.__contains__, view.words)):
+        for word in compress(count(0, 8), map(view.hits.__contains__, view.words)):
             for at in range(max(word - 7, done - SEED + 1, 0), word + 1):
                 for line, offset in seeds.get(stream[at : at + SEED], ()):
                     if found := self._grown(view, line, offset, at):

@@ -49,18 +49,19 @@ class Finder:
         """In order and apart. Where two are the same, the one that is asked first names it."""
         checkpoint()
         found = list(self._uncoloured(text, learned)) if "\x1b" in text else []
-        view = Squashed(text)
-        found += self._exact(view)
+        seeded, listed = self.holdings.seeded.screen(text)
+        view = Squashed(text, self.holdings.seeded.words) if seeded or self.earlier else None
+        hits = view.hits if view else ()
+        found += self._exact(text, hits, listed)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
         if learned and self.learnt.values:
-            secrets += self.learnt.find(view)
+            secrets += self.learnt.find(text, hits)
         if secrets:
             found += self._not_allowed(text, secrets)
-        checkpoint()
-        if self.holdings.files:
-            found += self.holdings.content.find(view)
-        if self.earlier:
-            found += self.earlier.find(view)
+        if view:
+            checkpoint()
+            found += self.holdings.content.find(view) if hits else ()
+            found += self.earlier.find(view) if self.earlier else ()
         found += more
         if not found:
             return found
@@ -82,12 +83,12 @@ class Finder:
 
         return listed
 
-    def _exact(self, view: Squashed) -> list[Span]:
-        text = view.text
-        found = self.known.find(view) if self.known.values else []
+    def _exact(self, text: str, hits: Collection[int], listed: bool = True) -> list[Span]:
+        found = self.known.find(text, hits)
         if self.assignments:
             found += self.assignments.find(text)
-        return found + self.aliases.find(text) + find_listed(text, self.private_name)
+        found += self.aliases.find(text)
+        return found + find_listed(text, self.private_name) if listed else found
 
     def _not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
         if not self.allowed:
@@ -99,9 +100,9 @@ class Finder:
         pieces = COLOUR.split(text)
         plain, ends = "".join(pieces), list(accumulate(map(len, pieces)))
         shifts = [0, *accumulate(map(len, COLOUR.findall(text)))]
-        view = Squashed(plain)
-        learnt = self._not_allowed(plain, self.learnt.find(view)) if learned else []
-        for span in self._exact(view) + learnt:
+        hits = Squashed(plain, self.holdings.seeded.words).hits
+        learnt = self._not_allowed(plain, self.learnt.find(plain, hits)) if learned else []
+        for span in self._exact(plain, hits) + learnt:
             start = span.start + shifts[bisect_right(ends, span.start)]
             end = span.end + shifts[bisect_right(ends, span.end - 1)]
             if span.kind != LOCAL_PATH:

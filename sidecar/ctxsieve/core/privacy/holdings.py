@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from ctxsieve.core.privacy import listings
 from ctxsieve.core.privacy.content import Content
 from ctxsieve.core.privacy.known import Label
 from ctxsieve.core.privacy.placeholders import VARIABLE
 from ctxsieve.core.privacy.rarity import is_rare
 from ctxsieve.core.privacy.secrets import Detector, looks_secret
 from ctxsieve.core.privacy.secrets.values import is_random
+from ctxsieve.core.privacy.seeds import Seeds
 from ctxsieve.core.privacy.variables import definitions, is_env_file
 
 _VALUES_PER_FILE = 300
@@ -29,7 +31,8 @@ class Holdings:
     """Only grows, so that what a file held before an edit stays covered."""
 
     def __init__(self) -> None:
-        self.content = Content()
+        self.seeded = Seeds(listings.CUE)  # shared with the known values, for one pass over a text
+        self.content = Content(self.seeded)
         self.values: dict[str, Label] = {}
         self.digests: dict[str, str] = {}
         self.files: dict[str, PrivateFile] = {}

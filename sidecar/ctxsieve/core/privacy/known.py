@@ -3,7 +3,7 @@
 import base64
 import json
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -11,7 +11,8 @@ import re2
 
 from ctxsieve.core.encoding import to_bytes
 from ctxsieve.core.privacy.placeholders import Span
-from ctxsieve.core.privacy.squashed import SEED, Squashed, squash, words_of_seed
+from ctxsieve.core.privacy.seeds import SEED, Seeds
+from ctxsieve.core.privacy.squashed import squash
 
 Label = tuple[str, str | None]  # kind and source
 
@@ -39,10 +40,10 @@ def spellings(value: str) -> set[str]:
 class Known:
     """Values can be added while other threads search. Beyond `most`, the oldest are dropped."""
 
-    def __init__(self, values: Mapping[str, Label], most: int | None = None) -> None:
+    def __init__(self, values: Mapping[str, Label], seeded: Seeds, most: int | None = None) -> None:
         self.values: dict[str, Label] = {}
         self._most = most
-        self._words: set[int] = set()
+        self._seeded = seeded
         self._by_word: dict[int, list[str]] = {}
         self._plain: list[str] = []  # too short for a seed: searched one by one,
         self._short: tuple[Any, dict[bytes, list[str]]] | None = None  # or by how they begin
@@ -54,8 +55,8 @@ class Known:
             new = [value for value in values if value not in self.values]
             self.values.update(values)
             if self._most and len(self.values) > self._most:
-                kept = Known(dict(list(self.values.items())[-self._most * 3 // 4 :]))
-                self.values, self._words, self._by_word = kept.values, kept._words, kept._by_word
+                kept = Known(dict(list(self.values.items())[-self._most * 3 // 4 :]), self._seeded)
+                self.values, self._by_word = kept.values, kept._by_word
                 self._plain, self._short = kept._plain, kept._short
                 return
             short = [value for value in new if not self._plant(value)]
@@ -68,9 +69,8 @@ class Known:
         if len(inner) < SEED:
             return False
         at = (len(inner) - SEED) * 2 // 3  # tokens of one kind begin alike, and keys end alike
-        for word in words_of_seed(inner[at : at + SEED]):
+        for word in self._seeded.add(inner[at : at + SEED]):
             self._by_word.setdefault(word, []).append(value)
-            self._words.add(word)
         return True
 
     def _compile(self) -> None:
@@ -84,10 +84,16 @@ class Known:
             self._short = re2.compile(b"|".join(map(re2.escape, heads)), options), heads
         self._plain = [value for value in self._plain if not _has_head(value)]
 
-    def find(self, view: Squashed) -> list[Span]:
-        text, suspects = view.text, self._plain
-        if self._words and (words := self._words.intersection(view.words)):
-            suspects = [*{v: 0 for word in words for v in self._by_word.get(word, ())}, *suspects]
+    def find(self, text: str, hits: Collection[int]) -> list[Span]:
+        """`hits` are the words of seeds that stand in the text."""
+        suspects = self._plain
+        if not (hits or suspects or self._short):
+            return []
+        if hits:
+            suspects = [
+                *{v: 0 for word in hits for v in self._by_word.get(word, ())},
+                *suspects,
+            ]
         found = [(at, value) for value in suspects if value in text for at in places(text, value)]
         if self._short:
             (regex, heads), data, at = self._short, text.encode("ascii", "replace"), -1

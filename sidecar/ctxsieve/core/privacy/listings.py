@@ -8,8 +8,12 @@ from collections.abc import Callable
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 
+# RE2: no text without it holds a listing.
+CUE = rb'(?:^|\n|\\n|": ?")(?:[A-Za-z]:)?\w*[./\\~@+_\x80-\xff-][\w./\\~@+\x80-\xff-]*:|\+\+\+ '
+
 # In the view below, \r\n stands for an escaped line break.
 _NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):")
+_ESCAPED_BREAK = re.compile(r"\\n")
 _WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
 _DIFF = re.compile(
@@ -20,11 +24,12 @@ _HUNKS = r"(?:(?!--- .*\n\+\+\+ )[-+ @\\]{0}*+(?:\r?\n)?)++"
 
 def find_listed(text: str, private: Callable[[str], str | None]) -> list[Span]:
     """`private` gives the name of the private file at a path, or None."""
-    view, spans = "\n" + text, []
-    if "\\" in text and "\\n" in text:
-        view = view.replace("\\n", "\r\n")
-        if "{" in text[:300]:  # the first line of a wrapped result
-            view = _WRAPPED.sub(lambda opening: opening[0][:-2] + "\r\n", view)
+    view = "\n" + text
+    spans: list[Span] = []
+    if "\\" in text:
+        view = _ESCAPED_BREAK.sub("\r\n", view)
+        if opening := _WRAPPED.search(view, 0, 400):  # the first line of a wrapped result
+            view = f"{view[: opening.end() - 2]}\r\n{view[opening.end() :]}"
     for path in set(_NAMED.findall(view)):
         if not path.isalnum() and (source := private(path)):
             prefix = rf"\n{re.escape(path)}(?::\d+:|-\d+-|:(?:\r?\n(?=  Line ))?)"

@@ -1,8 +1,7 @@
 """Text with nothing but its letters and digits.
 
 Indentation, quoting, escaping, colour and markup all vanish from this view, so a line looks the
-same whichever tool has shown it. Wherever a seed of 15 such bytes stands, it covers one of the
-view's aligned 8-byte words, so any number of seeds costs one set lookup for every eight bytes.
+same whichever tool has shown it.
 """
 
 import re
@@ -12,26 +11,28 @@ from itertools import compress, count
 
 from ctxsieve.core.encoding import to_bytes
 
-SEED = 15
 DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-COLOUR = re.compile(r"(?:\x1b|\\+u001[bB])\[[0-9;]{0,40}[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]")
 
 _KEPT = bytes(byte not in DROPPED for byte in range(256))
 _WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
 _CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
+_ESCAPED_BREAK = re.compile(rb"\\[nrt]")
+_ESCAPED_COLOUR = re.compile(rb"\\u001[bB]\[[0-9;]{0,40}[A-Za-z]")
 _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
 
 
 def cleaned(text: str) -> bytes:
-    """Its bytes, with blanks over the letters that only spell an escape or a colour."""
-    escaped = "\\" in text
-    if "\x1b" in text or (escaped and "\\u001" in text):
+    """Its bytes, with blanks over what only spells an escape, a colour or a sign."""
+    if "\x1b" in text:
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     data = to_bytes(text)
     if len(data) != len(text):
         data = _WIDE_SIGN.sub(b"\0\1\1", data.replace(b"\1", b" "))
-    if escaped:
-        data = data.replace(b"\\n", b"\n ").replace(b"\\r", b"  ").replace(b"\\t", b"  ")
+    if "\\" in text:
+        data = _ESCAPED_BREAK.sub(b"\n ", data)
+        if b"\\" in data:
+            data = _ESCAPED_COLOUR.sub(lambda colour: b" " * len(colour[0]), data)
     return data
 
 
@@ -39,17 +40,16 @@ def squash(text: str) -> bytes:
     return cleaned(text).translate(None, DROPPED)
 
 
-def words_of_seed(seed: bytes) -> list[int]:
-    return memoryview(b"".join([seed[at : at + 8] for at in range(8)])).cast("Q").tolist()
-
-
 class Squashed:
-    def __init__(self, text: str) -> None:
+    _byte = _character = 0
+
+    def __init__(self, text: str, seeded: set[int] | None = None) -> None:
+        """`seeded` holds the words of every seed that anyone looks for."""
         self.text = text
         self.data = cleaned(text)
         self.stream = self.data.translate(None, DROPPED)
-        self.words = array("Q", self.stream[: len(self.stream) & ~7]).tolist()
-        self._byte = self._character = 0
+        self.words = array("Q", self.stream[: len(self.stream) & ~7])
+        self.hits = seeded.intersection(self.words) if seeded else set()
 
     @cached_property
     def _places(self) -> "array[int]":
