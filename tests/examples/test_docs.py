@@ -38,4 +38,4 @@ def test_the_harness_guide_has_every_error_code_and_limit():
 
 def test_the_command_list_is_complete():
     listed = set(re.findall(r"(?m)^\| `(\w+)", PAGES["cli.md"]))
-    assert listed >= set(main.list_commands(click.Context(main)))
+    assert listed == set(main.list_commands(click.Context(main)))
