@@ -103,7 +103,11 @@ class TaskGroup(Model):
 
 
 class Analysis(Model):
-    """Estimates, scaled to the billed usage. Where some models have a price, costs cover those."""
+    """Estimates, scaled to the billed usage.
+
+    When only some models have a price, the costs cover the priced requests or the unpriced ones,
+    whichever are more. Leaks and warnings cover both.
+    """
 
     requests: int
     cost: float | None

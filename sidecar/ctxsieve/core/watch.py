@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.core.audit.needs import OLD_TEXT
-from ctxsieve.core.audit.steps import named_strings, readable
+from ctxsieve.core.audit.steps import named_strings, readable, whole_results
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
 from ctxsieve.core.shell import commands
@@ -70,7 +70,7 @@ class Watch:
             self._last_words = None
         self._end_reply()
         self._replying = False
-        for part in message.of(Kind.RESULT):
+        for part in whole_results(message):
             if call := calls.get(part.call_id):
                 self._result(call, part)
 

@@ -222,3 +222,15 @@ def test_codex_reports_a_request_twice(order):
 
 def test_codex_total_that_starts_again():
     assert usage(read(jsonl([*codex_log(), codex_total((300, 0, 1))]))).input_tokens == 1600
+
+
+def test_claude_code_attachments_and_request_shapes_were_sent_too():
+    mention = {"type": "file", "content": {"file": {"content": "old way"}}}
+    log = ClaudeLog().add("progress").user("go").add("attachment", attachment=mention)
+    log.add("attachment", attachment={"type": "x"}, rendered=[{"content": "new way"}])
+    log.add("attachment", attachment={"type": "hook_success", "content": "never sent"})
+    log.add("api-request-shape", shape={"system": "Be brief.", "tools": [{"name": "Read"}]})
+    [run] = read(jsonl(log.records)).runs
+    assert ["old way" in run.messages[1].text, run.messages[2].text] == [True, "new way"]
+    assert (len(run.messages), run.midway) == (3, False)
+    assert (run.preamble.text, run.preamble.of(Kind.TOOL)[0].tool) == ("Be brief.", "Read")

@@ -146,3 +146,19 @@ def test_leaks_are_named_by_kind_and_place_without_values(workspace):
     }
     assert [(w.code, w.step) for w in found.analysis.warnings] == [("repeated-failure", 2)]
     assert not any(value[:12] in found.model_dump_json() for value in (token, key, password))
+
+
+def test_a_path_that_gets_an_alias_is_not_lacking(workspace):
+    log = ClaudeLog().user("go").bash("pwd", str(workspace))
+    saving = report(log.bash(f"ls {workspace}", "a").reply("ok")).analysis.saving
+    assert saving.lacking_steps == 0
+
+
+def test_a_priced_side_agent_does_not_stand_for_an_unpriced_session(workspace):
+    main, side = ClaudeLog(), ClaudeLog("side", sessionId="s1", isSidechain=True)
+    main.model = "home-made"
+    main.user("go").bash("ls", "a").reply("ok")
+    main.records += side.user("look").reply("ok").records
+    found = report(main)
+    assert (found.analysis.requests, found.analysis.cost, found.total.unpriced) == (2, None, 2)
+    assert found.sessions[0].saving.cost is None

@@ -87,7 +87,7 @@ def test_only_the_newest_conversation_is_analysed_but_all_usage_is_counted(works
         log.bash("ls", "x" * 400).bash("ls", "y" * 400).reply("ok").save(
             workspace / f"{number}.jsonl"
         )
-    found = report(workspace, room=1000)
+    found = report(workspace, room=11_000)
     assert [session.analysed for session in found.sessions] == ["none", "part", "all"]
     assert (found.total.requests, found.analysis.requests) == (9, 4)
 

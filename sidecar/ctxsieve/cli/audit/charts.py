@@ -80,10 +80,9 @@ def context_chart(points: Sequence[Point]) -> Markup:
     return tag("figure", tag("figcaption", title), plot.draw(title, areas[::-1], tip), key)
 
 
-def cost_chart(points: Sequence[Point]) -> Markup:
-    recorded = list(accumulate(point.cost for point in points))
-    sieved = list(accumulate(point.cost_with for point in points))
-    priced = points[0].priced
+def cost_chart(points: Sequence[Point], priced: bool) -> Markup:
+    recorded = list(accumulate(point.replayed.step.cost for point in points))
+    sieved = list(accumulate(point.replayed.cost for point in points))
     if not priced:
         recorded, sieved = ([100 * n / (recorded[-1] or 1) for n in s] for s in (recorded, sieved))
     title = "Cumulative cost" if priced else "Cumulative input cost, relative (unpriced model)"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from pathlib import PurePath
 
 from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.audit.charts import context_chart, cost_chart, legend
@@ -121,23 +120,18 @@ def _charts(audit: Audit) -> Iterator[Content]:
         summary = tag(
             "summary",
             tag("b", dollars(session.cost, session.estimated)),
-            tag("code", _short(session.id), title=session.id),
+            tag("code", say.short(session.id), title=session.id),
             tag("span.quiet", " · ".join(filter(None, facts))),
         )
-        charts = tag("div.pair", context_chart(points), cost_chart(points))
+        priced = session.saving is not None and session.saving.cost is not None
+        charts = tag("div.pair", context_chart(points), cost_chart(points, priced))
         yield tag("details.session", summary, charts, **({} if number else {"open": ""}))
     if len(pairs) > _CHARTED:
         yield tag("p.quiet", f"The {_CHARTED} costliest of {len(pairs):,} analysed sessions.")
 
 
-def _short(name: str) -> str:
-    name = PurePath(name).name
-    return name if len(name) <= 26 else f"{name[:10]}…{name[-15:]}"
-
-
 def _at(location: Location) -> Markup:
-    line = f":{location.line}" if location.line else ""
-    where = tag("code", _short(location.file), line, title=say.file_line(location))
+    where = tag("code", say.where(location), title=location.file)
     return tag("span.at", f"step {location.step} ", where)
 
 
@@ -254,7 +248,7 @@ def _spend(report: AuditReport) -> Iterator[Markup]:
     yield _titled("By day", table(("Day", *_SPEND), days))
     sessions = (
         (
-            tag("code", _short(s.id), title=s.id),
+            tag("code", say.short(s.id), title=s.id),
             tag("span.whole", say.moment(s.started)),
             *_figures(s),
         )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from pathlib import PurePath
 
 from ctxsieve.core.audit.pieces import HARNESS
 from ctxsieve.core.cost import dollars
@@ -83,8 +84,11 @@ def coverage(report: AuditReport) -> str:
         cost = report.analysis and report.analysis.cost
         part = count(covered, "request") + (f" ({dollars(cost)})" if cost else "")
         return f"Only spend covers all: the rest is the newest {part}. See --all"
-    if report.total.cost is not None and report.total.unpriced:
-        return f"Costs leave out {count(report.total.unpriced, 'request')} to unpriced models"
+    if report.analysis and 0 < report.total.unpriced < report.total.requests:
+        priced = "unpriced" if report.analysis.cost is None else "priced"
+        return (
+            f"Shares and savings cover the {count(report.analysis.requests, f'{priced} request')}"
+        )
     return ""
 
 
@@ -103,10 +107,10 @@ def net_of(saving: Saving) -> str:
 
 def lacking(saving: Saving) -> str:
     lacked, steps = saving.lacking_steps, saving.dependent_steps
-    share = f" ({percent(lacked / steps)})" if lacked else ""
-    return (
-        f"{lacked:,} of {count(steps, 'step')} that used history{share} would have lacked something"
-    )
+    if not lacked:
+        return "No step would have lacked anything that it used"
+    share = f"{lacked:,} of {count(steps, 'step')} that used history ({percent(lacked / steps)})"
+    return f"{share} would have lacked some"
 
 
 def sieved(done: Sieved) -> str:
@@ -135,8 +139,14 @@ def cost_per_task(group: TaskGroup) -> str:
     return dollars(group.cost / group.tasks, True)
 
 
-def file_line(location: Location) -> str:
-    return f"{location.file}:{location.line}" if location.line else location.file
+def short(file: str) -> str:
+    name = PurePath(file).name
+    return name if len(name) <= 24 else f"{name[:8]}…{name[-14:]}"
+
+
+def where(location: Location) -> str:
+    """A database has no lines, so its session is named."""
+    return f"{short(location.file)}:{location.line}" if location.line else short(location.session)
 
 
 def moment(time: float | None) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from rich.console import Console
 from rich.text import Text
@@ -68,9 +67,8 @@ def _listed(groups: Sequence[NamedSpend]) -> str:
 
 
 def _where(location: Location) -> tuple[str, str]:
-    name = PurePath(location.file).name
-    name = name if len(name) <= 24 else f"{name[:8]}…{name[-14:]}"
-    return f"  {name}:{location.line}" if location.line else f"  step {location.step}", "dim"
+    step = "" if location.line else f", step {location.step}"
+    return f"  {say.where(location)}{step}", "dim"
 
 
 def _spent(report: AuditReport) -> Iterator[_Row]:
@@ -90,8 +88,12 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
         "out": usage.output_tokens,
     }
     yield _row(_WANTED, " · ".join(f"{k} {about}{say.brief(n)}" for k, n in amounts.items()))
+    if unpriced := [model.name for model in report.models if model.unpriced]:
+        hint = f"No price for {', '.join(unpriced)}: add [prices] to .ctxsieve.toml"
+        if unpriced == ["unknown"]:
+            hint = "No model is named: set `model` in .ctxsieve.toml for prices"
+        yield _row(_WANTED, (hint, "yellow"))
     if total.cost is None:
-        yield _row(_WANTED, ("For dollars, set `model` or `[prices]` in .ctxsieve.toml", "dim"))
         return
     yield _row(_DETAIL, _listed(report.models))
     if len(days := [day for day in report.days if day.name != "unknown"]) > 1:
@@ -103,14 +105,11 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
 
 def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
     def largest(portions: Sequence[Portion]) -> str:
-        return ", ".join(f"{each.name} {say.percent(each.share)}" for each in portions[:2])
+        return ", ".join(f"{each.name} {say.percent(each.share)}" for each in portions)
 
     portions = [each for each in analysis.categories if each.name not in HARNESS]
     portions = sorted([*portions, say.harness(analysis.categories)], key=lambda p: -p.share)
-    details = {
-        "results": largest(analysis.tools),
-        "Harness": largest([each for each in analysis.categories if each.name in HARNESS]),
-    }
+    harness = largest([each for each in analysis.categories if each.name in HARNESS][:2])
     block = "#" if console.options.ascii_only else "■"
     for portion in (portion for portion in portions if portion.share):
         bar = block * max(round(_BAR * portion.share / portions[0].share), 1)
@@ -120,8 +119,10 @@ def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
             f"{say.NAMES.get(portion.name, portion.name):16}",
             (f"{bar:{_BAR}}", "blue"),
             f"{say.percent(portion.share):>6}{cost}  ",
-            (details.get(portion.name, ""), "dim"),
+            (harness if portion.name == "Harness" else "", "dim"),
         )
+    if analysis.tools:
+        yield _row(_WANTED, f"By tool, with its calls: {largest(analysis.tools[:3])}")
     resent = say.summed("", (flow for flow in analysis.flows if flow.name.startswith("resent")))
     new = say.summed("", (flow for flow in analysis.flows if flow.name == "new"))
     shares = f"{say.percent(resent.share)} paid for resending history, {say.percent(new.share)}"
@@ -180,10 +181,12 @@ def _saving(report: AuditReport) -> Iterator[_Row]:
 def _notes(report: AuditReport, page: str | None) -> Iterator[_Row]:
     if covered := say.coverage(report):
         yield _row(_ALWAYS, (covered, "yellow"))
-    for number, skipped in enumerate(report.skipped[:5]):
-        times = f" ({skipped.count:,} times)" * (skipped.count > 1)
-        more = f" (1 of {len(report.skipped)})" * (number == 0 < len(report.skipped) - 1)
-        said = f"Skipped{more}: {skipped.reason}{times} in {PurePath(skipped.file).name}"
+    # Agents add kinds of record with most releases; that is seldom a loss.
+    skips = sorted(report.skipped, key=lambda skipped: skipped.reason.startswith("unknown record"))
+    for number, skipped in enumerate(skips[:3]):
+        times = f" ({skipped.count:,})" * (skipped.count > 1)
+        more = f" (1 of {len(skips):,})" * (number == 0 < len(skips) - 1)
+        said = f"Skipped{more}: {skipped.reason}{times} in {say.short(skipped.file)}"
         yield _row(_EXTRA if number else _ALWAYS, (said, "yellow"))
     hint = f"Wrote {page}" if page else "For charts and every finding: --html audit.html"
     yield _row(_ALWAYS, (hint, "dim"))

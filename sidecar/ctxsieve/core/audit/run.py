@@ -32,7 +32,7 @@ class Run:
     model: str | None = None
     preamble: Message = NO_PREAMBLE
     messages: list[Message] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)  # where each message begins, from 1
+    lines: list[int] = field(default_factory=list)  # where each message begins, from 1; else 0
     requests: list[Request] = field(default_factory=list)
     ledger: list[dict[str, Any]] = field(default_factory=list)  # in place of messages
 

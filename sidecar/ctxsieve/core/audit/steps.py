@@ -114,6 +114,13 @@ def readable(part: Part) -> str:
     return "\n".join(text for _, text in named_strings(part))
 
 
+def whole_results(message: Message) -> Iterator[Part]:
+    """One part for each call answered: a harness may put the exit code in a block of its own."""
+    failed = {part.call_id for part in message.parts if part.failed}
+    for call_id, text in message.results().items():
+        yield Part(Kind.RESULT, text, call_id, failed=call_id in failed)
+
+
 def named_strings(call: Part) -> Iterator[tuple[str, str]]:
     """Every string among a call's arguments, with the name nearest to it."""
     stack: list[tuple[str, Any]] = [("", arguments_of(call.text))]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from ctxsieve.core.actions import action_of
 from ctxsieve.core.audit.pieces import is_prompt
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import Step
+from ctxsieve.core.audit.steps import Step, whole_results
 from ctxsieve.core.compaction.outcome import outcome_of
-from ctxsieve.core.transcript import answered_calls
+from ctxsieve.core.transcript import Kind, Part
 
 
 @dataclass(slots=True)
@@ -28,10 +28,12 @@ def extend_tasks(tasks: list[Task], run: Run, steps: list[Step]) -> None:
         tasks[-1].requests += 1
         tasks[-1].cost += step.cost
         owners[step.reply], sent = tasks[-1], step.reply
-    task, passed = None, 0
-    for index, call, result in answered_calls(run.messages):
-        task = next((owners[i] for i in range(index, passed, -1) if i in owners), task)
-        passed = index
-        if task:
-            task.calls += 1
-            task.failures += bool(outcome_of(action_of(call), result.text, result.failed).failed)
+    task, calls = None, dict[str, Part]()
+    for index, message in enumerate(run.messages):
+        task = owners.get(index, task)
+        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        for result in whole_results(message):
+            if task and (call := calls.get(result.call_id)):
+                outcome = outcome_of(action_of(call), result.text, result.failed)
+                task.calls += 1
+                task.failures += bool(outcome.failed)

@@ -87,7 +87,7 @@ def read_document(document: Any, log: Log, text: str = "") -> Log:
                 reader = format(log, head)
             except _WRONG_SHAPE:
                 raise InputError(f"a malformed {format.agent} log") from None
-            lines = chain(item_lines(text, key), repeat(1))
+            lines = chain(item_lines(text, key), repeat(0))
             return _read(reader, zip(lines, head[key], strict=False))
     raise InputError(_UNKNOWN)
 

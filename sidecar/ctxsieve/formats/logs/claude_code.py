@@ -4,14 +4,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.transcript import Part, Role
-from ctxsieve.formats.logs.fields import anthropic_usage, call, name, prose, reasoning, result
+from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.formats.logs.fields import (
+    anthropic_usage,
+    as_text,
+    call,
+    name,
+    prose,
+    reasoning,
+    result,
+    schemas,
+)
 from ctxsieve.formats.logs.reader import Reader, Record
 
+# Bookkeeping, and copies of what other records hold.
 _NEVER_SENT = {
-    *("summary", "progress", "file-history-snapshot", "queue-operation", "attachment", "pr-link"),
+    *("summary", "progress", "file-history-snapshot", "queue-operation", "pr-link", "cost-state"),
     *("custom-title", "ai-title", "last-prompt", "agent-name", "permission-mode", "mode", "tag"),
+    *("api-request", "api-request-blob", "api-request-route", "atis-latch", "call-started"),
+    "tools-used",
 }
+_SENT_ATTACHMENTS = ("file", "edited_text_file", "nested_memory", "selected_lines_in_ide")
 
 
 class ClaudeCode(Reader):
@@ -24,20 +37,33 @@ class ClaudeCode(Reader):
         return spoken or (marked and "type" in head and "content" not in head)
 
     def open(self, head: Record) -> None:
-        self.main = self.run
+        self.main, self.linked = self.run, False
         self.sides: dict[object, Run] = {}
 
     def add(self, record: Record) -> None:
         kind = record.get("type")
-        if kind not in ("user", "assistant", "system"):
-            if kind not in _NEVER_SENT:
-                self.unknown(kind)
-            return
-        self._follow(record)
+        if not self.linked and "parentUuid" in record:
+            self.linked, self.main.midway = True, bool(record["parentUuid"])
         if kind == "assistant":
+            self._follow(record)
             self._reply(record["message"], record.get("timestamp"))
-        elif kind == "user" and self.keeping:
-            self._prompt(record["message"]["content"])
+        elif kind in ("user", "attachment", "system"):
+            self._follow(record)
+            if kind == "user" and self.keeping:
+                self._prompt(record["message"]["content"])
+            elif kind == "attachment" and self.keeping:
+                self.say(Role.USER, _attached(record))
+        elif kind == "api-request-shape":
+            self._shape(record["shape"])
+        elif kind not in _NEVER_SENT:
+            self.unknown(kind)
+
+    def _shape(self, shape: Record) -> None:
+        """Only newer versions log the system prompt and tools. A title call has no tools."""
+        if self.keeping and shape.get("tools"):
+            parts = *schemas(shape["tools"]), *prose(shape.get("system"))
+            if len(parts) > len(self.run.preamble.parts):
+                self.run.preamble = Message(Role.SYSTEM, parts)
 
     def _follow(self, record: Record) -> None:
         """Select the run that the record belongs to."""
@@ -55,8 +81,6 @@ class ClaudeCode(Reader):
             self.main = self.restart()
         elif parent is None and session and self.main.session not in ("", session):
             self.main = self.begin()
-        elif parent and not self.main.session:
-            self.main.midway = True
         # A resumed session's file opens with lines copied from the earlier session.
         self.main.session = session or self.main.session
 
@@ -81,6 +105,19 @@ class ClaudeCode(Reader):
             else:
                 said.append(block)
         self.say(Role.USER, prose(said))
+
+
+def _attached(record: Record) -> list[Part]:
+    """What the harness adds in the user's name, such as a file mentioned with `@`."""
+    if "rendered" in record:
+        return [part for message in record["rendered"] for part in prose(message.get("content"))]
+    attachment = record["attachment"]
+    if attachment.get("type") not in _SENT_ATTACHMENTS:
+        return []
+    text = attachment.get("content") or attachment.get("snippet")
+    if isinstance(text, dict):
+        text = text.get("file", text).get("content")
+    return [Part(Kind.TEXT, f"<system-reminder>\n{as_text(text)}\n</system-reminder>")]
 
 
 def _blocks(content: Any) -> Iterator[Part]:

@@ -1,6 +1,6 @@
 """Codex rollouts: JSON Lines of Responses items, with running totals of usage."""
 
-from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.core.transcript import Message, Role
 from ctxsieve.formats.logs.fields import (
     as_text,
     call,
@@ -9,6 +9,7 @@ from ctxsieve.formats.logs.fields import (
     prose,
     reasoning,
     result,
+    schemas,
     tokens,
 )
 from ctxsieve.formats.logs.reader import Reader, Record
@@ -61,10 +62,7 @@ class Codex(Reader):
             return
         self.run.session = as_text(meta.get("id"))
         base = meta.get("base_instructions") or meta.get("instructions")
-        tools = [
-            Part(Kind.TOOL, as_text(tool), tool=as_text(tool.get("name")))
-            for tool in meta.get("dynamic_tools") or []
-        ]
+        tools = schemas(meta.get("dynamic_tools") or [])
         if self.keeping:
             self.run.preamble = Message(Role.SYSTEM, (*prose(base), *tools))
 
@@ -92,7 +90,12 @@ class Codex(Reader):
         kind, id = item["type"], item.get("call_id") or item.get("id")
         if kind == "message" and item["role"] != "assistant":
             self.turn += 1
-            self.say(_ROLES[item["role"]], prose(item["content"]))
+            said, preamble = list(prose(item["content"])), self.run.preamble
+            # Newer versions send their base instructions as a message.
+            self.run.preamble = preamble.with_parts(p for p in preamble.parts if p not in said)
+            self.say(_ROLES[item["role"]], said)
+        elif kind == "additional_tools":
+            self.say(Role.SYSTEM, schemas(item["tools"]))
         elif kind.endswith("_output"):
             self.turn += 1
             self.say(Role.TOOL, result(id, item.get("output", as_text(item.get("tools")))))
@@ -105,7 +108,12 @@ class Codex(Reader):
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             tool = item.get("name") or kind.removesuffix("_call")
             self.say(Role.ASSISTANT, [call(id, tool, arguments)], self.turn)
-        elif kind not in ("web_search_call", "compaction", "ghost_snapshot"):
+        elif kind not in (
+            "web_search_call",
+            "compaction",
+            "ghost_snapshot",
+            "configuration_update",
+        ):
             self.unknown(kind)
 
 

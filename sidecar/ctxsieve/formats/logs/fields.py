@@ -89,6 +89,14 @@ def prose(content: object) -> Iterator[Part]:
             yield Part(Kind.OTHER, as_text(block))
 
 
+def schemas(tools: list[dict[str, Any]]) -> Iterator[Part]:
+    for tool in tools:
+        if tool.get("type") == "namespace":
+            yield from schemas(tool["tools"])
+        else:
+            yield Part(Kind.TOOL, as_text(tool), tool=as_text(tool.get("name") or tool.get("type")))
+
+
 def reasoning(text: object, signed: object = False) -> list[Part]:
     return [Part(Kind.REASONING, as_text(text), signed=bool(signed))] if text or signed else []
 

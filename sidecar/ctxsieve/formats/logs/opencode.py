@@ -33,7 +33,8 @@ class OpenCode(Reader):
             if part["type"] == "tool":
                 state = part["state"]
                 output = state.get("output", state.get("error"))
-                self.say(Role.TOOL, result(part["callID"], output, state.get("status") == "error"))
+                failed = state.get("status") == "error" or (state.get("metadata") or {}).get("exit")
+                self.say(Role.TOOL, result(part["callID"], output, failed))
         if info.get("summary") is True:
             self.restart()
             self.say(Role.USER, said)

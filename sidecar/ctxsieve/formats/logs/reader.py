@@ -12,6 +12,7 @@ from ctxsieve.formats.logs.fields import instant, name
 
 Record = dict[str, Any]
 NO_USAGE = Usage()
+_LEAST_ROOM = 1000  # even an empty message takes about as long to replay as this much text
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Reader:
 
     def __init__(self, log: Log, head: Record) -> None:
         self.log = log
-        self.line = 1
+        self.line = 0
         self._pending: dict[Run, Request] = {}
         self._replies: dict[Run, tuple[object, int]] = {}
         self.run = self.begin()
@@ -81,7 +82,9 @@ class Reader:
         if not self.keeping or not (new := tuple(parts)):
             return
         # An image takes memory, but little time to analyse.
-        self.log.room -= sum(len(p.text) / (8 if p.kind is Kind.MEDIA else 1) for p in new)
+        self.log.room -= _LEAST_ROOM + sum(
+            len(p.text) / (8 if p.kind is Kind.MEDIA else 1) for p in new
+        )
         run = self.run
         key, index = self._replies.get(run, (None, 0))
         if reply is not None and reply == key:

@@ -19,7 +19,7 @@ from ctxsieve.store import Store
 from ctxsieve_protocol.audit import AuditReport
 from ctxsieve_protocol.context import History
 
-ANALYSED_CHARACTERS = 12_000_000
+ANALYSED_CHARACTERS = 10_000_000
 
 Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
 
@@ -55,7 +55,7 @@ def audit(
         first = report.skipped[0] if report.skipped else None
         more = f" (and {len(report.skipped) - 1} more)" * (len(report.skipped) > 1)
         raise InputError(f"{first.file}: {first.reason}{more}" if first else "no request to audit")
-    return Audit(report, [analyst.timelines.get(session, []) for session in sessions])
+    return Audit(report, [analyst.costs(session).points.get(session, []) for session in sessions])
 
 
 @contextmanager

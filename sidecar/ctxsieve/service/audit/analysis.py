@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -39,15 +39,24 @@ class Charge:
     location: Location
 
 
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One step of a session's charts."""
+
+    context: dict[Category, int]
+    replayed: Replayed
+
+
 @dataclass
 class Costs:
     """Kept apart for priced and unpriced runs, since dollars and weights do not add up."""
 
+    priced: bool
     # Both are keyed by the report's list, then by the entry's name.
     tokens: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
     costs: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
     charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
-    replays: dict[Session, list[Replayed]] = field(default_factory=lambda: defaultdict(list))
+    points: dict[Session, list[Point]] = field(default_factory=lambda: defaultdict(list))
     tasks: dict[Session, list[Task]] = field(default_factory=lambda: defaultdict(list))
     requests: int = 0
 
@@ -60,26 +69,21 @@ def _sums() -> dict[str, dict[str, float]]:
     return defaultdict(lambda: defaultdict(float))
 
 
-@dataclass(frozen=True, slots=True)
-class Point:
-    """One step of a session's charts."""
-
-    context: dict[Category, int]
-    cost: float
-    cost_with: float
-    priced: bool
-
-
 class Analyst:
     def __init__(self, service: "Service", book: Book, history: History) -> None:
-        self.costs = {True: Costs(), False: Costs()}  # by whether the runs are priced
-        self.timelines: dict[Session, list[Point]] = defaultdict(list)
+        self._costs = {priced: Costs(priced) for priced in (True, False)}
         self.leaks: dict[object, tuple[Sighting, Location]] = {}
         self.sightings: Counter[object] = Counter()
         self.warnings: list[tuple[Warning, Location]] = []
         self.ledger: list[LedgerEntry] = []
         self._service, self._book, self._history = service, book, history
         self._steps: Counter[Session] = Counter()
+
+    def costs(self, session: Session | None = None) -> Costs:
+        """Whichever holds more of the session's requests, or of all of them."""
+        if session:
+            return max(self._costs.values(), key=lambda costs: len(costs.points.get(session, ())))
+        return max(self._costs.values(), key=lambda costs: costs.requests)
 
     def study(
         self,
@@ -98,7 +102,7 @@ class Analyst:
             """A message's step is the request that wrote it, or else first sent it."""
             step = earlier + min(bisect_left(replies, index) + 1, max(len(replies), 1))
             line = run.lines[index] if 0 <= index < len(run.lines) else None
-            return Location(session=session.id, step=step, file=source.name, line=line)
+            return Location(session=session.id, step=step, file=source.name, line=line or None)
 
         if run.ledger:
             self._read_ledger(run, locate(0))
@@ -115,22 +119,22 @@ class Analyst:
             for warning in _warnings(scan.messages)
             if warning.step >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
         ]
-        costs = self.costs[bill.priced]
+        costs = self._costs[bill.priced]
         contexts = _attribute(costs, run, bill, scan, locate)
         _find_waste(costs, run, bill, scan, locate)
         if not run.side and run.messages:
             extend_tasks(costs.tasks[session], run, bill.steps)
         if run.messages:
-            for context, step in zip(contexts, self._replay(run, bill), strict=True):
-                costs.replays[session].append(step)
-                point = Point(context, step.step.cost, step.cost, bill.priced)
-                self.timelines[session].append(point)
+            for context, step in zip(contexts, self._replay(run, bill, scan), strict=True):
+                costs.points[session].append(Point(context, step))
                 reached(step.step.reply)
 
-    def _replay(self, run: Run, bill: Bill) -> Iterator[Replayed]:
+    def _replay(self, run: Run, bill: Bill, scan: Scan) -> Iterator[Replayed]:
         model = bill.steps[0].request.model or self._service.settings().model
         transcript = Transcript(tuple(run.messages), run.preamble, model)
-        return replayed(run, bill, replay(self._service, transcript, self._history))
+        requests = replay(self._service, transcript, self._history)
+        # The model would have seen and written placeholders, so those are what it needs.
+        return replayed(replace(run, messages=scan.messages), bill, requests)
 
     def _read_ledger(self, run: Run, start: Location) -> None:
         for record in run.ledger:

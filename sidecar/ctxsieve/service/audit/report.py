@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ctxsieve.core.audit.saving import Replayed
 from ctxsieve.core.audit.spend import Tally, cost_of
 from ctxsieve.core.audit.tasks import Task
 from ctxsieve.core.cost import Usage
-from ctxsieve.service.audit.analysis import COSTLIEST, Analyst, Costs
+from ctxsieve.service.audit.analysis import COSTLIEST, Analyst, Costs, Point
 from ctxsieve.service.audit.book import Book, Key, Session
 from ctxsieve.service.audit.wording import Wording
 from ctxsieve_protocol import audit as wire
@@ -63,7 +62,7 @@ def _grouped(tallies: list[tuple[Key, Tally]], name: Callable[[Key], str]) -> li
 
 
 def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
-    priced = session in analyst.costs[True].replays
+    costs = analyst.costs(session)
     return wire.AuditSession(
         id=say.name(session.id),
         agent=session.agent,
@@ -71,12 +70,13 @@ def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) ->
         models=list(dict.fromkeys(say(key[1]) for key in session.tallies if key[1])),
         started=session.started,
         analysed=analysed,
-        saving=_saving(analyst.costs[priced].replays.get(session, []), priced),
+        saving=_saving(costs.points.get(session, []), costs.priced),
         **_spend(session.tallies.values()),
     )
 
 
-def _saving(steps: Sequence[Replayed], priced: bool) -> wire.Saving | None:
+def _saving(points: Sequence[Point], priced: bool) -> wire.Saving | None:
+    steps = [point.replayed for point in points]
     if not steps:
         return None
     saved = sum(each.step.cost - each.cost for each in steps)
@@ -93,8 +93,8 @@ def _saving(steps: Sequence[Replayed], priced: bool) -> wire.Saving | None:
 
 
 def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
-    priced = bool(analyst.costs[True].requests)
-    costs = analyst.costs[priced]
+    costs = analyst.costs()
+    priced = costs.priced
     if not costs.requests:
         return None
     total = sum(costs.costs["flows"].values())
@@ -130,7 +130,7 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
             for warning, at in analyst.warnings
         ],
         tasks=_task_groups(costs, priced),
-        saving=_saving([step for steps in costs.replays.values() for step in steps], priced),
+        saving=_saving([point for points in costs.points.values() for point in points], priced),
     )
 
 
