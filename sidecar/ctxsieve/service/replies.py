@@ -31,11 +31,12 @@ class Restored:
 
 def restore_call(service: Service, session: str | None, call: Part) -> Restored:
     redactor = service.guard.redactor()
-    targets = access.changed(call, action_of(call), redactor.paths)
+    real = redactor.with_real_paths(call)
+    targets = access.changed(real, action_of(real), redactor.paths)
     present = cache(lambda: "\n".join(map(read_text, targets)))
     attempt = partial(Restorer, redactor, call, present)
     try:
-        _protect_private_files(service, redactor, call)
+        _protect_private_files(service, redactor, real)
         try:
             text = (restorer := attempt()).arguments()
         except UnknownPlaceholder:
