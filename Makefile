@@ -12,7 +12,11 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/ready
 	$(BIN)/python examples/demo.py
 
-test: .venv/ready
+HARNESS := examples/typescript
+$(HARNESS)/dist/harness.js: $(HARNESS)/harness.ts $(HARNESS)/package-lock.json
+	cd $(HARNESS) && npm ci --silent && npm run --silent build
+
+test: .venv/ready $(HARNESS)/dist/harness.js
 	$(BIN)/pytest -q --numprocesses auto
 
 lint: .venv/ready

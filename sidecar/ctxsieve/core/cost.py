@@ -62,5 +62,5 @@ def dollars(amount: float | None, estimated: bool = False) -> str:
     size = abs(amount)
     figure = f"${size:,.2f}" if size >= 0.1 or size == 0 else f"${size:.4f}"
     if 0 < size < 0.0001:
-        figure = "<$0.0001"
+        figure, estimated = "<$0.0001", False
     return f"{'~' * estimated}{'-' * (amount < 0)}{figure}"

@@ -66,7 +66,8 @@ def read_files(
     names: Sequence[str], roots: Sequence[Path], redactor: Redactor
 ) -> tuple[list[tuple[str, str]], list[Finding]]:
     """Each file's name and text, both redacted."""
-    files, findings = [], []
+    files: list[tuple[str, str]] = []
+    findings: list[Finding] = []
     for position, name in enumerate(names):
         path, shown = _locate(name, roots, f"files[{position}]")
         try:

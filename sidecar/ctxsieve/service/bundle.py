@@ -7,7 +7,7 @@ from ctxsieve import formats
 from ctxsieve.core.cost import CacheTerms
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.history import folding
-from ctxsieve.core.history.compose import Policy, compose, room_in
+from ctxsieve.core.history.compose import Policy, compose, credit_earned, room_in
 from ctxsieve.core.transcript import Message, Role, Transcript
 from ctxsieve.formats import anthropic
 from ctxsieve.service import Service, additions, alerts, notes
@@ -68,6 +68,7 @@ def prepare(
         cached=cached,
         goal=params.goal,
         terms=terms,
+        credit=summary.credit,
         threshold=settings.history.threshold,
         budget=budget and max(budget - preamble.size, 1),
         pinned=notes.pinned(service, params.session),
@@ -76,6 +77,7 @@ def prepare(
     before = conversation.history.forms()
     _shape(service, conversation, params, outcome)
     outcome.changed = conversation.note_rewrites(before)
+    summary.credit += credit_earned(conversation.history, terms, outcome.shared, outcome.cached)
 
     pairs = zip(conversation.entries, transcript.messages, strict=True)
     messages = tuple(message for entry, original in pairs for message in entry.outgoing(original))

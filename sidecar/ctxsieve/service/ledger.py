@@ -75,7 +75,7 @@ class Ledger:
             _replace_usage(summary.totals, entry, usage, price.cost(billed) if price else None)
             self.put(keys, entry, sent)
             raised = alerts.on_spend(summary, service.settings().alerts.spend_limit)
-            raised += alerts.on_cache(summary, self.newest(keys, alerts.CACHE_WINDOW))
+            raised += alerts.on_cache(summary, self._up_to(keys, sequence, alerts.CACHE_WINDOW))
             if raised:
                 entry.alerts += raised
                 self.put(keys, entry, sent)
@@ -91,6 +91,9 @@ class Ledger:
                 entry, sent = self.request(keys, newest.sequence)
                 entry.restored += findings
                 self.put(keys, entry, sent)
+
+    def _up_to(self, keys: SessionKeys, sequence: int, count: int) -> list[LedgerEntry]:
+        return [self.request(keys, n + 1)[0] for n in range(max(sequence - count, 0), sequence)]
 
     def put(self, keys: SessionKeys, entry: LedgerEntry, sent: Any) -> None:
         """`sent` says where to find the request's text."""

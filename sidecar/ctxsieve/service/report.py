@@ -182,8 +182,9 @@ def _budget(history: History, outcome: Outcome, tokens: int) -> BudgetReport | N
         return None
     met = tokens <= outcome.budget
     taken = needs(history) + Counter({"system text and tools": outcome.preamble.size})
-    largest = [] if met else [Need(what=what, tokens=size) for what, size in taken.most_common()]
-    return BudgetReport(limit=outcome.budget, met=met, needs=largest)
+    scale = tokens / (taken.total() or 1)  # from estimated to counted tokens
+    largest = [Need(what=what, tokens=round(size * scale)) for what, size in taken.most_common()]
+    return BudgetReport(limit=outcome.budget, met=met, needs=[] if met else largest)
 
 
 def _cuts(history: History, indices: Iterable[int]) -> list[Cut]:

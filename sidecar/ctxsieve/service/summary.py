@@ -17,6 +17,7 @@ class SessionSummary(BaseModel):
     requested: float = 0  # when the main history last went out
     preamble: str = ""  # a fingerprint of its system text and tools then
     goal: str = ""  # and of the goal that the caller gave
+    credit: float = 0  # what it has saved, in plain input tokens, for rewrites to spend
     broken: int | None = None  # the first message that privacy has changed since
     raised: list[str] = []  # the alerts that were reported, each only once
     alerts: list[Alert] = []  # the latest few

@@ -8,6 +8,7 @@ from ctxsieve.core.history import folding
 from ctxsieve.core.history.first_sight import fitted
 from ctxsieve.core.history.history import History
 from ctxsieve.core.history.steps import Exchange, Step
+from ctxsieve.core.history.superseded import mark_superseded
 from ctxsieve.core.retrieval import rank
 from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Kind, Role
@@ -28,6 +29,7 @@ def fit(history: History, limit: int, goal: str, start: int, pinned: Collection[
     ]
     if history.size <= limit or not steps:
         return
+    mark_superseded(history)
     relevance = _relevance(history, steps, goal)
     newest = history.steps[-1]
     steps.sort(key=lambda s: (s is newest, relevance[s.number], s.number), reverse=True)
@@ -52,7 +54,7 @@ def _share_out(
     share = for_notes / (sum(notes.values()) or 1)
     spare = float(room - for_notes)
     leaving: list[Step] = []
-    others_matter = any(relevance[number] for number in notes)
+    others_matter = any(relevance[number] > 0 for number in notes)
     for step in steps:
         allowed = int(spare + share * notes.get(step.number, 0))
         if folding.is_folded(history, step):
@@ -64,7 +66,7 @@ def _share_out(
             portion = allowed * 2 // 3 if others_matter else allowed
             for_results = portion - (size(step) - results)
             if step.number not in notes or (
-                relevance[step.number] and for_results >= _LEAST_EXCERPT
+                relevance[step.number] > 0 and for_results >= _LEAST_EXCERPT
             ):
                 _squeeze(history, _cuttable(step, start), for_results, goal)
             else:
@@ -107,7 +109,7 @@ def _squeeze(history: History, exchanges: list[Exchange], room: int, goal: str) 
 
 
 def _relevance(history: History, steps: Sequence[Step], goal: str) -> Counter[int]:
-    """From 0 to 10 by step number. Coarse, so that the newer of two like steps wins."""
+    """Up to 10 by step number. Coarse, so that the newer of two like steps wins."""
     texts = [
         "\n".join(
             part.text for entry in history.entries[s.start : s.end] for part in entry.whole.parts
@@ -118,6 +120,9 @@ def _relevance(history: History, steps: Sequence[Step], goal: str) -> Counter[in
     scores: Counter[int] = Counter()
     for fragment in reversed(fragments):
         scores[steps[fragment.index].number] = int(10 * fragment.score / (fragments[0].score or 1))
+    for step in steps:
+        if step.exchanges and all(exchange.superseded for exchange in step.exchanges):
+            scores[step.number] = -1
     return scores
 
 

@@ -10,6 +10,7 @@ from ctxsieve.core.history.history import History
 from ctxsieve.core.history.planner import plan_rewrite
 
 _MARGIN = 0.9  # of a budget, since sizes are estimates
+_RISKED = 0.01  # of the bill, so that a session that saved nothing can afford a first rewrite
 _HEADROOM = 0.8  # a forced rewrite goes this far below, so that the next request needs none
 
 
@@ -20,6 +21,7 @@ class Policy:
     cached: int  # those of them that the provider's cache still holds
     goal: str | None = None
     terms: CacheTerms = field(default_factory=CacheTerms)
+    credit: float = 0  # what the session has saved so far, in plain input tokens
     threshold: int = 0  # a smaller history is never folded unless the budget says so
     budget: int | None = None  # for the messages alone
     pinned: Collection[int] = ()
@@ -31,7 +33,7 @@ def compose(history: History, policy: Policy, reserved: float = 0) -> None:
         return
     before = history.forms()
     if policy.rewrite and history.size > policy.threshold:
-        plan_rewrite(history, policy.terms, policy.cached, policy.pinned)
+        plan_rewrite(history, policy.terms, policy.cached, policy.credit, policy.pinned)
         folding.mend_pointers(history, before, policy.goal)
     if policy.budget and history.size > (limit := int(policy.budget * _MARGIN * (1 - reserved))):
         if policy.rewrite and policy.cached:
@@ -40,6 +42,14 @@ def compose(history: History, policy: Policy, reserved: float = 0) -> None:
         fit(history, limit, policy.goal or history.goal, start, policy.pinned)
     if changed := history.changed_since(before):
         folding.drop_signed_reasoning(history, changed[0], len(history.entries))
+
+
+def credit_earned(history: History, terms: CacheTerms, shared: int, cached: int) -> float:
+    """What this request saves. The cache holds `cached` of its messages, or `shared` uncut."""
+    held = sum(entry.whole_size for entry in history.entries[:shared])
+    plain = terms.bill(held, history.whole_size - held)
+    held = sum(entry.size for entry in history.entries[:cached])
+    return plain * (1 + _RISKED) - terms.bill(held, history.size - held)
 
 
 def room_in(history: History, policy: Policy) -> int | None:

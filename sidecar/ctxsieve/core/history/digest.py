@@ -10,6 +10,10 @@ from ctxsieve.core.markers import markers_in
 from ctxsieve.core.transcript import Part
 
 SHORT_RESULT = 160  # characters; a result this short is quoted whole
+DONE = "done"
+_CONFIRMED = re.compile(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
+_CHANGE_FOLDER = re.compile(r"^cd \S+ && ")
+_PROSE = 120
 _SCANNED = 200_000
 _MOST_NAMES, _MOST_FILES = 40, 20
 _DEFINITION = re.compile(
@@ -24,14 +28,15 @@ _PATH = re.compile(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1
 
 def result_digest(action: Action, text: str, failed: bool) -> str:
     body = unwrap(text).body.strip()
-    if len(body) <= SHORT_RESULT:
-        return _one_line(body, SHORT_RESULT) or "no output"
     outcome = outcome_of(action, text, failed)
-    facts = [outcome.summary[:200]] if outcome.summary else []
-    if outcome.failed and not outcome.is_test:
-        facts.insert(0, "failed")
-    if action.writes and not outcome.failed and action.verb is not Verb.SHELL:
-        return "done"
+    routine = action.verb in (Verb.EDIT, Verb.WRITE, Verb.PLAN)
+    if routine and not outcome.failed and _CONFIRMED.search(body[:400]):
+        return DONE
+    facts = ["failed"] if outcome.failed and not outcome.is_test else []
+    if len(body) <= SHORT_RESULT:
+        return "; ".join([*facts, _one_line(body, SHORT_RESULT) or "no output"])
+    if outcome.summary or routine:
+        facts.append(_one_line(outcome.summary or body, SHORT_RESULT))
     facts.append(f"{body.count(chr(10)) + 1} lines")
     body = body[:_SCANNED]
     if names := _first(_DEFINITION.findall(body), _MOST_NAMES):
@@ -50,12 +55,14 @@ def call_digest(call: Part, action: Action) -> str:
     if action.verb is Verb.READ and action.reads:
         return f"read {action.reads[0]}"
     if action.verb is Verb.SHELL and action.command:
-        return f"ran {_one_line(action.command, 200)}"
+        return f"ran {_one_line(_CHANGE_FOLDER.sub('', action.command), 160)}"
     return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
 
 
 def prose_digest(text: str) -> str:
-    return _one_line(text, 200)
+    """Its opening, unless all it does is announce the call."""
+    line = _one_line(text, _PROSE)
+    return "" if line.endswith(":") else line
 
 
 def _arguments_text(call: Part) -> str:
@@ -76,8 +83,9 @@ def _first(names: Iterable[str], most: int) -> str:
 
 
 def _one_line(text: str, limit: int) -> str:
-    line = " ".join(text[: limit * 4].split())
+    lines = (" ".join(line.split()) for line in text[: limit * 4].splitlines())
+    line = " ¶ ".join(filter(None, lines))
     if len(line) <= limit and len(text) <= limit * 4:
         return line
     # At a space, so that no placeholder is cut in half.
-    return line[: limit + 1].rpartition(" ")[0] + " …"
+    return (line[: limit + 1].rpartition(" ")[0] or line[:limit].partition("__")[0]) + " …"

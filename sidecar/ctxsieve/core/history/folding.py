@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ctxsieve.core.history.digest import SHORT_RESULT, call_digest, prose_digest, result_digest
+from ctxsieve.core.history.digest import DONE, call_digest, prose_digest, result_digest
 from ctxsieve.core.history.entry import Cut, Form
 from ctxsieve.core.history.history import History
 from ctxsieve.core.history.steps import Exchange, Step
@@ -11,11 +11,30 @@ from ctxsieve.core.markers import marker
 from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Kind, Message, Role
 
-FOLDED, DIGESTED, OVER_BUDGET = "old step", "old result", "over budget"
+_LONGEST_NOTE = 50  # steps
+_WORTH_A_HANDLE = 1000  # characters; the note's own handle leads to the smaller results
+FOLDED, COLLAPSED = "old step", "old step, without a note"
+DIGESTED, OVER_BUDGET = "old result", "over budget"
 
 
 def is_folded(history: History, step: Step) -> bool:
     return history.entries[step.start].form.folded
+
+
+def noted_runs(history: History, before: int) -> list[list[Step]]:
+    """The steps behind each note that ends before step number `before`."""
+    runs: list[list[Step]] = []
+    noted = False
+    for step in history.steps:
+        form = history.entries[step.start].form
+        if form.cuts or not form.folded:
+            if step.number >= before:
+                break
+            noted = form.folded and form.cuts[0].reason == FOLDED
+            runs += [[]] * noted
+        if noted:
+            runs[-1].append(step)
+    return [run for run in runs if run[-1].number < before]
 
 
 def result_of(history: History, exchange: Exchange) -> tuple[str, bool]:
@@ -40,7 +59,7 @@ def note_on(history: History, step: Step) -> str:
         for exchange in step.exchanges:
             text, _ = result_of(history, exchange)
             digest = digest_of(history, exchange)
-            worth_recalling = len(text) > 2 * SHORT_RESULT and digest != "done"
+            worth_recalling = len(text) > _WORTH_A_HANDLE and digest != DONE
             handle = f" (recall {history.keep.handle(text)})" if worth_recalling else ""
             lines.append(f"{call_digest(exchange.call, exchange.action)} => {digest}{handle}")
         step.note = "\n".join(f"- {line}" for line in lines)
@@ -55,24 +74,27 @@ def note_size(history: History, step: Step) -> int:
 
 def fold(history: History, steps: Iterable[Step]) -> None:
     """Replace each run of neighbouring steps with one note."""
-    for run in _runs(steps):
+    runs = (
+        run[i : i + _LONGEST_NOTE]
+        for run in _runs(steps)
+        for i in range(0, len(run), _LONGEST_NOTE)
+    )
+    for run in runs:
         handle = history.keep("\n\n".join(_record(history, step) for step in run), None)
-        heading = marker(f"{_numbered(run)} folded into this note", handle)
+        heading = marker(f"{_numbered(run)} folded", handle)
         note = "\n".join([heading, *(note_on(history, step) for step in run)])
-        _remove(history, run, note, handle)
+        _remove(history, run, note, FOLDED, handle)
 
 
 def collapse(history: History, steps: Sequence[Step], summary: str = "") -> None:
     """Replace the steps, and any notes on them, with one marker where the last of them stood."""
-    notes = (note_on(history, step) for step in steps)
-    records = (_record(history, step) for step in steps)
-    details = marker("the calls in full", history.keep("\n\n".join(records), None))
-    handle = history.keep("\n".join([*notes, details]), None)
+    steps = sorted(steps, key=lambda step: step.number)
+    handle = history.keep("\n\n".join(_record(history, step) for step in steps), None)
     heading = marker(f"{len(steps)} of {_numbered(steps)} left out", handle)
     *earlier, last = _runs(steps)
     for run in earlier:
-        _remove(history, run, "", handle)
-    _remove(history, last, f"{heading}\n{summary}".rstrip(), handle)
+        _remove(history, run, "", COLLAPSED, handle)
+    _remove(history, last, f"{heading}\n{summary}".rstrip(), COLLAPSED, handle)
 
 
 def digest(history: History, exchange: Exchange) -> None:
@@ -156,7 +178,9 @@ def _record(history: History, step: Step) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _remove(history: History, run: Sequence[Step], note: str, handle: str | None) -> None:
+def _remove(
+    history: History, run: Sequence[Step], note: str, reason: str, handle: str | None
+) -> None:
     start, end = run[0].start, run[-1].end
     calls = {exchange.call.call_id for step in run for exchange in step.exchanges}
     for index in reversed(range(start, end)):
@@ -168,7 +192,7 @@ def _remove(history: History, run: Sequence[Step], note: str, handle: str | None
         history.reform(index, Form(texts, folded=True))
     entries = history.entries[start:end]
     saved = sum(entry.whole_size - entry.size for entry in entries) - measure(note)
-    cuts = (Cut(FOLDED, saved, handle),)
+    cuts = (Cut(reason, saved, handle),)
     history.reform(start, replace(entries[0].form, before=note, cuts=cuts))
 
 

@@ -14,7 +14,7 @@ from ctxsieve.core.progress import Progress
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _GOAL_CHARACTERS = 3000  # from each end of what the user asked for
-_NAMING_CHARACTERS = 4000
+_NAMING_CHARACTERS = 20_000
 
 
 class Follower(Protocol):
@@ -31,6 +31,9 @@ class History:
         self.calls: dict[str, Part] = {}
         self.steps: list[Step] = []
         self.touched: dict[str, int] = {}  # the last step that named each file
+        self.central: set[str] = set()  # files that the agent changed or the user named
+        self.by_file: dict[str, list[Exchange]] = {}  # those that are not superseded
+        self.compared = 0  # how many steps `by_file` covers
         self.size = self.whole_size = 0  # estimated tokens, as sent and uncut
         self.failures = 0  # results sent whole because shortening failed
         self._answers: list[dict[str, Part]] = []  # each message's calls; harnesses reuse ids
@@ -133,15 +136,19 @@ class History:
                 action = action_of(call)
                 files = frozenset(map(file_name, action.reads + action.writes))
                 step.exchanges.append(Exchange(call, action, files))
-                if action.verb is not Verb.PLAN:
-                    self._touch(files | files_named(action.command[:_NAMING_CHARACTERS]))
+                self.central.update(map(file_name, action.writes))
+                said = call.text if action.verb is Verb.PLAN else action.command
+                self._touch(files | files_named(said[:_NAMING_CHARACTERS]))
         elif step is not None:
             answered = {part.call_id for part in message.of(Kind.RESULT)}
             for exchange in step.exchanges:
                 if exchange.call.call_id in answered:
                     exchange.answered_in, step.end = index, index + 1
-        if message.role is not Role.SYSTEM:
-            self._touch(files_named(message.text[:_NAMING_CHARACTERS]))
+        if message.role is not Role.SYSTEM and message.text:
+            named = files_named(message.text[:_NAMING_CHARACTERS])
+            self._touch(named)
+            if message.role is Role.USER:
+                self.central |= named
 
     def _touch(self, files: Iterable[str]) -> None:
         self.touched.update(dict.fromkeys(files, len(self.steps) - 1))

@@ -2,7 +2,8 @@
 
 A stale token pays rent on every request, at the cache's read price. A rewrite pays once, to write
 all that follows it into the cache again. Nobody knows how long a run will last, so the planner
-rents until the rent has covered the rewrite, which is never worse than twice the best choice.
+rents until the rent has covered the rewrite. It also spends only what the session has saved, so
+that a run which ends right after a rewrite still costs no more than it would have.
 """
 
 from collections import Counter
@@ -10,30 +11,40 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ctxsieve.core.actions import Verb
 from ctxsieve.core.cost import CacheTerms
 from ctxsieve.core.history import folding
 from ctxsieve.core.history.history import History
 from ctxsieve.core.history.steps import Exchange, Step
+from ctxsieve.core.history.superseded import mark_superseded
 from ctxsieve.core.size import measure
 
-RECENT_STEPS = 8  # these are never folded
-WORKING_STEPS = 25  # a file named within so many steps keeps its text in context
-LEAST_BATCH = 1000  # tokens
-PATIENCE = 1.0
+# How many steps each kind of text stays in context after it was last used.
+ANY_RESULT = 5
+FILE_READ = 25
+ANSWER = 40  # what the model told the user
+CENTRAL_FILE = 100  # agents come back to a file that they changed, without reading it again
+NOTE = 250
+
+_HORIZON = 0.5  # a rewrite must repay itself within this share of the run so far
+_LEAST_BATCH, _LEAST_DIGESTED = 1000, 120  # tokens
 
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
-    step: Step
-    exchange: Exchange | None  # None folds the whole step
+    subject: Step | Exchange | list[Step]  # to fold, to cut to a line, or to lose their note
     index: int  # the first message that changes
     gain: int  # tokens
-    idle: int  # requests since it went stale
+    idle: int  # requests since it was last used
 
 
-def plan_rewrite(history: History, terms: CacheTerms, cached: int, pinned: Collection[int]) -> None:
-    """Fold what has earned it. The provider's cache holds the first `cached` messages."""
+def plan_rewrite(
+    history: History, terms: CacheTerms, cached: int, credit: float, pinned: Collection[int]
+) -> None:
+    """Fold what has earned it. The provider's cache holds the first `cached` messages.
+
+    `credit` is the most that the rewrite may cost, in plain input tokens.
+    """
+    mark_superseded(history)
     candidates = _candidates(history, pinned)
     held = [0, *accumulate(entry.size for entry in history.entries[:cached])]
     rent = gain = gain_in_cache = 0.0
@@ -43,35 +54,45 @@ def plan_rewrite(history: History, terms: CacheTerms, cached: int, pinned: Colle
         rent += terms.read * candidate.gain * candidate.idle
         gain_in_cache += candidate.gain * (candidate.index < cached)
         rewritten = held[-1] - held[min(candidate.index, cached)] - gain_in_cache
-        surplus = rent - PATIENCE * (terms.write - terms.read) * rewritten
-        if surplus > best and gain >= LEAST_BATCH:
-            best, chosen = surplus, count
+        price = (terms.write - terms.read) * rewritten
+        affordable = price - terms.read * gain <= max(credit, 0)
+        repaid = price <= terms.read * gain * len(history.steps) * _HORIZON
+        if rent - price > best and affordable and repaid and gain >= _LEAST_BATCH:
+            best, chosen = rent - price, count
     batch = candidates[len(candidates) - chosen :]
-    for candidate in batch:
-        if candidate.exchange:
-            folding.digest(history, candidate.exchange)
-    folding.fold(history, (candidate.step for candidate in batch if not candidate.exchange))
+    subjects = [candidate.subject for candidate in batch]
+    for exchange in (subject for subject in subjects if isinstance(subject, Exchange)):
+        folding.digest(history, exchange)
+    folding.fold(history, (subject for subject in subjects if isinstance(subject, Step)))
+    if ancient := [step for run in subjects if isinstance(run, list) for step in run]:
+        folding.collapse(history, ancient)
 
 
 def _candidates(history: History, pinned: Collection[int]) -> list[_Candidate]:
     """Oldest first."""
     now = len(history.steps) - 1
-    found: list[_Candidate] = []
+    found = [
+        _Candidate(
+            run, run[0].start, history.entries[run[0].start].size, now - run[-1].number - NOTE
+        )
+        for run in folding.noted_runs(history, now - NOTE)
+    ]
     leaning: Counter[int] = Counter()  # tokens that pointers to each message save
     for step in reversed(history.steps):
         if folding.is_folded(history, step):
             continue
         span = range(step.start, step.end)
         whole = False
-        if step.exchanges and step.complete and not any(index in pinned for index in span):
-            idle = [now - _stale_from(history, step, exchange) for exchange in step.exchanges]
-            if min(idle) > 0:
+        if step.complete and not any(index in pinned for index in span):
+            stale = [e for e in step.exchanges if _wanted_until(history, step, e) < now]
+            if len(stale) < len(step.exchanges):
+                found += _results(history, step, stale, leaning)
+            elif stale or step.number + ANSWER < now:
                 size = sum(history.entries[index].size - leaning[index] for index in span)
                 gain = size - folding.note_size(history, step)
                 if whole := gain > 0:
-                    found.append(_Candidate(step, None, step.start, gain, min(idle)))
-            else:
-                found += _results(history, step, idle, leaning)
+                    idle = now - _last_used(history, step, stale)
+                    found.append(_Candidate(step, step.start, gain, idle))
         if not whole:
             for form in (history.entries[index].form for index in span):
                 for source in form.sources:
@@ -80,26 +101,31 @@ def _candidates(history: History, pinned: Collection[int]) -> list[_Candidate]:
 
 
 def _results(
-    history: History, step: Step, idle: list[int], leaning: Counter[int]
+    history: History, step: Step, stale: list[Exchange], leaning: Counter[int]
 ) -> list[_Candidate]:
     """The stale results of a step that has to stay."""
     found = []
-    for exchange, requests in zip(step.exchanges, idle, strict=True):
+    for exchange in stale:
         index = exchange.answered_in or 0
-        if requests > 0 and history.entries[index].size > 200:
+        if history.entries[index].size > _LEAST_DIGESTED:
             size = measure(folding.sent_result(history, exchange)) - leaning[index]
-            gain = size - measure(folding.digest_of(history, exchange)) - 25
-            if gain > 100:
-                found.append(_Candidate(step, exchange, index, gain, requests))
+            gain = size - measure(folding.digest_of(history, exchange))
+            if gain > _LEAST_DIGESTED:
+                idle = len(history.steps) - 1 - _last_used(history, step, [exchange])
+                found.append(_Candidate(exchange, index, gain, idle))
     return found
 
 
-def _stale_from(history: History, step: Step, exchange: Exchange) -> int:
+def _last_used(history: History, step: Step, exchanges: list[Exchange]) -> int:
+    uses = (e.superseded or history.touched[name] for e in exchanges for name in e.files)
+    return max([step.number, *uses])
+
+
+def _wanted_until(history: History, step: Step, exchange: Exchange) -> int:
     """The last step at which the agent is likely to want this exchange in full."""
-    recent = step.number + RECENT_STEPS
-    if exchange.superseded is not None:
-        return exchange.superseded
-    if exchange.action.verb is Verb.PLAN:
-        return recent
-    named = (history.touched[name] + WORKING_STEPS for name in exchange.files)
-    return max([recent, *named])
+    files = exchange.files if exchange.superseded is None else ()
+    stays = (
+        history.touched[name] + (CENTRAL_FILE if name in history.central else FILE_READ)
+        for name in files
+    )
+    return max([step.number + ANY_RESULT, *stays])

@@ -16,6 +16,7 @@ class Exchange:
     files: frozenset[str]  # the names of the files that it read or changed
     answered_in: int | None = None  # the index of the message with its result
     superseded: int | None = None  # the step that showed or wrote the same file again
+    lines: frozenset[int] | None = None  # hashes of what it shows of the file
     digest: str | None = None  # made when first needed
 
 
