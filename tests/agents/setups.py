@@ -23,6 +23,8 @@ class Setup:
 
 
 class Claude:
+    resume = ("--continue",)
+
     def with_key(self, home, workspace, url):
         """The project's settings beat the variable, which leads nowhere."""
         settings = write(workspace / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": url}})
@@ -54,6 +56,7 @@ class Claude:
 
 
 class Codex:
+    resume = ("resume", "--last")
     QUIET = "check_for_update_on_startup = false\nanalytics.enabled = false\n"
 
     def with_key(self, home, workspace, url):
@@ -103,6 +106,8 @@ class Codex:
 
 
 class OpenCode:
+    resume = ("--continue",)
+
     def with_key(self, home, workspace, url):
         provider = {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}
         config = self._config(home, provider, "anthropic/claude-sonnet-4-5")

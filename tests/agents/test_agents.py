@@ -95,15 +95,19 @@ async def test_a_whole_task(agent, set_up, environ, home, workspace):
         configuration = [file.read_bytes() for file in setup.files]
         task = f"Work in {workspace} with {TYPED} please"
         run = await ctxsieve(environ | setup.environ, "run", "--", *setup.command, task)
+        resumed = await ctxsieve(
+            environ | setup.environ, "run", "--", *setup.command, *agent.resume, "Go on"
+        )
 
     assert provider.faults == []
     assert run.returncode == 0 and "All done." in run.stdout, run.stdout + run.stderr
+    assert resumed.returncode == 0, resumed.stdout + resumed.stderr
     sent = traffic(provider)
     for private in (TYPED, PRINTED, CONFIGURED, "harbour launch", "skunkworks", str(workspace)):
         assert private not in sent
     assert LOGIN in sent
     steps = [received.body for received in provider.received if is_step(received)]
-    assert len(steps) == 7
+    assert len(steps) == 8
     assert_append_only(steps)
 
     withheld, log, _, _, stopped, recalled = results(steps[-1])
@@ -113,7 +117,7 @@ async def test_a_whole_task(agent, set_up, environ, home, workspace):
     assert "Nothing was changed" in stopped and "plan.md" in stopped
     assert "A new plan." in json.dumps(steps[-1]) and "ctxsieve-refused" not in sent
     assert (workspace / "notes/plan.md").read_text() == PLAN
-    assert BURIED in recalled
+    assert BURIED in recalled and "test_passes[10]" not in recalled
 
     assert [file.read_bytes() for file in setup.files] == configuration
     summary = run.stderr.splitlines()[-3:]

@@ -23,12 +23,19 @@ body = {"model": "claude-opus-4-6", "messages": [{"role": "user", "content": inp
 print(json.load(urllib.request.urlopen(address, json.dumps(body).encode()))["content"][-1]["text"])
 sys.exit(7)
 """
+LEAKY = """
+import json, os, sys, urllib.request
+body = json.dumps({"messages": [{"role": "user", "content": "Hello"}]}).encode()
+address = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+urllib.request.urlopen(urllib.request.Request(address, body, {"x-api-key": sys.argv[-1]}))
+"""
 WAIT = """
-import signal, sys, time
+import os, select, signal, sys
 got = []
-signal.signal(signal.SIGINT, lambda *_: got.append(print("interrupted", flush=True)))
+signal.signal(signal.SIGINT, lambda *_: got.append(os.write(1, b"interrupted\\n")))
 print("ready", sys.stdin.isatty(), flush=True)
-input()
+while not select.select([0], [], [], 0.05)[0]:
+    pass
 sys.exit(10 + len(got))
 """
 
@@ -107,7 +114,7 @@ def test_ctrl_c_in_a_terminal_reaches_the_agent_once(workspace):
 
 
 @posix
-def test_the_canary_fails_an_agent_that_is_missing_or_ignores_the_proxy(tmp_path, monkeypatch):
+def test_the_canary_fails_an_agent_that_is_missing_or_silent_or_leaks(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     (missing,) = check_agent("claude")
     assert not missing.ok and "not installed" in missing.detail
@@ -115,3 +122,6 @@ def test_the_canary_fails_an_agent_that_is_missing_or_ignores_the_proxy(tmp_path
     (tmp_path / "claude").chmod(0o755)
     (silent,) = check_agent("claude")
     assert not silent.ok and "Please log in" in silent.detail
+    (tmp_path / "claude").write_text(f"#!{sys.executable}{LEAKY}")
+    verdicts = {check.name: check.ok for check in check_agent("claude")}
+    assert verdicts == {"traffic": True, "prompt": False, "tool result": False, "recall": False}

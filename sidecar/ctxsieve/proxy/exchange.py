@@ -120,7 +120,7 @@ class Exchange:
             self._restored[call] = restored.call.text
             if restored.refusal is not None:
                 self._restored[call] = refusals.stand_in(call, restored.refusal)
-                self._tally.stopped_calls += 1
+                self._tally.add_stopped_call(call.tool, restored.refusal)
         return call.with_text(self._restored[call])
 
     def _bundle(

@@ -12,8 +12,10 @@ def summary(tally: Tally) -> list[str]:
     if not totals.requests:
         return []
     spent = f"{dollars(totals.spent, totals.estimated)} for {_many(totals.requests, 'request')}"
-    if totals.unpriced:
-        spent += f"; {totals.unpriced} had no known price, which [prices] in the settings can give"
+    if totals.spent is None:
+        spent += "; give the model's price under [prices] in the settings"
+    elif totals.unpriced:
+        spent += f" ({totals.unpriced} unpriced)"
     sent = f"sent ~{totals.tokens_after:,} of ~{totals.tokens_before:,} input tokens"
     kinds = Counter(tally.withheld.values()).most_common()
     withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"

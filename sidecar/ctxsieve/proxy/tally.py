@@ -38,6 +38,11 @@ class Tally(Collector):
                 self.alerts[alert.code] += 1
             self.tell(alert.message)
 
+    def add_stopped_call(self, tool: str, refusal: str) -> None:
+        with self._lock:
+            self.stopped_calls += 1
+        self.tell(f"{tool} was answered: {refusal}")  # the agent shows only that it failed
+
     def totals(self) -> Totals:
         """From the ledger, so that every front end shows the same figures."""
         now = self._ledger()
