@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from ctxsieve.core.errors import SieveError
+from ctxsieve_protocol import methods
 from tests.fakes import fake_secret
-from tests.support import RpcError, run_cli, sidecar
+from tests.support import run_cli, sidecar
 
 LINE = "The Kestrel launch moves to the ninth of March"
 
@@ -38,6 +40,7 @@ def test_a_path_outside_the_workspace_stays_out_of_its_files(project, home):
         ("register", {"paths": ["fine", "a\n!b"]}, "one line"),
         ("register", {"paths": ["fine", "[a"]}, "not a valid gitignore pattern"),
         ("register", {"paths": ["fine"], "env": ["A=b"]}, "letters, digits"),
+        ("register", {"paths": ["fine", fake_secret()]}, "looks like a secret"),
         ("unregister", {"paths": ["never"]}, "no such rule"),
         ("unregister", {"paths": [".env"]}, "private by default"),
         ("unregister", {"paths": ["dist/"]}, "another tool's"),
@@ -45,8 +48,9 @@ def test_a_path_outside_the_workspace_stays_out_of_its_files(project, home):
 )
 def test_bad_rules_change_nothing(project, method, params, cause):
     project.write(".cursorignore", "dist/")
-    with sidecar(project.root) as server, pytest.raises(RpcError, match=cause):
-        server.call(f"ctxsieve/privacy/{method}", **params)
+    method = methods()[f"ctxsieve/privacy/{method}"]
+    with pytest.raises(SieveError, match=cause):
+        project.service.call(method, method.params(**params))
     assert not (project.root / ".ctxsieveignore").exists()
 
 

@@ -109,6 +109,10 @@ def test_other_output_of_the_same_command_stays(plan):
     assert redacted.startswith("Read me\n")
 
 
+def test_a_glob_names_the_files_it_matches(plan):
+    assert_withheld(plan.result("Read me\npin 4821\n", "Bash", command="tail -qn2 */*.md"))
+
+
 def test_that_a_private_file_is_missing_is_no_secret(project):
     error = "Exit code 1\ncat: .env: No such file or directory"
     assert project.result(error, "Bash", command="cat .env") == error

@@ -124,6 +124,8 @@ def test_a_workspace_with_a_space_in_its_name(project):
     project.root = project.write("my shop's/a.txt", "hello").parent
     project.restart()
     alias = project.redact(str(project.root))
+    project.register("/b.txt")
+    assert "withheld" in project.result("text", "Bash", command=f"cat {alias}/b.txt")
     for form in ("cd {} && cat a.txt", 'cat "{}/a.txt"', "cat '{}/a.txt'"):
         assert bash(project.restore("Bash", command=form.format(alias))["command"]) == "hello"
 

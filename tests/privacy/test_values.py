@@ -107,8 +107,8 @@ def test_common_and_unknown_values_are_masked_beside_their_names(
     project, monkeypatch, text, expected
 ):
     monkeypatch.setenv("DB", "postgres")
-    [alert] = project.register(env=["DB", "UNSET"]).alerts
-    assert "UNSET" in alert.message
+    unknown, common = project.register(env=["DB", "UNSET"]).alerts
+    assert "UNSET" in unknown.message and "DB" in common.message
     assert masked(project.redact(text)) == (expected or text)
 
 

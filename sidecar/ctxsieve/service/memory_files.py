@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.shapes import SAMPLE_BYTES, SQLITE_HEADER, sqlite_shape, text_shape
-from ctxsieve.core.transcript import Kind, Part
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
@@ -18,7 +17,7 @@ _MAX_SHAPE = 6000  # characters
 def bound_path(service: "Service", file: str) -> str:
     """`file` as an entry keeps it. Raises InputError unless it has a shape now."""
     # An agent knows the workspace's folder only by its alias.
-    file = service.guard.redactor().with_real_paths(Part(Kind.CALL, file)).text
+    file = service.guard.redactor().finder.aliases.undone(file)
     try:
         root, path = _locate(service, file)
         shape_of(service, file)

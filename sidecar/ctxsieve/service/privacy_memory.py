@@ -1,5 +1,6 @@
 """What privacy keeps in the store: keyed fingerprints and offsets, never any text."""
 
+import secrets
 import time
 from collections.abc import Collection, Iterable
 
@@ -17,17 +18,35 @@ class PrivacyMemory:
     def __init__(self, store: Store, state: str) -> None:
         self._store = store
         self._rules, self._files = f"{state}privacy/rules", f"{state}privacy/file/"
+        self._purge = f"{state}privacy/purge"
         self._calls = f"{state}privacy/call/"
         self._authored = f"{state}privacy/authored/"
 
-    def has_new_rule(self, rules: Iterable[str], complete: bool) -> bool:
-        """Since any process last asked. False the first time, when nothing is stored yet."""
-        now = {self._store.fingerprint("rule", rule)[:16] for rule in rules}
-        before = self._store.get(self._rules)
-        kept = sorted(now if complete else now.union(before or ()))
-        if kept != before:
-            self._store.put(self._rules, kept)
-        return before is not None and not now.issubset(before)
+    def note_rules(self, rules: Iterable[str], exceptions: Iterable[str], complete: bool) -> None:
+        """A rule that no process has noted yet, or an exception that is gone, asks for a purge."""
+        mark = self._store.fingerprint
+        now = {mark("rule", rule)[:16] for rule in rules}
+        now |= {"!" + mark("rule", rule)[:16] for rule in exceptions}
+        stored = self._store.get(self._rules)
+        before = now if stored is None else set(stored)  # at first there is nothing to purge
+        now = now if complete else now | before
+        if any((it in now) != it.startswith("!") for it in now ^ before):
+            self.ask_for_purge()
+        if stored is None or now != before:
+            self._store.put(self._rules, sorted(now))
+
+    def ask_for_purge(self) -> None:
+        self._store.put(self._purge, secrets.token_hex(8))
+
+    def purge_asked(self) -> str | None:
+        """It stays asked until one has finished, even if a process dies meanwhile."""
+        ticket: str | None = self._store.get(self._purge)
+        return ticket
+
+    def note_purged(self, ticket: str) -> None:
+        with self._store.transaction():
+            if self.purge_asked() == ticket:
+                self._store.delete(self._purge)
 
     def note_versions(self, versions: Iterable[tuple[str, str, list[str]]]) -> None:
         """For each file's name, version and lines: what it no longer holds becomes `earlier`."""

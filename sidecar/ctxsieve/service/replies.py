@@ -31,12 +31,11 @@ class Restored:
 
 def restore_call(service: Service, session: str | None, call: Part) -> Restored:
     redactor = service.guard.redactor()
-    real = redactor.with_real_paths(call)
-    targets = access.changed(real, action_of(real), redactor.paths)
+    targets = access.changed(call, action_of(call), redactor.paths)
     present = cache(lambda: "\n".join(map(read_text, targets)))
     attempt = partial(Restorer, redactor, call, present)
     try:
-        _protect_private_files(service, redactor, real)
+        _protect_private_files(service, redactor, call)
         try:
             text = (restorer := attempt()).arguments()
         except UnknownPlaceholder:

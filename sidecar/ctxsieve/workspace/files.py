@@ -17,23 +17,10 @@ _MOST_MEDIA = 32 << 20  # no provider takes a larger image or document
 
 # Installed or generated: searched only where a rule names them.
 BULK = frozenset(
-    [
-        ".git",
-        ".hg",
-        ".svn",
-        ".venv",
-        "venv",
-        "node_modules",
-        "__pycache__",
-        ".mypy_cache",
-        ".pytest_cache",
-        ".ruff_cache",
-        ".tox",
-        ".gradle",
-        ".next",
-        ".cache",
-        "site-packages",
-    ]
+    """
+    .git .hg .svn .venv venv node_modules __pycache__ .mypy_cache .pytest_cache .ruff_cache .tox
+    .gradle .next .cache site-packages
+    """.split()  # noqa: SIM905
 )
 
 

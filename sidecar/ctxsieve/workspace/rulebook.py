@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsieve.core.errors import ConfigError
+from ctxsieve.core.privacy.aliases import Aliases
 from ctxsieve.core.privacy.paths import Paths, Rule, RuleSet
 from ctxsieve.workspace.rules import (
     CLAUDE_SETTINGS,
@@ -15,7 +16,7 @@ from ctxsieve.workspace.rules import (
     listed_rules,
     rule_sets,
 )
-from ctxsieve.workspace.settings import Privacy
+from ctxsieve.workspace.settings import Sections
 from ctxsieve.workspace.stamps import read_config, stamp
 
 
@@ -37,12 +38,17 @@ class Rulebook:
     """For one set of roots and settings. `paths` is replaced whenever a rule changes."""
 
     def __init__(
-        self, roots: Sequence[Path], home: Path, state: Path, settings: list[tuple[Path, Privacy]]
+        self,
+        roots: Sequence[Path],
+        home: Path,
+        state: Path,
+        settings: Sections,
+        aliases: Aliases,
     ) -> None:
         self.roots = {root.as_posix(): root.resolve().as_posix() for root in roots}
         self.home = home.resolve().as_posix()
         (own_file, own), *workspaces = settings
-        self._public = own.public
+        self.aliases, self._public = aliases, own.public
         self.names = {IGNORE_FILE, *(OTHER_IGNORE_FILES if own.other_ignore_files else ())}
         self._fixed = [default_rules(own.public, state.resolve().as_posix())]
         stated = [(root, own_file, own) for root in self.roots.values()]
@@ -100,4 +106,6 @@ class Rulebook:
 
     def _assembled(self) -> Paths:
         sets = [rules for file in self._files.values() for rules in file.sets]
-        return Paths([*sets, *self._fixed[::-1]], self.roots, self.home, real_file)
+        return Paths(
+            [*sets, *self._fixed[::-1]], self.roots, self.home, real_file, self.aliases.undone
+        )

@@ -66,6 +66,9 @@ class Privacy(_Section):
     aliases: bool = True
 
 
+Sections = list[tuple[Path, Privacy]]  # each with the file that holds it
+
+
 class Settings(_Section):
     model: str | None = None  # prices text, and requests that name no model
     privacy: Privacy = Privacy()
@@ -101,9 +104,7 @@ def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings
     return _merged(*_stamped(roots, environ))
 
 
-def privacy_settings(
-    roots: Sequence[Path], environ: Mapping[str, str]
-) -> list[tuple[Path, Privacy]]:
+def privacy_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Sections:
     """Each file's own section, the user's first. They add up rather than override."""
     files = _stamped(roots, environ)
     return [(path, _read(path, changed, files[0][0]).privacy) for path, changed in files]

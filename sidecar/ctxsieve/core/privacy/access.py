@@ -10,45 +10,11 @@ from ctxsieve.core.transcript import Part
 
 # Beyond plain viewers: programs whose output gives away the files that they are handed.
 _REVEALING = frozenset(
-    [
-        "ack",
-        "ag",
-        "awk",
-        "base32",
-        "base64",
-        "bzcat",
-        "column",
-        "comm",
-        "cut",
-        "dd",
-        "diff",
-        "egrep",
-        "fgrep",
-        "fold",
-        "gawk",
-        "gc",
-        "grep",
-        "hexdump",
-        "iconv",
-        "jq",
-        "od",
-        "openssl",
-        "paste",
-        "pdftotext",
-        "rev",
-        "rg",
-        "select-string",
-        "sort",
-        "sqlite3",
-        "strings",
-        "tr",
-        "type",
-        "uniq",
-        "xxd",
-        "xzcat",
-        "yq",
-        "zcat",
-    ]
+    """
+    ack ag awk base32 base64 bzcat column comm cut dd diff egrep fgrep fold gawk gc grep hexdump
+    iconv jq od paste pdftotext rev rg select-string sort sqlite3 strings tr type uniq xxd xzcat yq
+    zcat
+    """.split()  # noqa: SIM905
 )
 _PATTERN_FIRST = ("ack", "ag", "awk", "egrep", "fgrep", "gawk", "grep", "jq", "rg", "yq")
 _GIT_REVEALING = ("blame", "cat-file", "diff", "grep", "log", "show")
@@ -67,7 +33,7 @@ def shown(call: Part, action: Action, paths: Paths) -> list[str]:
         return list(dict.fromkeys(found))
     named = action.reads
     if action.verb in (Verb.READ, Verb.SEARCH, Verb.OTHER):
-        named += tuple(_path_arguments(call, action))
+        named += tuple(_path_arguments(call))
     elif action.verb is Verb.EDIT:  # the result of an edit quotes the lines around it
         named = action.writes
     return list(dict.fromkeys(map(paths.absolute, named)))
@@ -126,9 +92,9 @@ def _revealed(command: Command) -> list[str]:
     return [w.removeprefix("if=") for w in operands] if command.program in _REVEALING else []
 
 
-def _path_arguments(call: Part, action: Action) -> Iterator[str]:
-    if action.verb is Verb.OTHER and not re.search("read|view|open|get_file", call.tool.lower()):
-        return
+def _path_arguments(call: Part) -> Iterator[str]:
+    if not re.search("read|view|open|get_file|grep|content", call.tool.lower()):
+        return  # a list of names is no content
     for key, value in arguments_of(call.text).items():
         if re.search("path|file", key.lower()):
             items = value if isinstance(value, list) else [value]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ctxsieve.core.privacy.known import places
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH, Span
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH, Span, splice
 
 _SEPARATOR = re.compile(r"(?:\\*/|\\+|%2[fF]|%5[cC])$")
 _DASHED = re.compile(r"(?:^|[^\w-])(?:[A-Za-z]-)?-$")
@@ -18,43 +18,11 @@ _PATH_SO_FAR = re.compile(
 )
 # These identify nobody, and are everyday words in code.
 _GENERIC = frozenset(
-    [
-        "admin",
-        "administrator",
-        "app",
-        "build",
-        "code",
-        "codespace",
-        "data",
-        "debian",
-        "dev",
-        "developer",
-        "docker",
-        "git",
-        "guest",
-        "home",
-        "node",
-        "opt",
-        "project",
-        "repo",
-        "root",
-        "runner",
-        "src",
-        "srv",
-        "test",
-        "testbed",
-        "tmp",
-        "ubuntu",
-        "user",
-        "usr",
-        "var",
-        "vscode",
-        "web",
-        "work",
-        "workspace",
-        "workspaces",
-        "www",
-    ]
+    """
+    admin administrator app build code codespace data debian dev developer docker git guest home
+    node opt project repo root runner src srv test testbed tmp ubuntu user usr var vscode web work
+    workspace workspaces www
+    """.split()  # noqa: SIM905
 )
 
 
@@ -109,6 +77,9 @@ class Aliases:
             alone = not (text[at - 1 : at].isalnum() or text[end : end + 1].isalnum())
             if alone and _PATH_SO_FAR.search(text[max(0, at - 300) : at]):
                 yield Span(at, end, LOCAL_PATH, self._user_alias)
+
+    def undone(self, text: str) -> str:
+        return splice(text, self.used(text))
 
     def used(self, text: str) -> Iterator[tuple[int, int, str]]:
         """Each alias in the text, as (start, end, what it stands for)."""

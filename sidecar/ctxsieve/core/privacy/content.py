@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, count, groupby
 
+from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 from ctxsieve.core.privacy.rarity import is_telling
 from ctxsieve.core.privacy.seeds import SEED, Seeds
@@ -76,6 +77,7 @@ class Content:
     def find(self, view: Squashed) -> list[Span]:
         stream, seeds, done, spans = view.stream, self._seeds, 0, []
         for word in compress(count(0, 8), map(view.hits.__contains__, view.words)):
+            checkpoint()
             for at in range(max(word - 7, done - SEED + 1, 0), word + 1):
                 for line, offset in seeds.get(stream[at : at + SEED], ()):
                     if found := self._grown(view, line, offset, at):

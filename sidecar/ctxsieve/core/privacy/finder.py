@@ -21,7 +21,6 @@ from ctxsieve.core.privacy.placeholders import (
     Span,
     Vault,
     has_placeholder,
-    splice,
 )
 from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.core.privacy.squashed import COLOUR, Squashed
@@ -47,7 +46,6 @@ class Finder:
 
     def spans(self, text: str, learned: bool = True, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
-        checkpoint()
         found = list(self._uncoloured(text, learned)) if "\x1b" in text else []
         seeded, listed = self.holdings.seeded.screen(text)
         view = Squashed(text, self.holdings.seeded.words) if seeded or self.earlier else None
@@ -56,10 +54,10 @@ class Finder:
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
         if learned and self.learnt.values:
             secrets += self.learnt.find(text, hits)
+        checkpoint()
         if secrets:
             found += self._not_allowed(text, secrets)
         if view:
-            checkpoint()
             found += self.holdings.content.find(view) if hits else ()
             found += self.earlier.find(view) if self.earlier else ()
         found += more
@@ -74,11 +72,11 @@ class Finder:
 
     @cached_property
     def _listed(self) -> Callable[[str], str | None]:
-        aliases, paths = self.aliases, self.paths
+        paths = self.paths
 
         @lru_cache(maxsize=20_000)
         def listed(path: str) -> str | None:
-            path = paths.absolute(splice(path, aliases.used(path)))
+            path = paths.absolute(path)
             return path if paths.listed(path) else None
 
         return listed

@@ -9,10 +9,13 @@ from collections.abc import Callable
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 
 # RE2: no text without it holds a listing.
-CUE = rb'(?:^|\n|\\n|": ?")(?:[A-Za-z]:)?\w*[./\\~@+_\x80-\xff-][\w./\\~@+\x80-\xff-]*:|\+\+\+ '
+CUE = (
+    rb'(?:^|\n|\\n|": ?")(?:[\w~@+\x80-\xff-]*[./\\][\w./\\~@+\x80-\xff-]*:'
+    rb"|[\w~@+\x80-\xff-]+:(?:\d+:|[\\/]))|\+\+\+ \S"
+)
 
 # In the view below, \r\n stands for an escaped line break.
-_NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):")
+_NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):(?:\d++(:))?")
 _ESCAPED_BREAK = re.compile(r"\\n")
 _WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
@@ -30,8 +33,8 @@ def find_listed(text: str, private: Callable[[str], str | None]) -> list[Span]:
         view = _ESCAPED_BREAK.sub("\r\n", view)
         if opening := _WRAPPED.search(view, 0, 400):  # the first line of a wrapped result
             view = f"{view[: opening.end() - 2]}\r\n{view[opening.end() :]}"
-    for path in set(_NAMED.findall(view)):
-        if not path.isalnum() and (source := private(path)):
+    for path, number in set(_NAMED.findall(view)):
+        if (number or "." in path or "/" in path or "\\" in path) and (source := private(path)):
             prefix = rf"\n{re.escape(path)}(?::\d+:|-\d+-|:(?:\r?\n(?=  Line ))?)"
             for found in re.finditer(prefix, view):
                 line = _character(text, found.start())

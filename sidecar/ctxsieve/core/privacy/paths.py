@@ -102,10 +102,12 @@ class Paths:
         roots: Mapping[str, str],
         home: str,
         real_file: Callable[[str], str | None],
+        unaliased: Callable[[str], str] = str,
     ) -> None:
         """`roots` maps each workspace folder, as given, to its real path. `real_file` follows
         links, and gives None where there is no file."""
         self.sets, self.roots, self.home, self.real_file = sets, roots, home, real_file
+        self._unaliased = unaliased
         self.root = next(iter(roots.values()))
         self._by_base: dict[str, list[RuleSet]] = {}
         for rules in sets:
@@ -114,6 +116,7 @@ class Paths:
 
     def absolute(self, path: str, folder: str | None = None) -> str:
         """However a call or a person spelled it."""
+        path = self._unaliased(path)
         path = path.removeprefix("file://").removeprefix("\\\\?\\").replace("\\", "/")
         path = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: self.home, path)
         if _DRIVE.match(self.root):  # as Git Bash and file URLs spell drives

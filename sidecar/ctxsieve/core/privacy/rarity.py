@@ -42,6 +42,7 @@ _BOILERPLATE = re.compile(
     re.M,
 )
 _WEIGHT = 10  # characters in uncommon words
+_CODE = re.compile(r"[=(){}<>\[\]_]|:\s*$|\w\.\w\w")
 _LOCAL = re.compile(r"[\w+]+://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|[a-z-]+)(?::\d+)?(?:/|$)")
 _PATH = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]|\w+:///")
 _ADDRESS = re.compile(r"(?!127\.|0\.|255\.)\d{1,3}(?:\.\d{1,3}){3}")
@@ -56,7 +57,10 @@ def _weight(text: str) -> int:
 def is_telling(text: str) -> bool:
     """Whether these lines identify their file, unlike `import os` or `return self.value`."""
     text = _BOILERPLATE.sub("", text[:2000])
-    return _weight(text) >= _WEIGHT or any(is_random(word) for word in text.split())
+    weight, pieces = _weight(text), text.split()
+    # Code repeats itself from file to file far more than sentences do.
+    is_sentence = len(pieces) >= 4 and not _CODE.search(text)
+    return weight >= (4 if is_sentence else _WEIGHT) or any(map(is_random, pieces))
 
 
 def is_rare(value: str, *, named: bool) -> bool:
@@ -64,7 +68,9 @@ def is_rare(value: str, *, named: bool) -> bool:
 
     `named` is for a value that is known to be sensitive, which lowers the bar.
     """
-    if len(value) < (6 if named else 8) or len(set(value)) < 4 or is_blanked(value):
+    if len(value) < (6 if named else 8) or len(set(value)) < 4:
+        return False
+    if not named and is_blanked(value.replace(".example", "")):
         return False
     if is_random(value, 12) and "://" not in value:
         return True

@@ -4,12 +4,10 @@ import base64
 import binascii
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ctxsieve.core import jsontext
-from ctxsieve.core.actions import Verb, action_of
-from ctxsieve.core.privacy import access
 from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.literals import strings_in
 from ctxsieve.core.privacy.placeholders import (
@@ -25,8 +23,8 @@ from ctxsieve.core.privacy.placeholders import (
     splice,
 )
 from ctxsieve.core.privacy.rarity import is_rare
+from ctxsieve.core.privacy.reads import judge_result, private_reads
 from ctxsieve.core.privacy.secrets import looks_secret
-from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part
 
 __all__ = ["Finding", "Redacted", "Redactor"]
@@ -34,8 +32,7 @@ __all__ = ["Finding", "Redacted", "Redactor"]
 Edits = Sequence[tuple[int, int, str]]
 
 
-@dataclass(frozen=True, slots=True)
-class Redacted:
+class Redacted(NamedTuple):
     text: str
     findings: tuple[Finding, ...] = ()
 
@@ -87,7 +84,7 @@ class Redactor:
                 if redacted.findings:
                     part = replace(part, kind=Kind.RESULT if part.call_id else Kind.TEXT)
             elif part.kind is Kind.RESULT:
-                redacted = self._result(part, calls.get(part.call_id), learned)
+                redacted = self._result(part.text, calls.get(part.call_id), learned)
             elif part.kind is Kind.TEXT:
                 redacted = self._text(part.text, learned)
             else:
@@ -100,16 +97,13 @@ class Redactor:
         """Makes the placeholders that `text` would get restorable."""
         self._findings(text, self.finder.spans(text), self.vault.keep)
 
-    def with_real_paths(self, call: Part) -> Part:
-        """For telling which files it touches. Shell quoting is not minded."""
-        used = self.finder.aliases.used
-        return call.with_text(splice(call.text, used(call.text)))
-
     def _text(
         self, text: str, learned: bool, more: Iterable[Span] = (), notices: bool = True
     ) -> Redacted:
         spans = self.finder.spans(text, learned, more)
-        if spans and self._learn(text, spans) and learned:
+        if not spans:
+            return Redacted(text)
+        if self._learn(text, spans) and learned:
             spans = self.finder.spans(text, learned, spans)  # it may stand bare here as well
         return _applied(text, self._findings(text, spans, self.vault.keep, notices))
 
@@ -180,49 +174,14 @@ class Redactor:
             redacted = self._text(value, learned, notices=not is_call)
         return Redacted(redacted.text, (*restored, *redacted.findings))
 
-    def _private_reads(self, call: Part | None) -> tuple[list[str], bool]:
-        """The private files that the call shows, and whether it shows nothing else."""
-        if call is None:
-            return [], False
-        action = action_of(call := self.with_real_paths(call))
-        shown = access.shown(call, action, self.paths)
-        # A mere word in a command may look like a private file's name; a viewer's operand is one.
-        sure = {self.paths.absolute(path) for path in action.reads}
-        private = [
-            self.paths.name(path)
-            for path in shown
-            if self.paths.rule(path) and (path in sure or self._is_there(path))
-        ]
-        if not private or action.verb is Verb.EDIT:
-            return private, False
-        others = [c for c in commands(action.command) if not c.piped and c.program != "cd"]
-        return private, len(private) == len(shown) and len(others) <= 1
-
-    def _is_there(self, path: str) -> bool:
-        return bool(self.paths.real_file(path) or self.paths.listed(path.rpartition("/")[0] + "/"))
-
-    def _result(self, part: Part, call: Part | None, learned: bool) -> Redacted:
-        text = part.text
-        private, alone = self._private_reads(call)
-        if not private or _is_mere_error(text) or text.startswith("[ctxsieve: withheld: "):
-            return self._text(text, learned)
-        holdings, is_edit = self.finder.holdings, action_of(call).verb is Verb.EDIT
-        files = [holdings.files.get(name) for name in private]
-        if alone or not all(file and file.digest and file.text for file in files):
-            return (
-                self._text(text, learned)
-                if is_edit and "\n" not in text
-                else (_withheld(private[0], text))
-            )
-        lines = [span for name in private for span in holdings.content.find_any_line(name, text)]
-        piped = any(command.piped for command in commands(action_of(call).command))
-        recognised = lines or is_edit or "withheld, from private file" in text
-        if not recognised or (piped and not lines and not has_placeholder(text)):
-            return _withheld(private[0], text)  # it came out in some shape that we cannot know
-        return self._text(text, learned, lines)
+    def _result(self, text: str, call: Part | None, learned: bool) -> Redacted:
+        verdict = judge_result(self.finder, text, call)
+        if isinstance(verdict, str):
+            return _withheld(verdict, text)
+        return self._text(text, learned, verdict)
 
     def _media(self, data: str, call: Part | None) -> Redacted:
-        if private := self._private_reads(call)[0]:
+        if private := private_reads(self.finder, call)[0]:
             return _withheld(private[0], data)
         if "://" in data[:20]:
             secret = any(span.kind != LOCAL_PATH for span in self.finder.spans(data))
@@ -245,13 +204,3 @@ def _applied(text: str, findings: tuple[Finding, ...]) -> Redacted:
 
 def _withheld(name: str, text: str) -> Redacted:
     return _applied(text, (Finding(PRIVATE_FILE, file_notice(name), name, 0, len(text)),))
-
-
-def _is_mere_error(text: str) -> bool:
-    """That a file is missing gives nothing away, and the agent needs to know it."""
-    lines = text.strip().split("\n")
-    missing = ("No such file", "File does not exist", "File not found", "ENOENT")
-    framing = ("Exit code", "Chunk ID", "Wall time", "Process exited", "Original token", "Output:")
-    return len(text) < 600 and all(
-        line.startswith(framing) or any(words in line for words in missing) for line in lines
-    )
