@@ -5,7 +5,8 @@ import { inert, plural, tokens } from "./format";
 import type { Sidecar } from "./sidecar";
 import { chosenModel } from "./status";
 
-const SESSION = "copied from the editor";
+/** The ledger's name for these bundles, which are no agent's session. */
+export const COPIES = "copied from the editor";
 const MOST_FILES = 500;
 
 export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promise<void> {
@@ -29,7 +30,7 @@ export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promis
   if (!budget) return;
 
   const { request, report } = await sidecar.call("ctxsieve/context/bundle", {
-    session: SESSION,
+    session: COPIES,
     format: "openai-chat",
     request: { model: chosenModel(), messages: [{ role: "user", content: goal }] },
     files: files.map((file) => file.fsPath),

@@ -2,6 +2,7 @@
 
 import * as fs from "node:fs";
 import * as vscode from "vscode";
+import { COPIES } from "./bundle";
 import { clock, dollars, inert, plural, reason, tokens } from "./format";
 import { describeFinding } from "./pages";
 import type { Alert, LedgerEntry, SessionInfo } from "./protocol";
@@ -59,9 +60,10 @@ export class Sessions {
     try {
       if (this.sidecar.running) await this.announceNew();
       if (!this.tree.view.visible) return;
-      const { sessions } = this.sidecar.running
+      const all = this.sidecar.running
         ? await this.sidecar.call("ctxsieve/session/list", {})
-        : { sessions: [] };
+        : undefined;
+      const sessions = all?.sessions.filter(({ session }) => session !== COPIES) ?? [];
       const listed = JSON.stringify(sessions);
       if (listed !== this.shown)
         this.tree.show(sessions.map((session, index) => this.sessionRow(session, index === 0)));
@@ -82,7 +84,7 @@ export class Sessions {
 
   private announce(session: string, alert: Alert): void {
     const key = JSON.stringify([session, alert.code]);
-    if (this.announced.has(key)) return;
+    if (session === COPIES || this.announced.has(key)) return;
     this.announced.add(key);
     if (!vscode.workspace.getConfiguration("ctxsieve").get("alerts")) return;
     void vscode.window

@@ -68,7 +68,9 @@ export class Status {
         true,
       );
     const editor = vscode.window.activeTextEditor;
-    if (!editor || editor.document.uri.scheme === "output") return this.item.hide();
+    if (!editor || editor.document.uri.scheme === "output") {
+      return this.show("$(filter) ctxsieve", "Show agent sessions", "ctxsieve.sessions.focus");
+    }
 
     const { document } = editor;
     const selected = editor.selections.filter((selection) => !selection.isEmpty);

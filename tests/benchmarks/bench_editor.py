@@ -25,8 +25,10 @@ LINES, EDITS, HUGE_CHARACTERS, IDLE_SECONDS = 5000, 40, 20_000_000, 10
 SOURCE = (".py", ".ts", ".js", ".go", ".rs", ".java", ".c", ".md")
 
 
-def source(folder, enough):
-    files = sorted(path for path in folder.glob("**/*") if path.suffix in SOURCE and path.is_file())
+def source(enough):
+    folder = Path(sys.argv[1] if sys.argv[1:] else sysconfig.get_path("stdlib"))
+    found = folder.glob("**/*" if sys.argv[1:] else "*.py")
+    files = sorted(path for path in found if path.suffix in SOURCE and path.is_file())
     random.Random(0).shuffle(files)
     texts, size = [], 0
     for path in cycle(files or sys.exit(f"{folder} holds no source files")):
@@ -98,9 +100,7 @@ def seen(server):
 
 
 def main():
-    text = source(
-        Path(sys.argv[1] if sys.argv[1:] else sysconfig.get_path("stdlib")), HUGE_CHARACTERS
-    )
+    text = source(HUGE_CHARACTERS)
     lines = split_lines(text)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "project")

@@ -27,7 +27,7 @@ def test_python():
             pass
         """
         # a comment at the margin
-                if item:
+                if item == '"""':
                     send(
                         query
                     )

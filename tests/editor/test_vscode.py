@@ -15,7 +15,7 @@ TOKEN = fake_secret()
 PLAN = "The launch moves to the ninth of March, pending the audit of the warehouse."
 FILES = {
     "plan.md": f"# Plan\n\n{PLAN}\n",
-    "app.py": f'import os\n\nKEY = "{TOKEN}"\n\n\ndef total():\n' + "    n = 1000 + 1000\n" * 60,
+    "app.py": f'import os\n\nKEY = "{TOKEN}"\n\n\ndef total():\n' + "    n = 1000 + 1000\n" * 25,
     "a.txt": "alpha\n",
     "b.txt": "beta\n",
     ".ctxsieve.toml": "[alerts]\nspend_limit = 1\n",
@@ -122,7 +122,7 @@ def test_a_secret_its_preview_and_its_quick_fix(window):
     window.open("app.py")
     window.code.get_by_text(TOKEN).click()
     window.command("Quick Fix...")
-    fixes = window.page.locator(".action-widget")
+    fixes = window.page.locator(".action-widget").first
     expect(fixes).to_contain_text("Allow this github-token")
     window.page.keyboard.press("Enter")
     expect(window.page.locator(".squiggly-warning")).to_have_count(0)

@@ -135,6 +135,16 @@ def test_a_flood_of_findings_is_capped_and_says_so(server, workspace):
     assert last["message"].startswith("5 more")
 
 
+def test_a_large_file_is_checked_to_its_end(server, workspace):
+    line = "some text, " * 9 + "\n"
+    block = line * 1999 + f"{'.' * 79} {TOKEN} {'.' * 78}\n"
+    text = block + block[100:] * 6  # each token lies across a multiple of 200,000 characters
+    found = Document(server, workspace / "big.txt", text).published(*["github-token"] * 7)
+    lines = text.splitlines()
+    for start, end in ((each["range"]["start"], each["range"]["end"]) for each in found):
+        assert lines[start["line"]][start["character"] : end["character"]] == TOKEN
+
+
 def test_a_command_with_wrong_arguments_is_refused(server):
     for arguments in ([], ["a"], [{"file": "a"}]):
         with pytest.raises(RpcError) as refusal:

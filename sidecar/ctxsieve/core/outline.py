@@ -25,6 +25,7 @@ _STATEMENT = re.compile(
 _CLOSER = re.compile(r"\}|end\b")
 _CONTINUATION = (")", "]", "{", "where", "public:", "private:", "protected:")
 _COMMENT = ("#", "//")
+_STRING = re.compile(r"""(?:"{3}.*?"{3}|'{3}.*?'{3})|("{3}|'{3})|"[^"]*"|'[^']*'""")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(=+)|-+)\s*$")
@@ -76,8 +77,13 @@ def _blocks(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
             stack.append((depth, number))
         end = number + 1
         if '"""' in text or "'''" in text:
-            quote = next((mark for mark in ('"""', "'''") if text.count(mark) % 2), "")
+            quote = _left_open(text)
     yield from ((start, end) for _, start in stack if end - start > 1)
+
+
+def _left_open(text: str) -> str:
+    """The quotes of a long string that begins in this line and does not end there."""
+    return next((found[1] for found in _STRING.finditer(text) if found[1]), "")
 
 
 def _declared(lines: Sequence[str], start: int, end: int) -> str | None:

@@ -1,19 +1,23 @@
 """What an open document would cost an agent, and what would be withheld from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
+from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.cost import Price, Usage
 from ctxsieve.core.costly import Costly, costly
 from ctxsieve.core.privacy.paths import Rule
 from ctxsieve.core.privacy.placeholders import Finding
+from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.service import Service
-from ctxsieve.service.document_sizes import Meter, Sizes
+from ctxsieve.service.document_sizes import LARGE, Meter, Sizes
 
 RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
 TYPICAL_RUN = 30  # requests
 FALLBACK_MODEL = "claude-sonnet-5-5"
+
+_WINDOW, _MARGIN = 200_000, 16_000  # characters
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,22 @@ def analyse(
         price=service.pricing.price(model, sizes.file.tokens),
         costly=costly(path or PurePath(), text),
         rule=rule,
-        findings=() if rule else redactor.find(text),
+        findings=() if rule else list(_findings(redactor, text)),
         basis=f"{redactor.version} {model} {service.pricing.price(model)} {service.counter.ready}",
     )
+
+
+def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:
+    """A large text goes in overlapping windows: one long match would hold up every thread."""
+    step = _WINDOW if len(text) > LARGE else LARGE
+    done = 0
+    for start in range(0, len(text), step):
+        checkpoint()
+        top = max(start - _MARGIN, 0)
+        for found in redactor.find(text[top : start + step + _MARGIN]):
+            if top + found.end > max(start, done) and top + found.start < start + step:
+                yield replace(found, start=max(top + found.start, done), end=top + found.end)
+                done = top + found.end
 
 
 def default_model(service: Service) -> str:
