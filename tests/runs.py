@@ -4,9 +4,7 @@ import json
 import random
 import re
 
-WORDS = (
-    "amber birch cedar delta ember fjord grove heath inlet jetty knoll ledge marsh north".split()
-)  # noqa: SIM905
+WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet", "jetty")
 
 
 def source(name, lines=60):

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -59,7 +60,7 @@ def test_frozen_requests_keep_their_prefix_and_handles_across_a_restart(workspac
         replies += growing(server, run, start=33, history="frozen", goal="another goal")
         first_cut = replies[-1][1]["cuts"][0]
         assert recall(server, first_cut["handle"]) == log("worker0", 600)
-    for (earlier, _), (later, report) in zip(replies, replies[1:], strict=False):
+    for (earlier, _), (later, report) in itertools.pairwise(replies):
         assert later[: len(earlier)] == earlier and not report["rewritten"]
     assert report["tokens"]["after"] < report["tokens"]["before"] / 5
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import time
 
@@ -48,7 +49,7 @@ def test_rewrites_are_rare_lower_the_bill_and_survive_a_restart(workspace):
     assert 1 <= sum(report["rewritten"] for report in reports) <= 12
     before, after = (sum(report["cost"][key] for report in reports) for key in ("before", "after"))
     assert after < 0.9 * before
-    for (earlier, _), (later, report) in zip(replies, replies[1:], strict=False):
+    for (earlier, _), (later, report) in itertools.pairwise(replies):
         assert is_paired(later) and (later[: len(earlier)] != earlier) == report["rewritten"]
     with sidecar(workspace) as server:
         assert bundle(server, run, body=CLAUDE)[0] == replies[-1][0]
@@ -128,7 +129,7 @@ def test_signed_reasoning_freezes_the_history_even_in_a_fork(server):
     run = thinking_run(25)
     replies = growing(server, run, format="anthropic", budget=4000)
     replies.append(bundle(server, run + thinking_step("z", "ok"), "fork", format="anthropic"))
-    for (earlier, _), (later, report) in zip(replies, replies[1:], strict=False):
+    for (earlier, _), (later, report) in itertools.pairwise(replies):
         assert (
             unmarked(later[: len(earlier)]) == unmarked(earlier) and report["history"] == "frozen"
         )
