@@ -83,3 +83,8 @@ def test_commentary_before_a_call_is_no_finish():
     call = Message(Role.ASSISTANT, (Part(Kind.CALL, "{}", "b", "Bash"),))
     assert watched(transcript.messages).warnings
     assert not watched([*transcript.messages, call]).warnings
+
+
+def test_the_user_may_want_nothing_run():
+    log = ClaudeLog().user("Change it; no need to run the tests.").tool(*EDIT).reply("Done.")
+    assert not watched(read_transcripts(jsonl(log.records))[0].messages).warnings

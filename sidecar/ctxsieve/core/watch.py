@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.core.audit.needs import OLD_TEXT
+from ctxsieve.core.audit.pieces import is_prompt
 from ctxsieve.core.audit.steps import named_strings, readable, whole_results
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
@@ -28,6 +29,8 @@ _LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t|[:|] ?)", re.M)
 _HANDS_BACK = re.compile(r"\?(?:\W|$)|\bwait")  # a reply that asks or waits is not finished
 _ADMITTED = re.compile(r"fail|error|broke", re.I)
 _CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
+_TEST_FILE = re.compile(r"(?:^|[._-])(?:test|spec)s?[._-]")
+_EXCUSED = re.compile(r"(?:no need to|don.t|do not) (?:run|test)", re.I)
 _SCRATCH = re.compile(r"^(?:/private|/var)?/tmp/")
 _FINISHING_TOOLS = ("finish", "submit", "attempt_completion")
 _DELEGATING_TOOLS = ("task", "agent", "wait_agent")  # what a side agent ran is not seen here
@@ -55,6 +58,7 @@ class Watch:
         self._untested: dict[str, int] = {}
         self._failing: tuple[int, str] | None = None
         self._edited = False
+        self._excused = False  # the user asked for nothing to be run
 
     @property
     def warnings(self) -> list[Warning]:
@@ -70,6 +74,8 @@ class Watch:
             self._last_words = None
         self._end_reply()
         self._replying = False
+        if is_prompt(message):
+            self._excused = bool(_EXCUSED.search(message.text[:_OPENING]))
         for part in whole_results(message):
             if call := calls.get(part.call_id):
                 self._result(call, part)
@@ -174,8 +180,9 @@ class Watch:
         for path in action.writes:
             self._missing.clear()
             if _CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
-                self._untested.setdefault(_name(path), self._step)
                 self._edited = True
+                if not self._excused and not _TEST_FILE.search(_name(path)):
+                    self._untested.setdefault(_name(path), self._step)
 
     def _note_run(self, outcome: Outcome) -> None:
         self._untested.clear()

@@ -77,3 +77,13 @@ def test_a_value_of_the_wrong_type_never_crashes(data):
         parts = [part for run in log.runs for message in run.messages for part in message.parts]
         assert all(isinstance(part.text, str) for part in parts)
         assert usage(log).prompt_tokens >= 0
+
+
+def test_lines_gathered_into_a_list():
+    assert read_transcripts(json.dumps(RECORDS, indent=1)) == read_transcripts(LINES)
+
+
+@pytest.mark.parametrize(("count", "output", "skipped"), [("12", 12, 0), ("n/a", 0, 1), (-1, 0, 1)])
+def test_a_count_is_read_or_named_as_skipped(count, output, skipped):
+    log = read(jsonl(ClaudeLog().user("go").reply("ok", output_tokens=count).records))
+    assert (usage(log).output_tokens, log.skipped.total()) == (output, skipped)

@@ -80,6 +80,10 @@ def read_log(stream: IO[bytes], log: Log) -> Log:
 def read_document(document: Any, log: Log, text: str = "") -> Log:
     """With the document's `text`, messages know their lines."""
     head = document if isinstance(document, dict) else {"": document}
+    if isinstance(document, list):  # JSON Lines that were gathered into one list
+        for record in document[:_OPENING_LINES]:
+            if format := next((each for each in _BY_LINE[:-1] if _fits(each, record)), None):
+                return _read(format(log, record), _items(document, text, ""))
     for format in FORMATS:
         key = next((key for key in format.lists if isinstance(head.get(key), list)), None)
         if key is not None and _fits(format, head):
@@ -87,8 +91,7 @@ def read_document(document: Any, log: Log, text: str = "") -> Log:
                 reader = format(log, head)
             except _WRONG_SHAPE:
                 raise InputError(f"a malformed {format.agent} log") from None
-            lines = chain(item_lines(text, key), repeat(0))
-            return _read(reader, zip(lines, head[key], strict=False))
+            return _read(reader, _items(head[key], text, key))
     raise InputError(_UNKNOWN)
 
 
@@ -105,6 +108,10 @@ def _fits(format: type[Reader], head: Record) -> bool:
         return format.fits(head)
     except _WRONG_SHAPE:
         return False
+
+
+def _items(items: list[Any], text: str, key: str) -> Iterator[tuple[int, Any]]:
+    return zip(chain(item_lines(text, key), repeat(0)), items, strict=False)
 
 
 def _records(lines: Iterable[bytes], log: Log) -> Iterator[tuple[int, Any]]:

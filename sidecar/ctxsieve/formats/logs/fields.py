@@ -18,8 +18,12 @@ def name(value: object) -> str | None:
 
 
 def tokens(source: dict[str, Any], key: str) -> int:
-    value = source.get(key)
-    return int(value) if isinstance(value, (int, float)) and 0 < value < _MOST_TOKENS else 0
+    """Raises ValueError for what is no number, which must not pass for zero."""
+    value = source.get(key) or 0
+    count = value if type(value) is int else float(value)
+    if not 0 <= count < _MOST_TOKENS:
+        raise ValueError("not a number of tokens")
+    return int(count)
 
 
 def instant(value: object) -> float | None:

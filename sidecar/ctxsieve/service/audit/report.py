@@ -79,7 +79,7 @@ def _saving(points: Sequence[Point], priced: bool) -> wire.Saving | None:
     steps = [point.replayed for point in points]
     if not steps:
         return None
-    saved = sum(each.step.cost - each.cost for each in steps)
+    saved = round(sum(each.step.cost - each.cost for each in steps), 12) or 0  # never -1e-17
     input_cost = sum(each.step.cost - each.step.output_cost for each in steps)
     return wire.Saving(
         cost=saved if priced else None,
