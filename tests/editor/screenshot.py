@@ -11,6 +11,7 @@ from tests.editor import vscode
 from tests.fakes import fake_secret
 from tests.support import sidecar
 
+VIEWPORT = {"width": 1520, "height": 800}
 QUOTE = "Wholesale partners keep the launch discount until the merger closes."
 CHECKOUT = f"""from decimal import Decimal
 
@@ -48,13 +49,13 @@ FILES = {
     ".env": f"STRIPE_KEY={fake_secret('stripe-key')}\n",
     ".ctxsieveignore": "/notes/\n",
 }
-PASSING = "".join(f"tests/test_cart.py::test_line[{n}] PASSED\n" for n in range(400))
+PASSING = "".join(f"tests/test_cart.py::test_line[{n}] PASSED\n" for n in range(24))
 STEPS = {
     "cat checkout.py": CHECKOUT,
     "cat .env": FILES[".env"],
-    "pytest -v": f"{PASSING}FAILED tests/test_tax.py::test_rounding\n=== 1 failed, 400 passed in 2s ===",
+    "pytest -v": f"{PASSING}FAILED tests/test_tax.py::test_rounding\n=== 1 failed, 24 passed in 2s ===",
     "git diff --stat": " checkout.py | 2 +-",
-    "pytest -v tests": f"{PASSING}=== 401 passed in 2s ===",
+    "pytest -v tests": f"{PASSING}=== 25 passed in 2s ===",
 }
 
 
@@ -77,9 +78,10 @@ def run_session(harness):
 
 def arrange(window):
     window.command("Focus on Agent Sessions View")
-    window.row("what left the machine").click()
-    window.command("View: Move Focused View")
+    window.command("View: Move View")
+    window.pick("Agent Sessions")
     window.pick("New Secondary Side Bar Entry")
+    window.page.get_by_text("what left the machine").click()
     window.command("View: Show Explorer")
     window.file("notes").click()
     for name in ("AGENTS.md", "pricing.md", "checkout.py"):
@@ -101,11 +103,18 @@ def main(picture):
             (project / name).write_text(text)
         with sidecar(project, env) as harness:
             run_session(harness)
-        settings = {"workbench.colorTheme": "Default Dark Modern", "breadcrumbs.enabled": False}
+        settings = {
+            "workbench.colorTheme": "Default Dark Modern",
+            "breadcrumbs.enabled": False,
+            "ctxsieve.hintThreshold": 80,
+            "editor.hover.above": False,
+        }
         with (
             vscode.chromium() as browser,
             vscode.code_server(env, settings) as address,
-            vscode.window(browser, address, project, device_scale_factor=1.5) as window,
+            vscode.window(
+                browser, address, project, viewport=VIEWPORT, device_scale_factor=1.5
+            ) as window,
         ):
             arrange(window)
             window.page.screenshot(path=picture)

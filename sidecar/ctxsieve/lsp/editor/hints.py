@@ -85,7 +85,7 @@ def _explanation(size: Size, analysis: Analysis) -> types.MarkupContent:
             f"- {_literal(once)} to send once",
             f"- {_literal(run)} to keep in context for {TYPICAL_RUN} requests, with caching",
             "",
-            f"{model} charges {_rate(price.input)} per million input tokens, "
+            f"{model} charges {_rate(price.input)} per million input tokens,  ",
             f"{_rate(price.cache_write)} to cache and {_rate(price.cache_read)} to reread them.",
         ]
     else:
