@@ -109,8 +109,8 @@ def lacking(saving: Saving) -> str:
     lacked, steps = saving.lacking_steps, saving.dependent_steps
     if not lacked:
         return "No step would have lacked anything that it used"
-    share = f"{lacked:,} of {count(steps, 'step')} that used history ({percent(lacked / steps)})"
-    return f"{share} would have lacked some"
+    share = f"{lacked:,} of {count(steps, 'step')} ({percent(lacked / steps)})"
+    return f"{share} would have lacked history that it used"
 
 
 def sieved(done: Sieved) -> str:

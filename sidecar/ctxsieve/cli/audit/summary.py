@@ -12,7 +12,7 @@ from ctxsieve.core.audit.pieces import HARNESS
 from ctxsieve.core.cost import dollars
 from ctxsieve_protocol.audit import Analysis, AuditReport, Location, NamedSpend, Portion, Spend
 
-_HEADING, _BAR = 10, 12  # columns
+_HEADING, _BAR, _WIDE = 10, 10, 100  # columns
 _ALWAYS, _WANTED, _SPACING, _DETAIL, _EXTRA = range(5)
 
 
@@ -20,11 +20,14 @@ _ALWAYS, _WANTED, _SPACING, _DETAIL, _EXTRA = range(5)
 class _Row:
     rank: int
     text: Text
+    place: str = ""  # stays whole when the text is cut
 
 
-def _row(rank: int, *spans: str | tuple[str, str]) -> _Row:
+def _row(rank: int, *spans: str | tuple[str, str], at: Location | None = None) -> _Row:
     styled = ((span, "") if isinstance(span, str) else span for span in spans)
-    return _Row(rank, Text.assemble(*((printable(text), style) for text, style in styled)))
+    text = Text.assemble(*((printable(text), style) for text, style in styled))
+    step = f", step {at.step}" if at and not at.line else ""
+    return _Row(rank, text, printable(f"  {say.where(at)}{step}") if at else "")
 
 
 def print_summary(console: Console, report: AuditReport, page: str | None) -> None:
@@ -52,9 +55,12 @@ def print_summary(console: Console, report: AuditReport, page: str | None) -> No
     for heading, row in (rows[index] for index in sorted(kept)):
         label = (heading if heading != previous else "").ljust(_HEADING) if heading else ""
         line = Text.assemble((label, "bold cyan"), row.text)
+        # On a narrow screen, what happened says more than where.
+        place = row.place
         if console.is_terminal:
-            line.truncate(console.width, overflow="ellipsis")
-        console.print(line, soft_wrap=True)
+            place *= console.width >= min(_WIDE, len(line) + len(place))
+            line.truncate(max(console.width - len(place), 1), overflow="ellipsis")
+        console.print(line.append(place, "dim"), soft_wrap=True)
         previous = heading
 
 
@@ -64,11 +70,6 @@ def _cost(spend: Spend) -> str:
 
 def _listed(groups: Sequence[NamedSpend]) -> str:
     return " · ".join(f"{group.name} {_cost(group)}" for group in groups[:4])
-
-
-def _where(location: Location) -> tuple[str, str]:
-    step = "" if location.line else f", step {location.step}"
-    return f"  {say.where(location)}{step}", "dim"
 
 
 def _spent(report: AuditReport) -> Iterator[_Row]:
@@ -116,7 +117,7 @@ def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
         cost = "" if portion.cost is None else f"{dollars(portion.cost, True):>10}"
         yield _row(
             _WANTED if portion.share >= 0.05 else _DETAIL,
-            f"{say.NAMES.get(portion.name, portion.name):16}",
+            f"{say.NAMES.get(portion.name, portion.name):17}",
             (f"{bar:{_BAR}}", "blue"),
             f"{say.percent(portion.share):>6}{cost}  ",
             (harness if portion.name == "Harness" else "", "dim"),
@@ -148,7 +149,7 @@ def _leaked(analysis: Analysis) -> Iterator[_Row]:
         urge = f"Rotate {say.count(len(credentials), 'credential')}", "bold red"
         yield _row(_ALWAYS, urge, f": {say.tallied(leak.kind for leak in credentials)}")
         for rank, leak in zip((_WANTED, _DETAIL, _EXTRA), credentials, strict=False):
-            yield _row(rank, f"{leak.kind} in {leak.place[:40]}", _where(leak))
+            yield _row(rank, f"{leak.kind} in {leak.place}", at=leak)
     else:
         yield _row(_ALWAYS, ("No credential found", "green"))
     if others := say.other_leaks(analysis.leaks):
@@ -160,7 +161,7 @@ def _warnings(analysis: Analysis) -> Iterator[_Row]:
     codes = say.tallied(warning.code for warning in warnings)
     yield _row(_ALWAYS, f"{len(warnings):,}: {codes}" if warnings else "None")
     for rank, warning in zip((_WANTED, _EXTRA, _EXTRA), warnings, strict=False):
-        yield _row(rank, warning.message, _where(warning))
+        yield _row(rank, warning.message, at=warning)
     if len(analysis.tasks) > 1:
         first, last = analysis.tasks[0], analysis.tasks[-1]
         rates = " → ".join(say.percent(say.failure_rate(group)) for group in (first, last))

@@ -19,7 +19,6 @@ def attribute(run: Run, bill: Bill) -> Attribution:
     pieces = pieces_of(run, bill.count)
     indices = [piece.index for piece in pieces]
     unlogged, hidden = Piece(-1, Category.UNLOGGED, "", 0), Piece(-1, Category.HIDDEN, "", 0)
-    harness = 0.0 if run.midway else None
     sizes, contexts = Counter[Category](), []
     # Every piece pays the cache's read price; `_charge_fresh` adds what the newest cost beyond it.
     ends: dict[int, tuple[float, float]] = {}
@@ -29,14 +28,14 @@ def attribute(run: Run, bill: Bill) -> Attribution:
         for piece in pieces[held:count]:
             sizes[piece.category] += piece.size
         held = count
-        scale = min(bill.scale, step.prompt / max(sizes.total(), 1))
+        scale = bill.scale_at(step)
         tokens, cost = ends.get(count - 1, (0.0, 0.0))
         ends[count - 1] = tokens + scale, cost + scale * step.read_rate
         context = {category: round(size * scale) for category, size in sizes.items()}
         unseen = max(step.prompt - scale * sizes.total(), 0)
-        harness = unseen if harness is None else harness
+        harness = min(unseen, bill.harness)
         cost = unseen * step.read_rate + _charge_fresh(pieces, count, scale, step)
-        for piece, size in ((unlogged, min(unseen, harness)), (hidden, max(unseen - harness, 0))):
+        for piece, size in ((unlogged, harness), (hidden, unseen - harness)):
             piece.tokens += size
             piece.cost += cost * size / (unseen or 1)
             context[piece.category] = round(size)

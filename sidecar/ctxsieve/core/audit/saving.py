@@ -47,7 +47,7 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
         since = run.messages[turns[taken - 1] if taken else 0 : step.reply]
         previous = len(sent)
         shared = _update(sent, (request.preamble, *request.messages, *since), bill.count)
-        scale = min(bill.scale, step.prompt / max(sizes[step.reply], 1))
+        scale = bill.scale_at(step)
         tokens = step.prompt - scale * (sizes[step.reply] - sum(each.size for each in sent))
         cached = float(step.cached)
         if previous:

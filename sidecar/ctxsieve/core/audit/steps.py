@@ -66,6 +66,12 @@ class Bill:
     count: Count
     sizes: list[int]  # item `i` is the size of all that the log shows before message `i`
     scale: float  # the provider's tokens for each counted one
+    harness: float  # tokens of the first request that the log does not show
+
+    def scale_at(self, step: Step) -> float:
+        """Lower where the log shows more than the request had room for."""
+        room = step.prompt - self.harness if step.prompt > self.harness else step.prompt
+        return min(self.scale, room / max(self.sizes[step.reply], 1))
 
 
 def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request], bool]) -> Bill:
@@ -80,7 +86,9 @@ def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request
             steps.append(Step(request, price if price and priced else _RELATIVE, reply, before))
         before = request.usage.prompt_tokens
     sizes = _sizes(run, count)
-    return Bill(steps, priced, count, sizes, _scale(sizes, steps))
+    scale = _scale(sizes, steps)
+    harness = 0 if run.midway or not steps else steps[0].prompt - scale * sizes[steps[0].reply]
+    return Bill(steps, priced, count, sizes, scale, max(harness, 0))
 
 
 def estimated_requests(run: Run, count: Count) -> Iterator[Request]:

@@ -62,7 +62,7 @@ class Scan:
             self.sightings += [Sighting(general, LOCAL_PATH, None, False, index, general)] * paths
             for key, kind, source, rotate in self._private(part.text, findings):
                 self.sightings.append(Sighting(key, kind, source, rotate, index, place))
-        return part.with_text("") if part.signed else redacted.parts[0]
+        return part if part.signed else redacted.parts[0]
 
     def _private(self, text: str, findings: tuple[Finding, ...]) -> Iterator[_Found]:
         vault, finder = self._redactor.vault, self._redactor.finder

@@ -105,7 +105,9 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
 
     def portions(table: str) -> list[wire.Portion]:
         tokens, costliest = costs.tokens[table], sorted(costs.costs[table].items(), key=_by_cost)
-        return [wire.Portion(**portion(n, tokens[n], cost)) for n, cost in costliest if tokens[n]]
+        return [
+            wire.Portion(**portion(n, tokens[n], cost)) for n, cost in costliest if tokens[n] >= 1
+        ]
 
     def expenses(table: str, limit: int | None = None) -> list[wire.Expense]:
         charges = sorted(costs.charges[table], key=lambda charge: -charge.cost)[:limit]
