@@ -42,3 +42,11 @@ test-agents: .venv/ready
 
 test-browser: .venv/ready
 	$(BIN)/pytest -q tests/browser
+
+# CORPUS names a folder of recorded runs; without it, each benchmark makes its own text.
+bench: .venv/ready
+	@for name in $(basename $(notdir $(wildcard tests/benchmarks/bench_*.py))); do \
+		echo "== $$name"; \
+		case $$name in *_compaction|*_redaction|*_sessions) runs="$(CORPUS)";; *) runs=;; esac; \
+		$(BIN)/python -m tests.benchmarks.$$name $$runs || exit 1; \
+	done

@@ -90,6 +90,8 @@ def _write(messages: Sequence[Message]) -> list[Json]:
 
 
 def _composed(message: Message) -> list[Json]:
+    if len(message.parts) == 1 and message.parts[0].kind is Kind.TEXT:
+        return [{"role": message.role.value, "content": message.parts[0].text}]
     items: list[Json] = [
         {"role": "tool", "tool_call_id": call_id, "content": text}
         for call_id, text in message.results().items()

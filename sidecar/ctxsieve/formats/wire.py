@@ -31,6 +31,9 @@ class Wire:
 
     item: Json
     parts: tuple[Part, ...]
+    patch: tuple[tuple[Part, ...], Json] | None = (
+        None  # the last parts written back, and the result
+    )
 
 
 class Reader:
@@ -102,7 +105,13 @@ def patched(message: Message, text_block: Callable[[str], Json]) -> Json | None:
         return wire.item
     if wire.parts and not message.parts:
         return None
-    now = {part.place: part for part in message.parts}
+    if wire.patch is None or wire.patch[0] is not message.parts:
+        wire.patch = message.parts, _patch(wire, message.parts, text_block)
+    return wire.patch[1]
+
+
+def _patch(wire: Wire, parts: tuple[Part, ...], text_block: Callable[[str], Json]) -> Json:
+    now = {part.place: part for part in parts}
     item: Any = wire.item
     dropped: set[Path] = set()
     replaced: list[tuple[Path, Json]] = []

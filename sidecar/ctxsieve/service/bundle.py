@@ -1,6 +1,7 @@
 """The main job: parse, redact, shorten on first sight, plan the history, render, report, store."""
 
 import time
+from itertools import accumulate
 from typing import Any
 
 from ctxsieve import formats
@@ -8,7 +9,8 @@ from ctxsieve.core.cost import CacheTerms
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.history import folding
 from ctxsieve.core.history.compose import Policy, compose, credit_earned, room_in
-from ctxsieve.core.transcript import Message, Role, Transcript
+from ctxsieve.core.size import estimate
+from ctxsieve.core.transcript import Kind, Message, Role, Transcript
 from ctxsieve.formats import anthropic
 from ctxsieve.service import Service, additions, alerts, notes
 from ctxsieve.service.conversation import Conversation
@@ -73,7 +75,9 @@ def prepare(
         budget=budget and max(budget - preamble.size, 1),
         pinned=notes.pinned(service, params.session),
     )
-    outcome = Outcome(transcript, preamble, policy, model, budget, shared * warm, sent, warm)
+    outcome = Outcome(
+        transcript, redactor, preamble, policy, model, budget, shared * warm, sent, warm
+    )
     before = conversation.history.forms()
     _shape(service, conversation, params, outcome)
     outcome.changed = conversation.note_rewrites(before)
@@ -99,7 +103,7 @@ def _shape(
         folding.mend_pointers(history, before, goal)
         folding.drop_signed_reasoning(history, old[0].start, len(history.entries))
 
-    files, findings = additions.read_files(params.files, service.roots, service.guard.redactor())
+    files, findings = additions.read_files(params.files, service.roots, outcome.redactor)
     outcome.added_findings = tally(findings)
     new_goal = params.goal and summary.goal != service.store.fingerprint("goal", params.goal)
     compose(history, policy, reserved=0.5 if files else 0.1 if new_goal else 0)
@@ -125,21 +129,30 @@ def _render(conversation: Conversation, params: BundleParams, outcome: Outcome) 
     history = conversation.history
     # A write costs more than plain input, so only what will be sent again is marked.
     goes_on = params.purpose == "main" and (history.steps or request.get("tools"))
-    if not goes_on or outcome.preamble.size + history.size - history.media_size < _LEAST_CACHED:
+    if not goes_on or not _worth_caching(outcome.outgoing):
         return request
-    fresh = history.entries[outcome.cached :]
-    count = sum(len(entry.outgoing(entry.whole)) for entry in fresh)
+    fresh = zip(
+        history.entries[outcome.cached :], outcome.incoming.messages[outcome.cached :], strict=True
+    )
+    count = sum(len(entry.outgoing(original)) for entry, original in fresh)
     return anthropic.with_cache_markers(request, max(len(request["messages"]) - count, 0))
+
+
+def _worth_caching(transcript: Transcript) -> bool:
+    parts = (part for m in (transcript.preamble, *transcript.messages) for part in m.parts)
+    sizes = accumulate(estimate(part.text) for part in parts if part.kind is not Kind.MEDIA)
+    return any(size >= _LEAST_CACHED for size in sizes)
 
 
 def _bound(messages: tuple[Message, ...]) -> int | None:
     """How many messages the newest signed reasoning is bound to; None when there is none."""
-    for index in reversed(range(len(messages))):
-        if any(part.signed for part in messages[index].parts):
-            while index and messages[index - 1].role is Role.ASSISTANT:
-                index -= 1
-            return index
-    return None
+    signed = [i for i, message in enumerate(messages) for part in message.parts if part.signed]
+    if not signed:
+        return None
+    index = signed[-1]
+    while index and messages[index - 1].role is Role.ASSISTANT:
+        index -= 1
+    return index
 
 
 def _alive(requested: float, terms: CacheTerms) -> bool:

@@ -11,6 +11,7 @@ from ctxsieve.core.history.folding import drop_signed_reasoning
 from ctxsieve.core.history.history import F, History
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Kind, Message, Part, Transcript
+from ctxsieve.service.counted import Counted
 from ctxsieve.service.handles import Keeper
 from ctxsieve.service.preamble import Preamble
 from ctxsieve.service.records import Record, Tally
@@ -31,7 +32,7 @@ class Conversation:
         self.records: list[Record] = []
         self.findings: Tally = Counter()
         self.parsed: dict[str, Transcript] = {}  # the last request by its format; in memory only
-        self.counts: list[tuple[Form, int, int]] = []  # each message's tokens before and after
+        self.counted: list[Counted] = []
         self.preamble: Preamble | None = None
         self._service = service
         self._originals: Sequence[Message] = ()
@@ -199,7 +200,7 @@ class Conversation:
 
     def _truncate(self, count: int) -> None:
         dropped = self.records[count:]
-        del self.counts[count:]
+        del self.counted[count:]
         if count < self.history.steps_end or any(
             index < count for record in dropped for index in record.rewrites
         ):

@@ -24,6 +24,7 @@ _SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 _OWN_MODELS = ("gpt-4o", "gpt-4.", "gpt-5", "gpt-oss", "chatgpt-4o", "codex", "o1", "o3", "o4")
 _CHUNK = 100_000  # characters; the tokenizer fails on a million spaces in a row
 _SAMPLED_CHUNKS = 10
+LONGEST_COUNTED = _CHUNK * _SAMPLED_CHUNKS  # a longer text is sampled
 _RETRY_SECONDS = 3600
 _DOWNLOAD = (
     f"import socket, tiktoken; socket.setdefaulttimeout(60); tiktoken.get_encoding('{_ENCODING}')"
@@ -52,7 +53,7 @@ class Counter:
     def estimated(self, model: str | None, longest: int = 0) -> bool:
         """Whether counts need a `~`, for this model and texts of up to `longest` characters."""
         own = (model or "").rpartition("/")[2].startswith(_OWN_MODELS)
-        return not (own and longest <= _CHUNK * _SAMPLED_CHUNKS and self.ready)
+        return not (own and longest <= LONGEST_COUNTED and self.ready)
 
     def count(self, text: str) -> int:
         if not self.ready or self._encoding is None:

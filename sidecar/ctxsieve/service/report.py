@@ -2,25 +2,25 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctxsieve.core.actions import Verb
 from ctxsieve.core.cost import MILLION
 from ctxsieve.core.history.budget import needs
 from ctxsieve.core.history.compose import Policy
-from ctxsieve.core.history.entry import tokens_in
 from ctxsieve.core.history.history import History
-from ctxsieve.core.transcript import Message, Transcript
+from ctxsieve.core.privacy.redactor import Redactor
+from ctxsieve.core.transcript import Transcript
 from ctxsieve.core.watch import Watch
 from ctxsieve.service import Service, alerts
 from ctxsieve.service.conversation import Conversation
+from ctxsieve.service.counted import recount
 from ctxsieve.service.preamble import Preamble
 from ctxsieve.service.records import Tally
 from ctxsieve.service.sent import shown
 from ctxsieve_protocol.base import Alert
-from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Cut, Need, Report, Tokens
+from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Need, Report, Tokens
 from ctxsieve_protocol.ledger import LedgerEntry
 from ctxsieve_protocol.privacy import Finding
 
@@ -32,6 +32,7 @@ class Outcome:
     """What preparing a bundle found out."""
 
     incoming: Transcript
+    redactor: Redactor
     preamble: Preamble
     policy: Policy
     model: str | None
@@ -53,6 +54,8 @@ def record(
     service: Service, conversation: Conversation, params: BundleParams, outcome: Outcome
 ) -> Report:
     history, summary, preamble = conversation.history, conversation.summary, outcome.preamble
+    counted = conversation.counted
+    recount(counted, history.entries, outcome.incoming.messages, service.counter)
     tokens, cost = _account(service, conversation, outcome)
     main = params.purpose == "main"
     rewritten = main and (
@@ -66,16 +69,16 @@ def record(
         session=summary.name,
         sequence=summary.totals.requests + 1,
         time=time.time(),
-        model=outcome.model and service.guard.redactor().text(outcome.model).text,
+        model=outcome.model and outcome.redactor.text(outcome.model).text,
         purpose=params.purpose,
         messages=len(history.entries),
         new_messages=len(history.entries) - outcome.sent,
         rewritten=rewritten,
         tokens=tokens,
         cost=cost,
-        cuts=_cuts(history, fresh),
+        cuts=[cut for index in fresh for cut in counted[index].cuts],
         findings=_findings(new_findings),
-        alerts=_alerts(service, conversation, outcome) if main else [],
+        alerts=_alerts(conversation, outcome) if main else [],
     )
     sent: dict[str, Any]
     if main:
@@ -100,7 +103,7 @@ def record(
         tokens=tokens,
         cost=cost,
         budget=_budget(history, outcome, tokens.after),
-        cuts=_cuts(history, range(len(history.entries))),
+        cuts=[cut for each in counted for cut in each.cuts],
         findings=_findings(preamble.findings + conversation.findings + outcome.added_findings),
         alerts=entry.alerts,
     )
@@ -109,15 +112,13 @@ def record(
 def _account(
     service: Service, conversation: Conversation, outcome: Outcome
 ) -> tuple[Tokens, Cost | None]:
-    before, after = _counts(service, conversation, outcome.incoming.messages)
+    counted = conversation.counted
+    before, after = [each.before for each in counted], [each.after for each in counted]
     preamble, terms, history = outcome.preamble, outcome.policy.terms, conversation.history
-    parts = [part for message in outcome.incoming.messages for part in message.parts]
-    longest = max((len(part.text) for part in parts), default=0)
-    opaque = history.media_size > 0 or any(part.signed for part in parts)
     tokens = Tokens(
         before=preamble.before + sum(before),
         after=preamble.after + sum(after),
-        estimated=opaque or service.counter.estimated(outcome.model, longest),
+        estimated=service.counter.estimated(outcome.model) or not all(c.exact for c in counted),
     )
 
     def cost(sizes: Sequence[int], cached: int, first: int) -> float | None:
@@ -125,7 +126,7 @@ def _account(
         price = service.pricing.price(outcome.model, total)
         return price.input * terms.bill(held, total - held) / MILLION if price else None
 
-    recalls = [s for s in history.steps if {e.action.verb for e in s.exchanges} == {Verb.RECALL}]
+    recalls = [step for step in history.steps if step.only_recalls]
     for step in recalls:
         before[step.start : step.end] = [0] * (step.end - step.start)
     plain = cost(before, outcome.shared, preamble.before)
@@ -136,22 +137,7 @@ def _account(
     return tokens, Cost(before=0 if only_to_recall else plain, after=sieved)
 
 
-def _counts(
-    service: Service, conversation: Conversation, originals: Sequence[Message]
-) -> tuple[list[int], list[int]]:
-    """Each message's tokens as it came and as it goes. Only what changed is counted again."""
-    counts, count = conversation.counts, service.counter.count
-    for index, (entry, original) in enumerate(zip(conversation.entries, originals, strict=True)):
-        known = index < len(counts)
-        if not known or counts[index][0] is not entry.form:
-            before = counts[index][1] if known else tokens_in(original, count)
-            outgoing = entry.outgoing(original)
-            after = sum(before if m is original else tokens_in(m, count) for m in outgoing)
-            counts[index : index + 1] = [(entry.form, before, after)]
-    return [before for _, before, _ in counts], [after for _, _, after in counts]
-
-
-def _alerts(service: Service, conversation: Conversation, outcome: Outcome) -> list[Alert]:
+def _alerts(conversation: Conversation, outcome: Outcome) -> list[Alert]:
     history, summary = conversation.history, conversation.summary
     news: list[Alert] = []
     if summary.broken is not None:
@@ -171,7 +157,7 @@ def _alerts(service: Service, conversation: Conversation, outcome: Outcome) -> l
         message = f"Shortening failed for {history.failures} results, which go out whole, redacted."
         news.append(Alert(code="compaction-failed", message=message))
         history.failures = 0
-    standing = [Alert(code=c, message=m) for c, m in service.guard.redactor().alerts]
+    standing = [Alert(code=c, message=m) for c, m in outcome.redactor.alerts]
     warnings = history.derived(Watch, steps_only=True).warnings[-_WARNINGS:]
     standing += (Alert(code=w.code, message=w.message, step=w.step) for w in warnings)
     return alerts.always(summary, news) + alerts.once(summary, standing)
@@ -185,14 +171,6 @@ def _budget(history: History, outcome: Outcome, tokens: int) -> BudgetReport | N
     scale = tokens / (taken.total() or 1)  # from estimated to counted tokens
     largest = [Need(what=what, tokens=round(size * scale)) for what, size in taken.most_common()]
     return BudgetReport(limit=outcome.budget, met=met, needs=[] if met else largest)
-
-
-def _cuts(history: History, indices: Iterable[int]) -> list[Cut]:
-    return [
-        Cut(message=index, reason=cut.reason, tokens=cut.tokens, handle=cut.handle)
-        for index in indices
-        for cut in history.entries[index].form.cuts
-    ]
 
 
 def _findings(findings: Tally) -> list[Finding]:

@@ -34,6 +34,7 @@ class Entry:
     form: Form
     size: int = field(init=False)  # of the form, in estimated tokens
     whole_size: int = field(init=False)
+    _spelled: tuple[Message, list[Message]] | None = None  # the last answer of `outgoing`
 
     def __post_init__(self) -> None:
         self.size = self.whole_size = tokens_in(self.whole)
@@ -41,7 +42,7 @@ class Entry:
             self.reform(self.form)
 
     def reform(self, form: Form) -> None:
-        self.form = form
+        self.form, self._spelled = form, None
         self.size = sum(tokens_in(message) for message in self.outgoing(self.whole))
 
     @property
@@ -52,9 +53,11 @@ class Entry:
 
     def outgoing(self, original: Message) -> list[Message]:
         """What is sent for it, spelled like `original`, which also fills the opaque parts."""
-        form, message = self.form, self._onto(original)
-        kept = [message] if message.parts or not form.folded else []
-        return [*spoken(form.before), *kept, *spoken(form.after)]
+        if self._spelled is None or self._spelled[0] is not original:
+            form, message = self.form, self._onto(original)
+            kept = [message] if message.parts or not form.folded else []
+            self._spelled = original, [*spoken(form.before), *kept, *spoken(form.after)]
+        return self._spelled[1]
 
     def _onto(self, original: Message) -> Message:
         parts: list[Part] = []

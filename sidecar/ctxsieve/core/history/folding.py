@@ -25,7 +25,7 @@ def noted_runs(history: History, before: int) -> list[list[Step]]:
     """The steps behind each note that ends before step number `before`."""
     runs: list[list[Step]] = []
     noted = False
-    for step in history.steps:
+    for step in history.steps if before > 0 else ():
         form = history.entries[step.start].form
         if form.cuts or not form.folded:
             if step.number >= before:

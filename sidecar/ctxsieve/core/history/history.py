@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from ctxsieve.core.actions import Verb, action_of
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.compaction.seen import Seen
-from ctxsieve.core.history.entry import MEDIA_TOKENS, Entry, Form
+from ctxsieve.core.history.entry import Entry, Form
 from ctxsieve.core.history.first_sight import Keep, first_form
 from ctxsieve.core.history.steps import Exchange, Step, file_name, files_named
 from ctxsieve.core.progress import Progress
@@ -43,12 +43,6 @@ class History:
     def goal(self) -> str:
         asked = self.derived(Progress).goal
         return asked[:_GOAL_CHARACTERS] + asked[_GOAL_CHARACTERS:][-_GOAL_CHARACTERS:]
-
-    @property
-    def media_size(self) -> int:
-        return MEDIA_TOKENS * sum(
-            len(e.whole.of(Kind.MEDIA)) for e in self.entries if e.size >= MEDIA_TOKENS
-        )
 
     @property
     def steps_end(self) -> int:
@@ -139,6 +133,7 @@ class History:
                 self.central.update(map(file_name, action.writes))
                 said = call.text if action.verb is Verb.PLAN else action.command
                 self._touch(files | files_named(said[:_NAMING_CHARACTERS]))
+            step.only_recalls = {e.action.verb for e in step.exchanges} == {Verb.RECALL}
         elif step is not None:
             answered = {part.call_id for part in message.of(Kind.RESULT)}
             for exchange in step.exchanges:

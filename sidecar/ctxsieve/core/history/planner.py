@@ -19,11 +19,11 @@ from ctxsieve.core.history.superseded import mark_superseded
 from ctxsieve.core.size import measure
 
 # How many steps each kind of text stays in context after it was last used.
-ANY_RESULT = 5
+ANY_RESULT = 4
 FILE_READ = 25
-ANSWER = 40  # what the model told the user
-CENTRAL_FILE = 100  # agents come back to a file that they changed, without reading it again
-NOTE = 250
+ANSWER = 25  # what the model told the user
+CENTRAL_FILE = 90  # agents come back to a file that they changed, without reading it again
+NOTE = 200
 
 _HORIZON = 0.5  # a rewrite must repay itself within this share of the run so far
 _LEAST_BATCH, _LEAST_DIGESTED = 1000, 120  # tokens
@@ -108,12 +108,19 @@ def _results(
     for exchange in stale:
         index = exchange.answered_in or 0
         if history.entries[index].size > _LEAST_DIGESTED:
-            size = measure(folding.sent_result(history, exchange)) - leaning[index]
-            gain = size - measure(folding.digest_of(history, exchange))
+            gain = _digest_gain(history, exchange) - leaning[index]
             if gain > _LEAST_DIGESTED:
                 idle = len(history.steps) - 1 - _last_used(history, step, [exchange])
                 found.append(_Candidate(exchange, index, gain, idle))
     return found
+
+
+def _digest_gain(history: History, exchange: Exchange) -> int:
+    form = history.entries[exchange.answered_in or 0].form
+    if exchange.gain is None or exchange.gain[0] is not form:
+        size = measure(folding.sent_result(history, exchange))
+        exchange.gain = form, size - measure(folding.digest_of(history, exchange))
+    return exchange.gain[1]
 
 
 def _last_used(history: History, step: Step, exchanges: list[Exchange]) -> int:

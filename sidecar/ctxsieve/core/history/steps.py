@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ctxsieve.core.actions import Action
+from ctxsieve.core.history.entry import Form
 from ctxsieve.core.transcript import Part
 
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
@@ -18,6 +19,7 @@ class Exchange:
     superseded: int | None = None  # the step that showed or wrote the same file again
     lines: frozenset[int] | None = None  # hashes of what it shows of the file
     digest: str | None = None  # made when first needed
+    gain: tuple[Form, int] | None = None  # the tokens that the digest saves on that form
 
 
 @dataclass(slots=True)
@@ -26,6 +28,7 @@ class Step:
     start: int  # message indices
     end: int
     exchanges: list[Exchange] = field(default_factory=list)
+    only_recalls: bool = False  # the step would not exist without ctxsieve
     note: str | None = None  # made when first needed
     note_size: int | None = None
 

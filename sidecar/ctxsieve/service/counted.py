@@ -1,0 +1,37 @@
+"""Each message's share of a report, kept so that a request only counts what has changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ctxsieve.core.history.entry import Entry, Form, tokens_in
+from ctxsieve.core.transcript import Kind, Message
+from ctxsieve.service.counting import LONGEST_COUNTED, Counter
+from ctxsieve_protocol.context import Cut
+
+
+@dataclass(frozen=True, slots=True)
+class Counted:
+    form: Form
+    before: int  # tokens
+    after: int
+    exact: bool  # false when it holds what no vocabulary can count
+    cuts: list[Cut]
+
+
+def recount(
+    counted: list[Counted], entries: Sequence[Entry], originals: Sequence[Message], counter: Counter
+) -> None:
+    for index, entry in enumerate(entries):
+        known = index < len(counted)
+        if known and counted[index].form is entry.form:
+            continue
+        original = originals[index]
+        before = counted[index].before if known else tokens_in(original, counter.count)
+        outgoing = entry.outgoing(original)
+        after = sum(before if m is original else tokens_in(m, counter.count) for m in outgoing)
+        exact = not any(
+            part.signed or part.kind is Kind.MEDIA or len(part.text) > LONGEST_COUNTED
+            for part in original.parts
+        )
+        cuts = [Cut(message=index, **cut._asdict()) for cut in entry.form.cuts]
+        counted[index : index + 1] = [Counted(entry.form, before, after, exact, cuts)]
