@@ -175,7 +175,7 @@ def _saving(report: AuditReport) -> Iterator[_Row]:
     if report.analysis and (saving := report.analysis.saving):
         style = "bold green" if saving.share > 0 else "bold"
         yield _row(_ALWAYS, "would have cost ", (say.saved(saving), style))
-        yield _row(_WANTED, say.net_of(saving))
+        yield _row(_ALWAYS, say.net_of(saving))
         yield _row(_ALWAYS, say.lacking(saving))
 
 
