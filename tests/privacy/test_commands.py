@@ -43,6 +43,8 @@ def test_a_path_outside_the_workspace_stays_out_of_its_files(project, home):
         ("register", {"paths": ["fine", fake_secret()]}, "looks like a secret"),
         ("unregister", {"paths": ["never"]}, "no such rule"),
         ("unregister", {"paths": [".env"]}, "private by default"),
+        ("unregister", {"files": [".env.local"]}, "private by default"),
+        ("unregister", {"files": ["dist/a.js"]}, "by the rule dist/"),
         ("unregister", {"paths": ["dist/"]}, "another tool's"),
     ],
 )

@@ -187,6 +187,12 @@ def test_values_of_an_env_file(project):
     assert project.redact(harmless) == harmless
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_an_env_file_with_other_line_ends(project, ending):
+    project.write(".env", f"A=1{ending}HOST=ledger-7.brightwater.lan{ending}".encode("utf-8-sig"))
+    assert project.redact("ledger-7.brightwater.lan").startswith("__SIEVE_variable_")
+
+
 def test_other_tools_rules_cover_paths_only(project):
     project.write(".cursorignore", "dist/\n")
     project.write("dist/plan.md", PLAN)

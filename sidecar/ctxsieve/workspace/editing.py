@@ -38,7 +38,7 @@ def edit_setting(path: Path, key: str, add: Sequence[str] = (), remove: Sequence
 
     def change(text: str) -> str:
         try:
-            document = tomlkit.parse(text.replace("\r\n", "\n"))
+            document = tomlkit.parse(re.sub(r"\r\n?", "\n", text))
         except ValueError:
             raise ConfigError(f"{path} is not valid TOML") from None
         before = list(document.get("privacy", {}).get(key, ()))

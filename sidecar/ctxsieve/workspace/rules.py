@@ -67,7 +67,7 @@ def listed_rules(file: Path, text: str) -> list[Rule]:
     """Another tool's file is not ours to complain about, so what is broken there is passed over."""
     if file.suffix == ".json":
         return [Rule(pattern, str(file), None, False) for pattern in _denied_reads(text)]
-    lines = ((n, trimmed(line)) for n, line in enumerate(re.split(r"\r\n?|\n", text), 1))
+    lines = ((n, trimmed(line)) for n, line in enumerate(text.split("\n"), 1))
     ours = file.name == IGNORE_FILE
     return [Rule(line, str(file), n, ours) for n, line in lines if line and line[0] != "#"]
 

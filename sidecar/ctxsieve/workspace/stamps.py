@@ -1,6 +1,7 @@
 """Tells by one `stat` whether a file or folder has changed, so nothing needs to watch when idle."""
 
 import os
+import re
 import time
 from collections.abc import Hashable
 from pathlib import Path
@@ -31,7 +32,7 @@ def stamp(path: str | Path) -> Hashable:
 def read_config(path: Path) -> str:
     """Empty when the file is missing. One that cannot be read must not pass for an empty one."""
     try:
-        return decode(path.read_bytes())
+        return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:

@@ -70,8 +70,10 @@ class Content:
                 at += 1
             start = at if at <= last else first
             seed = line[start : start + SEED]
-            seeds[seed] = [(line, start), *seeds.get(seed, ())[: _ALIKE * 4]]
-            self._seeded.add(seed)
+            others = seeds.get(seed, [])
+            if not others or others[0][0] is not line:
+                seeds[seed] = [(line, start), *others[: _ALIKE * 4]]
+                self._seeded.add(seed)
             at += _STRIDE
 
     def find(self, view: Squashed) -> list[Span]:
@@ -79,42 +81,43 @@ class Content:
         for word in compress(count(0, 8), map(view.hits.__contains__, view.words)):
             checkpoint()
             for at in range(max(word - 7, done - SEED + 1, 0), word + 1):
-                for line, offset in seeds.get(stream[at : at + SEED], ()):
-                    if found := self._grown(view, line, offset, at):
-                        file, start, end = found
+                floor = done
+                for line, offset in (
+                    seeds.get(stream[at : at + SEED], ()) if at + SEED > done else ()
+                ):
+                    source, start, end = self._grown(view, line, at - offset, at, floor)
+                    if source:
+                        spans.append(Span(*view.span(start, end), PRIVATE_FILE, source))
+                    if source or end - start > 2 * _EXCERPT:  # never read a long stretch twice
                         done = max(done, end)
-                        spans.append(Span(*view.span(start, end), PRIVATE_FILE, file.source))
         return spans
 
     def _grown(
-        self, view: Squashed, line: bytes, offset: int, at: int
-    ) -> tuple[_File, int, int] | None:
-        """The stretch around a seed that the text shares with the file, if it is telling."""
-        stream, origin = view.stream, at - offset
+        self, view: Squashed, line: bytes, origin: int, at: int, floor: int
+    ) -> tuple[str | None, int, int]:
+        """The stretch around a seed that text and file share; with the file's name if it tells."""
+        stream = view.stream
         file, index = self._places[line][0]
+        spelled = file.spelled[index]
         if origin >= 0 and stream.startswith(line, origin):
-            if not _is_telling(file.spelled[index][:2000]):
-                return None
             own = origin, origin + len(line)
-            spans = [_with_neighbours(view, *place, *own) for place in self._places[line]]
+            if not _is_telling(spelled[:2000]):
+                return None, *own
+            spans = [_with_neighbours(view, *place, *own, floor) for place in self._places[line]]
             start, end = min(spans)[0], max(end for _, end in spans)
-            alone = (start, end) == own and "\n" not in file.spelled[index]
-            if file.variables and alone and not file.spelled[index].lstrip().startswith("#"):
-                return None
-            return file, start, end
-        low, high = offset, offset + SEED
-        while low and origin + low and line[low - 1] == stream[origin + low - 1]:
-            low -= 1
-        while (
-            high < len(line) and line[high : high + 1] == stream[origin + high : origin + high + 1]
-        ):
-            high += 1
-        if high - low < _EXCERPT:
-            return None
-        start, end = view.span(origin + low, origin + high)
-        if not is_telling(view.text[start:end]) or not _is_telling(file.spelled[index][:2000]):
-            return None
-        return file, origin + low, origin + high
+            alone = (start, end) == own and "\n" not in spelled
+            is_variable = file.variables and alone and not spelled.lstrip().startswith("#")
+            return None if is_variable else file.source, start, end
+        start, end = at, at + SEED
+        lowest, highest = max(origin, floor - _EXCERPT, 0), min(origin + len(line), len(stream))
+        while start > lowest and line[start - 1 - origin] == stream[start - 1]:
+            start -= 1
+        while end < highest and line[end - origin] == stream[end]:
+            end += 1
+        if end - start < _EXCERPT or not _is_telling(spelled[:2000]):
+            return None, start, end
+        low, high = view.span(start, end)
+        return file.source if is_telling(view.text[low:high]) else None, start, end
 
     def find_any_line(self, source: str, text: str) -> Iterator[Span]:
         """For a text that is known to show this file: its short and common lines too."""
@@ -130,7 +133,7 @@ class Content:
 
 
 def _with_neighbours(
-    view: Squashed, file: _File, index: int, start: int, end: int
+    view: Squashed, file: _File, index: int, start: int, end: int, floor: int
 ) -> tuple[int, int]:
     """Takes in the file's lines above and below, however common, and the numbers between."""
     stream, lines = view.stream, file.lines
@@ -149,7 +152,7 @@ def _with_neighbours(
         end = at + len(line)
     for above in range(index - 1, -1, -1):
         line = lines[above]
-        at = stream.rfind(line, max(0, start - len(line) - 3 * _NUMBER), start)
+        at = stream.rfind(line, max(floor, start - len(line) - 3 * _NUMBER), start)
         if not fits(at, line, stream[at + len(line) : start] if at >= 0 else b""):
             break
         start = at

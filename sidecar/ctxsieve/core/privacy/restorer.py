@@ -72,7 +72,8 @@ class Restorer:
         use = self._use(key, text)
         if use is _Use.NOTHING:
             return text
-        if self._action.verb is Verb.SHELL and key in ("", "input", "code") and "tools." in text:
+        may_be_script = self._action.verb is Verb.SHELL and key in ("", "input", "code")
+        if may_be_script and script.calls_tools(text):
             changes = self._in_script(text)
         else:
             changes = self._changes(text, use, key == "diff")

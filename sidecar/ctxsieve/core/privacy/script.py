@@ -11,7 +11,7 @@ _LITERAL = re.compile(
     re.S,
 )
 _ESCAPE = re.compile(r"\\(.)", re.S)
-_TOOL = re.compile(r"\btools\.(\w+)")
+_TOOL = re.compile(r"\btools\.(\w+)\s*\(")
 
 
 class ScriptString(NamedTuple):
@@ -20,6 +20,10 @@ class ScriptString(NamedTuple):
     quote: str  # empty in a raw template
     start: int
     end: int
+
+
+def calls_tools(text: str) -> bool:
+    return _TOOL.search(text) is not None
 
 
 def strings_in_script(script: str) -> Iterator[ScriptString]:

@@ -29,7 +29,7 @@ def is_env_file(name: str) -> bool:
 
 def definitions(text: str) -> Iterator[tuple[str, str]]:
     """Names and values in an env file, and in the flat lines of YAML, JSON, TOML or INI."""
-    for found in _DEFINITION.finditer(text):
+    for found in _DEFINITION.finditer(text if "\n" in text else text.replace("\r", "\n")):
         name = found["name"]
         if (value := found["double"]) is not None:
             yield name, value

@@ -54,6 +54,10 @@ def unregister(service: Service, params: UnregisterParams) -> Rules:
         own = {(str(home), pattern + end) for end in ("", "/")} & stated
         found = own if own and not params.source else {it for it in stated if it[1] == given}
         found = {it for it in found if params.source in (None, it[0])}
+        if not found and given in params.files and (rule := paths.rule(given)):
+            if rule.file:
+                raise InputError(f"that path is private by the rule {rule.pattern} in {rule.file}")
+            found = {(None, rule.pattern)}
         removals += _removable(service, found)
     names: list[tuple[str | None, str]] = []
     for name in params.env:
