@@ -87,8 +87,9 @@ export class Sessions {
     if (session === COPIES || this.announced.has(key)) return;
     this.announced.add(key);
     if (!vscode.workspace.getConfiguration("ctxsieve").get("alerts")) return;
+    const subject = session ? `Agent session ${session}: ` : "";
     void vscode.window
-      .showWarningMessage(inert(`Agent session ${session}: ${alert.message}`), "Show Sessions")
+      .showWarningMessage(inert(subject + alert.message), "Show Sessions")
       .then((choice) => choice && vscode.commands.executeCommand("ctxsieve.sessions.focus"));
   }
 

@@ -62,11 +62,15 @@ def _server(service: Service) -> Outcomes:
 
 def _store(service: Service) -> Outcomes:
     store = service.store
+    set_aside = store.check()
     with store.transaction():
         store.put("doctor", True)
         store.delete("doctor")
     size = sum(path.stat().st_size for path in store.folder.rglob("*") if path.is_file())
     yield "ok", f"{store.folder} (format {FORMAT_VERSION}, {size / 1e6:.1f} MB)"
+    for folder in set_aside:
+        advice = "It still holds its sessions' redacted text; delete it when you do not need it"
+        yield "note", f"{folder} was damaged and is set aside. {advice}"
 
 
 def _settings(service: Service) -> Outcomes:

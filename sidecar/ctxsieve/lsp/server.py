@@ -15,7 +15,7 @@ from ctxsieve.core.errors import InputError
 from ctxsieve.lsp.dispatch import Dispatcher
 from ctxsieve.lsp.errors import describe, invalid_params
 from ctxsieve.lsp.work import Order, Work
-from ctxsieve.service import Service
+from ctxsieve.service import Service, retention
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
 
@@ -50,6 +50,7 @@ class Server(LanguageServer):
         if roots and not any(root.is_dir() for root in roots):
             raise InputError("the workspace folder does not exist")
         self.service = Service(roots)
+        retention.collect_daily(self.service)
         self.service.alert_listeners.append(
             lambda alert: self.protocol.notify(ALERT.name, alert.model_dump())
         )

@@ -14,13 +14,14 @@ from ctxsieve.proxy.process import on_signals, supervise
 from ctxsieve.proxy.routes import Upstream
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.tally import Tally
-from ctxsieve.service import Service
+from ctxsieve.service import Service, retention
 
 Tell = Callable[[str], None]
 
 
 async def serve(service: Service, upstream: Upstream, port: int, ready: Tell, tell: Tell) -> Tally:
     """Until it is interrupted."""
+    retention.collect_daily(service)
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     async with aclosing(Proxy(service, tell)) as proxy:
         with on_signals(lambda _: loop.call_soon_threadsafe(stopped.set)):
@@ -33,6 +34,7 @@ async def run(
     service: Service, command: list[str], upstream: str | None, announce: Tell, tell: Tell
 ) -> tuple[int, Tally]:
     """Gives the agent's exit code, as `supervise` does."""
+    retention.collect_daily(service)
     async with redirected(service, command, Path.cwd(), upstream, tell) as (launch, tally):
         for note in launch.notes:
             announce(note)

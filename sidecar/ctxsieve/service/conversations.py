@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from ctxsieve.core.cancel import checkpoint
-from ctxsieve.core.errors import NotFoundError, StoreError
+from ctxsieve.core.errors import LimitError, NotFoundError, StoreError
 from ctxsieve.service.conversation import Conversation
 from ctxsieve.service.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
@@ -16,6 +16,7 @@ from ctxsieve.store.keys import SessionKeys
 if TYPE_CHECKING:
     from ctxsieve.service import Service
 
+MOST_SESSIONS = 20_000  # in one workspace
 MOST_HELD = 64
 MOST_HELD_TOKENS = 3_000_000  # the newest session is held whatever its size
 
@@ -44,11 +45,13 @@ class Conversations:
             summary = self._service.ledger.summary(keys)
             if summary is None and not create:
                 raise NotFoundError("this workspace has no session of that name")
-            summary = summary or SessionSummary(name=self._service.guard.redactor().text(name).text)
+            summary = summary or self._new_summary(name)
             with self._holding:
                 conversation = None if scratch else self._held.pop(keys.owner, None)
             if conversation is None or conversation.summary.revision != summary.revision:
                 conversation = Conversation(self._service, keys, summary)
+                if summary.head and not conversation.records:  # a link of the chain is missing
+                    raise self._service.store.damaged()
             else:
                 # Usage may have been recorded meanwhile; an unsaved privacy change still counts.
                 summary.broken = conversation.summary.broken
@@ -60,25 +63,36 @@ class Conversations:
     @contextmanager
     def locked(self, keys: SessionKeys) -> Iterator[None]:
         """Excludes other threads and processes. The system frees the lock of one that dies."""
-        path = self._service.store.folder / "locks" / keys.owner[-3:]
-        lock = FileLock(path, mode=0o600)
-        while not lock.is_locked:
-            checkpoint()
+        store = self._service.store
+        # Sessions share 256 files, since a lock file can never be removed safely.
+        lock = FileLock(store.folder / "locks" / keys.owner[-2:], mode=0o600)
+        with store.steady():
+            while not lock.is_locked:
+                checkpoint()
+                try:
+                    lock.acquire(timeout=0.1, poll_interval=0.002)
+                except Timeout:
+                    continue
+                except OSError as error:
+                    message = f"the store in {store.folder} cannot be used: {error.strerror}"
+                    raise StoreError(message) from None
             try:
-                path.parent.mkdir(mode=0o700, exist_ok=True)
-                lock.acquire(timeout=0.1, poll_interval=0.002)
-            except Timeout:
-                continue
-            except OSError as error:
-                raise StoreError(f"{path.parent} cannot be written: {error.strerror}") from None
-        try:
-            yield
-        finally:
-            lock.release()
+                yield
+            finally:
+                lock.release()
 
     def release(self, keys: SessionKeys) -> None:
         with self._holding:
             self._held.pop(keys.owner, None)
+
+    def _new_summary(self, name: str) -> SessionSummary:
+        service = self._service
+        if service.store.count(service.keys.sessions) >= MOST_SESSIONS:
+            raise LimitError(
+                f"this workspace has {MOST_SESSIONS:,} sessions, which is the limit: "
+                "remove idle ones with `ctxsieve gc --days 7`"
+            )
+        return SessionSummary(name=service.guard.redactor().text(name).text)
 
     def _hold(self, conversation: Conversation) -> None:
         with self._holding:

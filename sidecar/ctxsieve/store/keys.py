@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ctxsieve.store import Store
 
+SESSIONS, TEXTS, WORKSPACES = "session/", "text/", "workspace/"
+COLLECTED = "collected"  # when retention last ran by itself
+
 
 @dataclass(frozen=True, slots=True)
 class SessionKeys:
@@ -15,7 +18,7 @@ class SessionKeys:
 
     @property
     def summary(self) -> str:
-        return f"session/{self.owner}"
+        return f"{SESSIONS}{self.owner}"
 
     @property
     def data(self) -> str:
@@ -40,16 +43,13 @@ class WorkspaceKeys:
     def __init__(self, store: Store, root: str) -> None:
         self._store = store
         self.owner = store.fingerprint("workspace", root)[:16]
-        self.sessions = f"session/{self.owner}/"
+        self.sessions = f"{SESSIONS}{self.owner}/"
         self.data = f"data/{self.owner}/"
         self.memory = f"memory/{self.owner}/"
-        self.state = f"workspace/{self.owner}/"  # small records about the workspace itself
+        self.state = f"{WORKSPACES}{self.owner}/"  # small records about the workspace itself
 
     def session(self, name: str) -> SessionKeys:
         return SessionKeys(f"{self.owner}/{self._store.fingerprint('session', name)[:16]}")
-
-
-TEXTS = "text/"
 
 
 def text_key(handle: str, owner: str = "") -> str:
@@ -59,3 +59,12 @@ def text_key(handle: str, owner: str = "") -> str:
 
 def owner_of_text(key: str) -> str:
     return key.split("/", 2)[2]
+
+
+def handle_of_text(key: str) -> str:
+    return key.split("/")[1]
+
+
+def state_of(key: str) -> str:
+    """The `WorkspaceKeys.state` that a key lies under."""
+    return f"{WORKSPACES}{key.split('/')[1]}/"

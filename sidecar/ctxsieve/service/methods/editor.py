@@ -21,7 +21,7 @@ def preview(service: Service, params: PreviewParams) -> RedactResult:
 
 
 def describe(service: Service, params: NoParams) -> DescribeResult:
-    return DescribeResult(store=str(service.store.folder), rule_files=RULE_FILES)
+    return DescribeResult(store=str(service.store.database), rule_files=RULE_FILES)
 
 
 def models(service: Service, params: NoParams) -> ModelsResult:
