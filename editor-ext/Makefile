@@ -8,6 +8,8 @@ vsix: node_modules/.package-lock.json
 	$(BIN)/esbuild src/extension.ts --bundle --minify --platform=node --target=node20 \
 		--external:vscode --outfile=dist/extension.js --log-level=warning
 	cp ../LICENSE LICENSE
+	npm ls --omit=dev --all --parseable | tail -n +2 | \
+		while read -r package; do cat "$$package"/L[Ii][Cc]*; done > dist/ThirdPartyNotices.txt
 	$(BIN)/vsce package --no-dependencies --allow-missing-repository --out ctxsieve.vsix
 
 lint: node_modules/.package-lock.json

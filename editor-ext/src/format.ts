@@ -11,9 +11,9 @@ export function tokens(count: number, estimated = false): string {
 export function dollars(amount: number | null | undefined, estimated = false): string {
   if (amount == null) return "unpriced";
   const size = Math.abs(amount);
-  const figure =
-    size > 0 && size < 0.0001 ? "<$0.0001" : `$${size.toFixed(size >= 0.1 || size === 0 ? 2 : 4)}`;
-  return (estimated ? "~" : "") + (amount < 0 ? "-" : "") + figure;
+  const sign = amount < 0 ? "-" : "";
+  if (size > 0 && size < 0.0001) return `${sign}<$0.0001`;
+  return `${estimated ? "~" : ""}${sign}$${size.toFixed(size >= 0.1 || size === 0 ? 2 : 4)}`;
 }
 
 export function plural(count: number, noun: string): string {

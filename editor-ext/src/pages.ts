@@ -52,8 +52,7 @@ export class Pages implements vscode.TextDocumentContentProvider {
 
   async preview(file?: vscode.Uri): Promise<void> {
     if (!file) throw new Error("Open or select a file.");
-    const { findings } = await this.redacted(file);
-    const title = `${path.basename(file.path)} ↔ as an agent sees it${findings.length ? "" : " (unchanged)"}`;
+    const title = `${path.basename(file.path)} ↔ as an agent sees it`;
     const page = vscode.Uri.from({
       scheme: PREVIEW,
       path: file.path.replace(/^\/+/, "/"),

@@ -19,6 +19,7 @@ export class Status {
   private timer?: NodeJS.Timeout;
   /** Names what the item shows or is about to, so that a mere cursor move counts nothing. */
   private subject?: string;
+  private defaultModel?: string;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -37,7 +38,10 @@ export class Status {
     context.subscriptions.push(
       this.item,
       sidecar.onState(afresh),
-      rules.onChange(afresh),
+      rules.onChange(() => {
+        this.defaultModel = undefined;
+        afresh();
+      }),
       vscode.window.onDidChangeActiveTextEditor(afresh),
       vscode.window.onDidChangeTextEditorSelection(later),
       vscode.workspace.onDidChangeTextDocument(later),
@@ -105,7 +109,8 @@ export class Status {
 
   private async count(text: string) {
     const sample = text.length > LONGEST ? sampled(text) : text;
-    const model = chosenModel() ?? (await this.sidecar.call("ctxsieve/editor/models", {})).default;
+    this.defaultModel ??= (await this.sidecar.call("ctxsieve/editor/models", {})).default;
+    const model = chosenModel() ?? this.defaultModel;
     const count = await this.sidecar.call("ctxsieve/text/count", { text: sample, model });
     if (sample === text) return count;
     const scale = text.length / sample.length;

@@ -32,7 +32,7 @@ def test_neovim(workspace, home):
     seen = json.loads((workspace / "seen.json").read_text())
     assert seen["encoding"] == "utf-8"
     assert seen["underlined"] == [token]
-    assert re.fullmatch(r"file: ~\d+ tokens · ~.*\$0\.0\d+", seen["hint"])
+    assert re.fullmatch(r"file: ~\d+ tokens · [~<]\$0\.0\d+", seen["hint"])
     assert "Allow this github-token: let agents see it" in seen["actions"]
     assert "app.py in .ctxsieveignore" in seen["private"]
     assert "app.py" in (workspace / ".ctxsieveignore").read_text()

@@ -107,6 +107,9 @@ def test_several_files_and_the_rules_view(window, project):
 
     (project / ".cursorignore").write_text("*.sql\n")
     expect(window.row("*.sql")).to_contain_text(".cursorignore")
+    window.command("ctxsieve: Mark a Variable Private")
+    window.answer("Keep a variable's value", "SHOP_HOST")
+    expect(window.row("SHOP_HOST").last).to_contain_text(".ctxsieve.toml")
 
 
 def test_a_secret_its_preview_and_its_quick_fix(window):

@@ -95,6 +95,7 @@ def test_a_finding_is_allowed(server, workspace):
     other = fake_secret("npm-token")
     document = Document(server, workspace / "a.txt", f"title\n{TOKEN}\n{other}\n")
     assert document.actions(only=["quickfix"]) == {}, "no bulb where there is nothing to fix"
+    assert document.actions(1, 3, only=["quickfix"], triggerKind=2) == {}, "nor a fix on save"
     document.run("Allow this github-token: let agents see it", 1, 3)
     document.published("npm-token")
     assert server.call("ctxsieve/text/redact", text=TOKEN)["text"] == TOKEN

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from ctxsieve.core.errors import ConfigError
 from ctxsieve.core.outline import split_lines
 from ctxsieve.lsp.editor import COMMANDS
 from ctxsieve.lsp.editor.diagnostics import Note, failure, notes
@@ -121,13 +122,18 @@ class Documents:
             reading = await self._server.work.run(work, lane=("document", document.uri))
         except Exception as error:  # silence would read as "nothing to redact"
             self._publish(document, [failure(page, describe(error)[1])])
-            self._basis = ""
+            if isinstance(error, ConfigError):
+                self._note_basis(str(error), document)
             return None
         self._publish(document, [note.diagnostic for note in reading.notes])
-        earlier, self._basis = self._basis, reading.analysis.basis
-        if earlier not in (None, self._basis):
-            self.refresh(but=document)
+        self._note_basis(reading.analysis.basis, document)
         return reading
+
+    def _note_basis(self, basis: str, reader: _Document) -> None:
+        """When one document finds that the rules have changed, the others are stale."""
+        earlier, self._basis = self._basis, basis
+        if earlier not in (None, basis):
+            self.refresh(but=reader)
 
     def _publish(self, document: _Document, diagnostics: list[types.Diagnostic]) -> None:
         self._server.text_document_publish_diagnostics(

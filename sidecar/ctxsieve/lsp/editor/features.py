@@ -42,6 +42,9 @@ class Editor:
         return hints.hover(reading.analysis, options, params.position.line) if reading else None
 
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        context = params.context
+        if context.only and context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+            return []  # "fix all on save" must never change what is private
         reading = await self.documents.reading(params.text_document.uri)
         if reading is None:
             return []
