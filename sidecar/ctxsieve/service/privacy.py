@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _STALE_TEXT = 4_000_000  # characters of earlier versions that stay in memory
 _MOST_VALUES = 3000
-_MOST_LEARNT = 10_000
+_MOST_LEARNT = 4000
 _GAPS_NAMED = 5
 
 

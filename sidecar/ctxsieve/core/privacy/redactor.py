@@ -29,6 +29,8 @@ from ctxsieve.core.transcript import Kind, Message, Part
 
 __all__ = ["Finding", "Redacted", "Redactor"]
 
+_LEARNT_AT_ONCE = 500  # a dump of thousands would only push out all that was learnt before
+
 Edits = Sequence[tuple[int, int, str]]
 
 
@@ -110,6 +112,7 @@ class Redactor:
     def _learn(self, text: str, spans: list[Span]) -> bool:
         """Whether a secret that is new stands in the text more often than it was found."""
         found = [(text[s.start : s.end], s.kind) for s in spans if s.source is None]
+        del found[_LEARNT_AT_ONCE:]
         learnt = self.finder.learnt
         new = {
             v: (kind, None)

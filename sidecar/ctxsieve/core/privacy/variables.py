@@ -55,8 +55,11 @@ class Assignments:
         self._regex: Any = re2.compile(named.encode())
 
     def find(self, text: str) -> Iterator[Span]:
+        done = 0
         for named in self._regex.finditer(text.encode("ascii", "replace")):
             start, end = named.span(1)
+            if start < done:
+                continue
             name, found = text[start:end], _VALUE.match(text, end, end + 8000)
             if not found or text.endswith(("${", "$"), 0, start):
                 continue
@@ -64,6 +67,7 @@ class Assignments:
             known = [v for v in self._values.get(name, ()) if v and text.startswith(v, at)]
             stop = max(_end_of_value(text, start, found), at + max(map(len, known), default=0))
             if stop > at and (known or not _REFERENCE.match(text, at)):
+                done = stop
                 yield Span(at, stop, VARIABLE, name)
 
 

@@ -47,11 +47,12 @@ def register(service: Service, params: RegisterParams) -> Rules:
 def unregister(service: Service, params: UnregisterParams) -> Rules:
     paths = service.guard.redactor().paths
     stated = {(rule.file, rule.pattern) for rules in paths.sets for rule in rules.rules}
+    found: set[tuple[str | None, str]]
     removals: list[tuple[str | None, str]] = []
     for (home, pattern), given in zip(
         _placed(service, params, paths), (*params.paths, *params.files), strict=True
     ):
-        own = {(str(home), pattern + end) for end in ("", "/")} & stated
+        own = stated & {(str(home), pattern + end) for end in ("", "/")}
         found = own if own and not params.source else {it for it in stated if it[1] == given}
         found = {it for it in found if params.source in (None, it[0])}
         if not found and given in params.files and (rule := paths.rule(given)):
