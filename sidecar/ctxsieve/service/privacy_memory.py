@@ -17,6 +17,7 @@ _VANISHED_FILES = 2000
 class PrivacyMemory:
     def __init__(self, store: Store, state: str) -> None:
         self._store = store
+        self._noted: set[str] = set()  # serves when a damaged store has been replaced
         self._rules, self._files = f"{state}privacy/rules", f"{state}privacy/file/"
         self._purge = f"{state}privacy/purge"
         self._calls = f"{state}privacy/call/"
@@ -28,8 +29,8 @@ class PrivacyMemory:
         now = {mark("rule", rule)[:16] for rule in rules}
         now |= {"!" + mark("rule", rule)[:16] for rule in exceptions}
         stored = self._store.get(self._rules)
-        before = now if stored is None else set(stored)  # at first there is nothing to purge
-        now = now if complete else now | before
+        before = set(stored or self._noted or now)  # at first there is nothing to purge
+        now = self._noted = now if complete else now | before
         if any((it in now) != it.startswith("!") for it in now ^ before):
             self.ask_for_purge()
         if stored is None or now != before:
