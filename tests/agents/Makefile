@@ -4,7 +4,7 @@ UNSHARE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user)
 
 .PHONY: test
 test: $(TOOLS)/ready
-	cd ../.. && $(UNSHARE) pytest -q tests/agents $(ARGS)
+	cd ../.. && $(UNSHARE) pytest -q --numprocesses 2 tests/agents $(ARGS)
 
 $(TOOLS)/ready: package.json
 	mkdir -p $(TOOLS)

@@ -125,6 +125,10 @@ class OpenCode:
         return Setup(["opencode", "run"], [config, saved])
 
     def _config(self, home, provider, model):
+        # As if its plugin library were installed: offline, it would try again at every start.
+        (home / ".config/opencode/node_modules").mkdir(parents=True)
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        write(home / ".config/opencode/package-lock.json", lock)
         config = {"$schema": "https://opencode.ai/config.json", "provider": provider}
         config |= {"enabled_providers": list(provider)} | ({"model": model} if model else {})
         return write(home / ".config/opencode/opencode.json", config)

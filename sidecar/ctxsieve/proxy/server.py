@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import os
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from urllib.parse import unquote
 
@@ -37,6 +39,9 @@ class Proxy:
         self._chains = Chains()
         self._client = ProviderClient(service.environ)
         self._runners: list[web.ServerRunner] = []
+        # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
+        self._bundlers = ThreadPoolExecutor(3)
+        sys.setswitchinterval(0.001)
 
     async def listen(self, upstream: Upstream, port: int = 0) -> str:
         server = web.Server(
@@ -62,6 +67,7 @@ class Proxy:
         for runner in self._runners:
             await runner.cleanup()
         await self._client.close()
+        await asyncio.to_thread(self._bundlers.shutdown)
 
     async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         route = route_of(request.method, request.path)
@@ -98,7 +104,8 @@ class Proxy:
             check_size(len(data))
         exchange = Exchange(self._service, self._chains, self.tally, route)
         headers, query = list(request.headers.items()), request.rel_url.raw_query_string
-        await asyncio.to_thread(exchange.prepare, headers, query, bytes(data))
+        prepare = partial(exchange.prepare, headers, query, bytes(data))
+        await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
         return exchange
 
     async def _forward(
