@@ -53,7 +53,7 @@ PASSING = "".join(f"tests/test_cart.py::test_line[{n}] PASSED\n" for n in range(
 STEPS = {
     "cat checkout.py": CHECKOUT,
     "cat .env": FILES[".env"],
-    "pytest -v": f"{PASSING}FAILED tests/test_tax.py::test_rounding\n=== 1 failed, 24 passed in 2s ===",
+    "pytest -v": f"{PASSING}FAILED test_tax.py::test_cents\n=== 1 failed, 24 passed in 2s ===",
     "git diff --stat": " checkout.py | 2 +-",
     "pytest -v tests": f"{PASSING}=== 25 passed in 2s ===",
 }
