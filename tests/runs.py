@@ -65,6 +65,10 @@ def bundle(server, messages, session="s", format="openai-chat", body=None, **par
     return reply["request"]["messages"], reply["report"]
 
 
+def recall(server, handle, **params):
+    return server.call("ctxsieve/context/recall", handle=handle, **params)["text"]
+
+
 def growing(server, messages, start=1, **params):
     """Bundle a run of two-message steps as its harness would, request by request."""
     return [bundle(server, messages[:n], **params) for n in range(start, len(messages) + 1, 2)]

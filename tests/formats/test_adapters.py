@@ -68,7 +68,7 @@ def test_dropping_a_step_keeps_the_users_words_beside_its_results():
 def test_calls_lose_their_ids_with_the_reasoning_that_they_were_bound_to():
     items = through("openai-responses", responses("x"), lambda p: None if p.signed else p)["input"]
     assert items[1] == {"type": "function_call", "call_id": "a", "name": "f", "arguments": '"x"'}
-    assert items[-2]["id"] == "ws_1"
+    assert not any("id" in item or item.get("type") == "web_search_call" for item in items)
 
 
 def test_a_message_is_the_same_whatever_its_spelling_and_markers():

@@ -13,6 +13,7 @@ from tests.runs import (
     log,
     read,
     reading,
+    recall,
     shell,
     source,
     step,
@@ -29,10 +30,6 @@ TASK = [user("Find out why the server is slow.")]
 def server(workspace):
     with sidecar(workspace) as started:
         yield started
-
-
-def recall(server, handle, **params):
-    return server.call("ctxsieve/context/recall", handle=handle, **params)["text"]
 
 
 def test_a_clean_request_comes_back_equal_and_a_secret_leaves_by_no_field(server):
@@ -164,6 +161,7 @@ def test_workspace_files_are_redacted_fitted_and_added_once(server, workspace):
     sent, report = bundle(server, TASK, files=files, budget=1500)
     assert report["budget"]["met"] and "KEY = '__SIEVE_" in sent[-1]["content"]
     assert secret not in text_of(sent) and "ultramarine" not in text_of(sent)
+    assert bundle(server, TASK, files=files, budget=1500)[0] == sent
     assert bundle(server, TASK + read("x"), files=["app.py"])[0][:-2] == sent
     with pytest.raises(RpcError, match=r"files\[0\] is not a file in the workspace"):
         bundle(server, TASK, files=[__file__])

@@ -23,11 +23,16 @@ def record(server, sequence, **usage):
 
 
 def test_cache_reads_and_writes_are_priced_apart(server):
-    (_, first), (_, second) = growing(server, TASK + reading(2), start=3, body=OWN)
+    (_, first), (_, second) = growing(server, TASK + reading(3), start=5, body=OWN)
     old, new = first["tokens"]["after"], second["tokens"]["after"] - first["tokens"]["after"]
     assert first["cost"]["after"] == pytest.approx(old * 20e-6)
     assert second["cost"]["after"] == pytest.approx(old * 1e-6 + new * 20e-6)
     assert second["tokens"]["estimated"]
+
+
+def test_a_request_too_short_for_the_cache_is_priced_plainly(server):
+    report = bundle(server, TASK, body=OWN)[1]
+    assert report["cost"]["after"] == pytest.approx(report["tokens"]["after"] * 10e-6)
 
 
 def test_an_unknown_model_is_unpriced(server):

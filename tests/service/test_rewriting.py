@@ -6,6 +6,7 @@ import pytest
 
 from ctxsieve.service import Service
 from ctxsieve_protocol.context import BUNDLE, BundleParams
+from tests.formats.requests import PIXEL
 from tests.runs import (
     bundle,
     growing,
@@ -14,6 +15,7 @@ from tests.runs import (
     log,
     read,
     reading,
+    recall,
     shell,
     source,
     step,
@@ -91,10 +93,9 @@ def test_an_old_write_goes_with_its_step_and_can_be_recalled(server):
     sent, _ = bundle(server, run)
     calls = [call for message in sent for call in message.get("tool_calls") or []]
     assert "w" not in [call["id"] for call in calls] and "ctxsieve" not in json.dumps(calls)
-    recalled = server.call("ctxsieve/context/recall", handle=handles_in(text_of(sent))[0])["text"]
-    assert json.dumps(body) in recalled
-    result = server.call("ctxsieve/context/recall", handle=handles_in(recalled)[1])["text"]
-    assert result == source("hit0", 30)
+    arguments, _, result, *_ = handles_in(recall(server, handles_in(text_of(sent))[0]))
+    assert json.loads(recall(server, arguments))["content"] == body
+    assert recall(server, result) == source("hit0", 30)
 
 
 def test_a_pointer_never_outlives_its_text(server):
@@ -109,8 +110,8 @@ def test_notes_do_not_pile_up_for_ever(server):
     sent, _ = bundle(server, TASK + searches(400))
     sent, _ = bundle(server, TASK + searches(500), body=CLAUDE | {"tools": [{"name": "new"}]})
     assert "./find 100 " not in text_of(sent) and "./find 450 " in text_of(sent)
-    recalled = server.call("ctxsieve/context/recall", handle=handles_in(text_of(sent))[0])["text"]
-    assert "./find 0" in recalled
+    contents = recall(server, handles_in(text_of(sent))[0])
+    assert "./find 0" in recall(server, handles_in(contents)[0])
 
 
 def test_pinned_messages_are_not_folded(server):
@@ -145,20 +146,19 @@ def test_what_signed_reasoning_is_bound_to_is_not_shortened(server):
     assert [cut["message"] for cut in report["cuts"]] == [len(run) - 1]
 
 
-@pytest.mark.parametrize("restart", [False, True])
-def test_marking_a_sent_file_private_redacts_the_history_again(workspace, restart):
-    plan = "The launch of the heron project moves to the ninth of March.\n"
-    (workspace / "plan.md").write_text(plan)
-    run = TASK + thinking_step("a", "ok") + thinking_step("b", plan, "cat plan.md")
-    run += thinking_step("c", "ok")
-    with sidecar(workspace) as server, sidecar(workspace) as other:
-        assert "heron" in text_of(growing(server, run, format="anthropic")[-1][0])
-        server.call("ctxsieve/privacy/register", paths=["plan.md"])
-        server = other if restart else server
-        run += thinking_step("d", "ok")
-        sent, report = bundle(server, run, format="anthropic")
-        later, quiet = bundle(server, run + thinking_step("e", "ok"), format="anthropic")
-    assert "heron" not in text_of(sent)
-    assert [f"by-{n}" in text_of(later) for n in "abcde"] == [True, True, False, False, True]
-    assert report["rewritten"] and "history-redacted" in [a["code"] for a in report["alerts"]]
-    assert later[: len(sent)] == sent and not quiet["rewritten"] and not quiet["alerts"]
+def test_a_passing_reminder_beside_a_result_does_not_change_how_it_is_sent(server):
+    run, earlier = thinking_run(4), []
+    for end in range(3, len(run) + 1, 2):
+        reminder = {"type": "text", "text": f"<system-reminder>{end}</system-reminder>"}
+        last = user([*run[end - 1]["content"], reminder])
+        sent, _ = bundle(server, [*run[: end - 1], last], format="anthropic")
+        results = [unmarked(message["content"][0]) for message in sent[2::2]]
+        assert results[:-1] == earlier
+        earlier = results
+
+
+def test_steps_that_return_only_an_image_can_be_folded(server):
+    image = {"type": "image_url", "image_url": {"url": f"data:image/gif;base64,{PIXEL}"}}
+    run = TASK + [m for n in range(20) for m in step(f"c{n}", "screenshot", {}, [image])]
+    sent, report = bundle(server, run, budget=4000)
+    assert report["budget"]["met"] and is_paired(sent) and "an image" in text_of(sent)

@@ -7,7 +7,7 @@ from ctxsieve.core.encoding import to_bytes
 BYTES_PER_TOKEN = 4
 
 _SAMPLES, _SAMPLE_BYTES = 32, 1000
-_CLASSES = bytearray(b"." * 0x80 + b"c" * 0x60 + b"h" * 0x20)  # `h` opens a wide character
+_CLASSES = bytearray(b"." * 0x80 + b"c" * 0x60 + b"h" * 0x10 + b"e" * 0x10)  # by UTF-8 lead byte
 for _members, _name in (
     (string.ascii_lowercase, "a"),
     (string.ascii_uppercase, "A"),
@@ -17,7 +17,7 @@ for _members, _name in (
     for _byte in _members.encode():
         _CLASSES[_byte] = ord(_name)
 # Tokens for each class and pair of classes: a least-squares fit to o200k on agent transcripts.
-_WEIGHTS = {b"a": 0.08, b"A": 0.48, b"0": 0.58, b".": 0.15, b"c": 0.12, b"h": 0.31}
+_WEIGHTS = {b"a": 0.08, b"A": 0.48, b"0": 0.58, b".": 0.15, b"c": 0.12, b"h": 0.45, b"e": 2.0}
 _WEIGHTS |= {b" 0": 1.95, b" .": 1.33, b"a.": 1.12, b" a": 0.61, b"a0": 0.97, b"A0": 3.86}
 
 

@@ -10,6 +10,7 @@ from ctxsieve.formats.openai_chat import read_role
 from ctxsieve.formats.wire import Json, Reader, patched
 
 _KNOWN = (*STRUCTURE, "id", "status", "call_id")
+_NEED_AN_ID = ("computer_call", "local_shell_call")
 _ARGUMENTS = ("arguments", "input", "action", "operation")
 
 
@@ -70,13 +71,18 @@ def _write(messages: Sequence[Message]) -> list[Json]:
     items: list[Json] = []
     orphaned = False  # the API refuses an item's id once the reasoning before it is gone
     for message in messages:
-        orphaned = orphaned and message.role is Role.ASSISTANT
         if message.wire is None:
             items += _composed(message)
-        elif (item := patched(message, partial(_text_block, message.role))) is None:
-            orphaned = message.role is Role.ASSISTANT
-        else:
-            items.append({k: v for k, v in item.items() if k != "id"} if orphaned else item)
+            continue
+        item = patched(message, partial(_text_block, message.role))
+        if message.role is Role.USER or (item or message.wire.item).get("type") == "reasoning":
+            orphaned = item is None
+        if item is None:
+            continue
+        if not orphaned or message.role is not Role.ASSISTANT or item.get("type") in _NEED_AN_ID:
+            items.append(item)
+        elif "call_id" in item or "role" in item:  # the provider's own tools' calls go altogether
+            items.append({key: value for key, value in item.items() if key != "id"})
     return items
 
 

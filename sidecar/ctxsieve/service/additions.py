@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ctxsieve.core import jsontext
-from ctxsieve.core.actions import Action, Verb
+from ctxsieve.core.actions import action_of
 from ctxsieve.core.encoding import decode
 from ctxsieve.core.errors import InputError, LimitError
 from ctxsieve.core.history.first_sight import fitted
@@ -17,7 +18,13 @@ from ctxsieve.core.size import measure
 from ctxsieve.core.transcript import Kind, Part, Role
 
 LARGEST_FILE = 32 << 20
-_FRAGMENTS, _FRAGMENT_TOKENS = 4, 1000
+_FRAGMENTS, _FRAGMENT_TOKENS, _MARKER_TOKENS = 4, 1000, 35
+
+
+class File(NamedTuple):
+    name: str  # relative to its root
+    path: str
+    text: str
 
 
 def open_with(history: History, text: str) -> None:
@@ -35,7 +42,7 @@ def can_add(history: History) -> bool:
     return not history.steps or history.steps[-1].complete
 
 
-def old_fragments(history: History, goal: str, room: int | None) -> str:
+def add_fragments(history: History, goal: str, room: int | None) -> None:
     """What bears on `goal` among the results that are no longer in context whole."""
     cut = [
         (part, history.calls_of(index).get(part.call_id))
@@ -45,28 +52,29 @@ def old_fragments(history: History, goal: str, room: int | None) -> str:
     ]
     fragments = rank(goal, [part.text for part, _ in cut], 3 * _FRAGMENTS) if cut else []
     if not fragments:
-        return ""
+        return
     forms = (entry.form for entry in history.entries)
     context = "\n".join(text for form in forms for text in (*form.texts, form.after) if text)
     room = _FRAGMENT_TOKENS if room is None else min(room, _FRAGMENT_TOKENS)
-    chosen: list[str] = []
+    chosen = 0
     for fragment in fragments:
-        if fragment.score < fragments[0].score / 2 or fragment.text in context:
+        size = measure(fragment.text) + _MARKER_TOKENS
+        if fragment.score < fragments[0].score / 2 or fragment.text in context or size > room:
             continue
         part, call = cut[fragment.index]
+        handle = history.keep.always(part.text, call)
         where = f"lines {fragment.start}-{fragment.end} of an earlier result bear on the goal"
-        text = f"{marker(where, history.keep(part.text, call))}\n{fragment.text}"
-        if len(chosen) < _FRAGMENTS and measure(text) <= room:
-            chosen.append(text)
-            room -= measure(text)
-    return "\n\n".join(chosen)
+        history.add_after("result", f"{marker(where, handle)}\n{fragment.text}", handle)
+        room, chosen = room - size, chosen + 1
+        if chosen == _FRAGMENTS:
+            return
 
 
 def read_files(
     names: Sequence[str], roots: Sequence[Path], redactor: Redactor
-) -> tuple[list[tuple[str, str]], list[Finding]]:
-    """Each file's name and text, both redacted."""
-    files: list[tuple[str, str]] = []
+) -> tuple[list[File], list[Finding]]:
+    """The files, redacted."""
+    files: list[File] = []
     findings: list[Finding] = []
     for position, name in enumerate(names):
         path, shown = _locate(name, roots, f"files[{position}]")
@@ -78,31 +86,41 @@ def read_files(
             raise InputError(f"files[{position}] cannot be read: {error.strerror}") from None
         binary = "\0" in text[:8000]
         redacted = redactor.file(str(path), marker("a binary file", None) if binary else text)
-        files.append((redactor.text(shown).text, redacted.text))
+        shown, whole = redactor.text(shown).text, redactor.text(str(path)).text
+        files.append(File(shown, whole, redacted.text))
         findings += redacted.findings
     return list(dict.fromkeys(files)), findings
 
 
-def file_excerpts(
-    history: History, files: Sequence[tuple[str, str]], goal: str, room: int | None
-) -> str:
+def not_in_context(history: History, files: Sequence[File]) -> list[tuple[File, str]]:
+    """The files, with their handles, whose present text no earlier request has added."""
+    forms = (entry.form for entry in history.entries) if files else ()
+    latest = dict(quote for form in forms if form.after for quote in form.quoted)
+    kept = ((file, history.keep.always(file.text, _reading(file))) for file in files)
+    return [(file, handle) for file, handle in kept if latest.get(f"file {file.name}") != handle]
+
+
+def add_files(
+    history: History, files: Sequence[tuple[File, str]], goal: str, room: int | None
+) -> None:
     """Small files stay whole, and the large ones share what is left of `room`."""
-    added = [entry.form.after for entry in history.entries if entry.form.after]
-    blocks: dict[tuple[str, str], str] = {}
-    for done, (name, text) in enumerate(sorted(files, key=lambda file: len(file[1]))):
-        block = _block(name, text)
+    blocks: dict[File, str] = {}
+    for done, (file, handle) in enumerate(sorted(files, key=lambda pair: len(pair[0].text))):
+        block = _block(file.name, file.text)
         if room is not None:
             portion = room // (len(files) - done)
-            call = Part(Kind.CALL, jsontext.dumps({"path": name}), tool="read")
-            if measure(block) > portion and (handle := history.keep(text, call)):
-                action = Action(Verb.READ, reads=(name,))
-                short = fitted(text, action, handle, goal, portion - measure(_block(name, "")))
-                block = _block(name, short.text if short else text)
+            if measure(block) > portion and history.keep.handle(file.text):
+                for_text = portion - measure(_block(file.name, ""))
+                short = fitted(file.text, action_of(_reading(file)), handle, goal, for_text)
+                block = _block(file.name, short.text if short else file.text)
             room -= measure(block)
-        heading = _block(name, "").partition("\n")[0]
-        latest = next((after for after in reversed(added) if heading in after), "")
-        blocks[name, text] = "" if block in latest else block
-    return "\n\n".join(filter(None, (blocks[file] for file in files)))
+        blocks[file] = block
+    for file, handle in files:
+        history.add_after(f"file {file.name}", blocks[file], handle)
+
+
+def _reading(file: File) -> Part:
+    return Part(Kind.CALL, jsontext.dumps({"path": file.path}), tool="read")
 
 
 def _block(name: str, text: str) -> str:

@@ -7,8 +7,7 @@ from typing import Any
 from ctxsieve import formats
 from ctxsieve.core.cost import CacheTerms
 from ctxsieve.core.errors import InputError
-from ctxsieve.core.history import folding
-from ctxsieve.core.history.compose import Policy, compose, credit_earned, room_in
+from ctxsieve.core.history.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.core.size import estimate
 from ctxsieve.core.transcript import Kind, Message, Role, Transcript
 from ctxsieve.formats import anthropic
@@ -66,7 +65,7 @@ def prepare(
     budget = params.budget or getattr(settings.budgets, params.purpose)
     policy = Policy(
         rewrite=rewrite or params.purpose != "main",
-        sent=max(sent, fixed),
+        sent=max(sent, fixed) if summary.broken is None else summary.broken,
         cached=cached,
         goal=params.goal,
         terms=terms,
@@ -97,22 +96,21 @@ def _shape(
     goal = params.goal or history.goal
     if not summary.head and not policy.sent:
         additions.open_with(history, opening(service, goal))
-    if params.purpose == "status" and (old := [s for s in history.steps[:-1] if s.complete]):
-        before = conversation.history.forms()
-        folding.collapse(history, old, notes.note(service, conversation, params.session))
-        folding.mend_pointers(history, before, goal)
-        folding.drop_signed_reasoning(history, old[0].start, len(history.entries))
+    if params.purpose == "status":
+        reduce_to_note(history, policy, notes.note(service, conversation, params.session))
 
     files, findings = additions.read_files(params.files, service.roots, outcome.redactor)
-    outcome.added_findings = tally(findings)
-    new_goal = params.goal and summary.goal != service.store.fingerprint("goal", params.goal)
-    compose(history, policy, reserved=0.5 if files else 0.1 if new_goal else 0)
     if files and not additions.can_add(history):
         raise InputError("`files` need a request that ends with a user message or with all results")
-    if files:
-        history.add_after(additions.file_excerpts(history, files, goal, room_in(history, policy)))
+    outcome.added_findings = tally(findings)
+    new_goal = params.goal and summary.goal != service.store.fingerprint("goal", params.goal)
+    wanted = additions.not_in_context(history, files)
+    compose(history, policy, reserved=0.5 if wanted else 0.1 if new_goal else 0)
+    # Folding may have taken an earlier copy away.
+    wanted = additions.not_in_context(history, files)
+    additions.add_files(history, wanted, goal, room_in(history, policy))
     if new_goal and params.recall and additions.can_add(history):
-        history.add_after(additions.old_fragments(history, goal, room_in(history, policy)))
+        additions.add_fragments(history, goal, room_in(history, policy))
 
 
 def _parse(conversation: Conversation, params: BundleParams) -> Transcript:
@@ -124,12 +122,13 @@ def _parse(conversation: Conversation, params: BundleParams) -> Transcript:
 
 def _render(conversation: Conversation, params: BundleParams, outcome: Outcome) -> dict[str, Any]:
     request = formats.render_request(params.format, outcome.outgoing)
+    outcome.cacheable = _worth_caching(outcome.outgoing)
     if params.format != "anthropic" or any(anthropic.cache_markers(params.request)):
         return request
     history = conversation.history
     # A write costs more than plain input, so only what will be sent again is marked.
-    goes_on = params.purpose == "main" and (history.steps or request.get("tools"))
-    if not goes_on or not _worth_caching(outcome.outgoing):
+    outcome.cacheable &= params.purpose == "main" and bool(history.steps or request.get("tools"))
+    if not outcome.cacheable:
         return request
     fresh = zip(
         history.entries[outcome.cached :], outcome.incoming.messages[outcome.cached :], strict=True

@@ -80,10 +80,13 @@ class Conversation:
         shared, most = met, min(len(self.records), len(messages))
         while shared < most and self.name_of(shared, messages[shared]) == self.records[shared].name:
             shared += 1
+        replaced = self.records[shared : shared + 1]
         self._truncate(shared)
         for message in messages[shared:]:
             if not self._take_stored(self.name_of(len(self.records), message)):
                 break
+        if replaced and len(self.records) == shared < len(messages):
+            self._take_variant(messages[shared], replaced[0], redactor)
         if len(self.records) < bound:
             self._adopt(messages[:bound])
         sent = len(self.records)
@@ -106,7 +109,9 @@ class Conversation:
             checkpoint()
             if record.rules != redactor.version:
                 original = originals[index] if originals else None
-                record.recheck(redactor, self.history.calls_of(index), original)
+                record.recheck(
+                    redactor, self._service.handles, self.history.calls_of(index), original
+                )
             redactions += record.redactions
             if stale is None and record.basis != redactions:
                 stale = index
@@ -116,14 +121,19 @@ class Conversation:
             for record in later:
                 record.wipe()
                 self._derive(record, None, shorten=True)
-            self.break_at(stale)
+            undone = [record.undone for record in later if record.undone is not None]
+            for record in later:
+                record.undone = None
+            self.break_at(min([stale, *undone]))
         self._checked = redactor.version, bool(originals)
 
     def break_at(self, index: int) -> None:
         """Privacy has changed what was sent from `index` on."""
-        before = self.history.forms()
-        drop_signed_reasoning(self.history, index, len(self.records))
-        self.note_rewrites(before)
+        for record in self.records[index:]:
+            if not record.unsigned and any(part.signed for part in record.whole.parts):
+                record.unsigned = True
+                self._unsaved[record.name] = record
+        drop_signed_reasoning(self.history, index)
         earlier = self.summary.broken
         self.summary.broken = index if earlier is None else min(index, earlier)
 
@@ -169,9 +179,9 @@ class Conversation:
     def _take(self, record: Record) -> None:
         self.records.append(record)
         self.findings.update(record.findings)
-        self.history.add(Entry(record.name, record.whole, record.first))
+        self.history.add(Entry(record.name, record.whole, record.allowing(record.first)))
         for index, form in record.rewrites.items():
-            self.history.reform(index, form)
+            self.history.reform(index, self.records[index].allowing(form))
 
     def _take_stored(self, name: str) -> bool:
         if data := self._service.store.get(self.keys.entry(name)):
@@ -182,12 +192,24 @@ class Conversation:
     def _take_new(
         self, message: Message, redactor: Redactor, goal: str | None, *, shorten: bool
     ) -> None:
+        self._derive(self._new_record(message, redactor), goal, shorten=shorten)
+
+    def _take_variant(self, message: Message, sent: Record, redactor: Redactor) -> None:
+        """Results go out as before when only the words beside them, such as a reminder, changed."""
+        record = self._new_record(message, redactor)
+        if record.inherit(sent, len(self.records)):
+            self._take(record)
+            self._unsaved[record.name] = record
+            self._checked = None
+
+    def _new_record(self, message: Message, redactor: Redactor) -> Record:
         checkpoint()
-        redacted, findings = redactor.message(message, self.calls)
-        whole = blanked(redacted, message)
+        redacted, findings = self._service.handles.redact(
+            message, self.calls, redactor, learned=True
+        )
         name = self.name_of(len(self.records), message)
         parent = self.records[-1].name if self.records else ""
-        self._derive(Record.new(name, parent, whole, findings, redactor), goal, shorten=shorten)
+        return Record.new(name, parent, blanked(redacted, message), findings, redactor)
 
     def _derive(self, record: Record, goal: str | None, *, shorten: bool) -> None:
         record.basis = record.redactions + (self.records[-1].basis if self.records else 0)

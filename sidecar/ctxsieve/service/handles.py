@@ -1,18 +1,26 @@
 """The redacted originals behind `context/recall`."""
 
+import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ctxsieve.core.actions import Verb, action_of
+from ctxsieve.core.compaction.envelope import unwrap
 from ctxsieve.core.errors import NotFoundError
-from ctxsieve.core.markers import HANDLE_LENGTH
-from ctxsieve.core.privacy.redactor import Redactor
+from ctxsieve.core.markers import HANDLE_LENGTH, marker, markers_in
+from ctxsieve.core.privacy.redactor import Finding, Redactor
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 from ctxsieve.store.keys import TEXTS, owner_of_text, text_key
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
 
+Json = dict[str, Any]
+
+_HANDLE = re.compile(rf"\b[0-9a-f]{{{HANDLE_LENGTH}}}\b")
+_NOW_PRIVATE = marker("other lines withheld: their source has become private", None)
 _LONGEST_CALL = 4000  # characters; only a call's paths and command matter here
 
 
@@ -45,14 +53,60 @@ class Handles:
 
         service = self._service
         redactor = service.guard.redactor()
-        name = handle.strip().lower()
-        for prefix in (text_key(name, service.keys.owner), text_key(name)):
-            for _, record in service.store.items(prefix) if name.isalnum() else ():
-                roots = tuple(map(Path, record["roots"]))
-                if roots != service.roots:
-                    record = redacted(record, Service(roots, service.environ).guard.redactor())
-                return str(redacted(record, redactor)["text"])
-        raise NotFoundError("no text has this handle: it is mistyped, or its session was forgotten")
+        record = self._record(handle.strip().lower())
+        if record is None:
+            raise NotFoundError("no text has this handle: it is mistyped, or its session is gone")
+        roots = tuple(map(Path, record["roots"]))
+        if roots != service.roots:
+            record = self.redacted(record, Service(roots, service.environ).guard.redactor())
+        return str(self.redacted(record, redactor)["text"])
+
+    def redacted(self, record: Json, redactor: Redactor, *, learned: bool = True) -> Json:
+        call = _call(record)
+        step = Message(Role.TOOL, (call, Part(Kind.RESULT, record["text"], call.call_id)))
+        call, result = self.redact(step, {call.call_id: call}, redactor, learned=learned)[0].parts
+        return record | {"text": result.text, "call": record["call"] and [call.tool, call.text]}
+
+    def redact(
+        self, message: Message, calls: Mapping[str, Part], redactor: Redactor, *, learned: bool
+    ) -> tuple[Message, tuple[Finding, ...]]:
+        """`Redactor.message`, where text that was recalled is as private as its source is now."""
+        message, findings = redactor.message(message, calls, learned=learned)
+        parts = (
+            part.with_text(self._still_public(part.text, call, redactor))
+            if part.kind is Kind.RESULT
+            and (call := calls.get(part.call_id))
+            and action_of(call).verb is Verb.RECALL
+            else part
+            for part in message.parts
+        )
+        return message.with_parts(parts), findings
+
+    def has_changed(self, handle: str, redactor: Redactor) -> bool:
+        """Whether the rules now withhold some of what the handle was made for."""
+        return self.name(self._current(handle, redactor)) != handle and bool(self._record(handle))
+
+    def _current(self, handle: str, redactor: Redactor) -> str:
+        record = self._record(handle)
+        return str(self.redacted(record, redactor, learned=False)["text"]) if record else ""
+
+    def _still_public(self, text: str, call: Part, redactor: Redactor) -> str:
+        cited = set(_HANDLE.findall(call.text) or _HANDLE.findall(text)) - {self.name(text)}
+        if not any(self.has_changed(handle, redactor) for handle in cited):
+            return text
+        sources = "\n".join(unwrap(self._current(handle, redactor)).body for handle in cited)
+        public = {line.strip() for line in sources.split("\n")}
+        lines = unwrap(text).body.split("\n")
+        kept = [
+            line for line in lines if {line.strip(), line.partition(":")[2].strip()} & public - {""}
+        ]
+        others = {line for line in lines if line.strip("- \r") and not markers_in(line)} - set(kept)
+        return "\n".join([*kept, _NOW_PRIVATE]) if others else text
+
+    def _record(self, handle: str) -> Json | None:
+        owners = (self._service.keys.owner, "") if handle.isalnum() else ()
+        records = (pair for o in owners for pair in self._service.store.items(text_key(handle, o)))
+        return next((record for _, record in records), None)
 
     def owned_by(self, owner: str) -> list[str]:
         """The store keys of a workspace's or a session's texts."""
@@ -64,17 +118,9 @@ class Handles:
         return [(record["text"], _call(record)) for record in records]
 
 
-def _call(record: dict[str, Any]) -> Part:
+def _call(record: Json) -> Part:
     tool, arguments = record["call"] or ("", "{}")
     return Part(Kind.CALL, arguments, "call", tool)
-
-
-def redacted(record: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
-    call = _call(record)
-    result = Message(Role.TOOL, (Part(Kind.RESULT, record["text"], "call"),))
-    text = redactor.message(result, {"call": call})[0].parts[0].text
-    safe_call = redactor.message(Message(Role.ASSISTANT, (call,)), {})[0].parts[0]
-    return record | {"text": text, "call": record["call"] and [call.tool, safe_call.text]}
 
 
 class Keeper:
@@ -84,21 +130,27 @@ class Keeper:
         self.can_recall = True
         self._handles = handles
         self._unsaved: dict[str, tuple[str, Part | None]] = {}
+        self._saved: set[str] = set()
 
     def handle(self, text: str) -> str | None:
         return self._handles.name(text) if self.can_recall else None
 
     def __call__(self, text: str, call: Part | None) -> str | None:
-        if handle := self.handle(text):
+        return self.always(text, call) if self.can_recall else None
+
+    def always(self, text: str, call: Part | None) -> str:
+        handle = self._handles.name(text)
+        if handle not in self._saved:
             self._unsaved[handle] = text, call
         return handle
 
     def adopt(self, owner: str) -> None:
         """Keep copies of another session's texts, so that they outlive it."""
         for text, call in self._handles.texts_of(owner):
-            self(text, call)
+            self.always(text, call)
 
     def save(self, owner: str) -> None:
         for text, call in self._unsaved.values():
             self._handles.put(text, call, owner)
+        self._saved.update(self._unsaved)
         self._unsaved.clear()

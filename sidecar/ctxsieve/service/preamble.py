@@ -67,7 +67,7 @@ def _load(billed: Message, redactor: Redactor, service: "Service", keys: Session
         changed = False
     else:
         record = Record.load(name, data)
-        changed = record.rules != redactor.version and record.recheck(redactor, {})
+        changed = record.rules != redactor.version and record.recheck(redactor, service.handles, {})
         changed, record.basis = changed or record.basis != record.redactions, record.redactions
     before = tokens_in(billed, counter.count)
     after = before if record.whole == billed else tokens_in(record.whole, counter.count)

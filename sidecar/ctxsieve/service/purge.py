@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.service import handles
 from ctxsieve.service.records import Record
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys
@@ -24,23 +23,25 @@ def purge(service: "Service") -> None:
 
     for keys in list(service.ledger.session_keys()):
         with service.conversations.locked(keys):
-            changed = _purge_records(store, keys.entry(""), redactor)
-            changed |= _purge_records(store, keys.preamble(""), redactor)
+            changed = _purge_records(service, keys.entry(""), redactor)
+            changed |= _purge_records(service, keys.preamble(""), redactor)
             records = (keys.entry(""), keys.preamble(""))
             _update(
                 store, (k for k in store.keys(keys.data) if not k.startswith(records)), any_text
             )
             _update(store, [keys.summary], any_text)
+            _update(store, store.keys(keys.ledger), _without_copied_text)
             if changed:
                 _reload_everywhere(store, keys)
     texts = service.handles.owned_by(service.keys.owner)
-    _update(store, texts, lambda record: handles.redacted(record, redactor))
+    _update(store, texts, lambda record: service.handles.redacted(record, redactor))
     _update(store, store.keys(service.keys.memory), any_text)
     store.scrub()
 
 
-def _purge_records(store: Store, prefix: str, redactor: Redactor) -> bool:
+def _purge_records(service: "Service", prefix: str, redactor: Redactor) -> bool:
     """Parents first, since a message's form may quote any message before it."""
+    store = service.store
     children: dict[str, list[str]] = defaultdict(list)
     for key, data in store.items(prefix):
         children[data["parent"]].append(key.removeprefix(prefix))
@@ -51,7 +52,9 @@ def _purge_records(store: Store, prefix: str, redactor: Redactor) -> bool:
         name, stale = waiting.pop()
         record = Record.load(name, store.get(prefix + name))
         calls.update((call.call_id, call) for call in record.whole.of(Kind.CALL))
-        stale |= record.rules != redactor.version and record.recheck(redactor, calls)
+        stale |= record.rules != redactor.version and record.recheck(
+            redactor, service.handles, calls
+        )
         if stale:
             record.wipe()
             changed.append(record)
@@ -60,6 +63,11 @@ def _purge_records(store: Store, prefix: str, redactor: Redactor) -> bool:
         for record in changed:
             store.put(prefix + record.name, record.dump())
     return bool(changed)
+
+
+def _without_copied_text(request: dict[str, Any]) -> dict[str, Any]:
+    """A one-off view is flat text, in which nothing says what came from which file."""
+    return request | {"sent": {"texts": []}} if "texts" in request["sent"] else request
 
 
 def _update(store: Store, keys: Iterable[str], change: Callable[[Any], Any]) -> None:

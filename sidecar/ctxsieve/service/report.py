@@ -42,6 +42,7 @@ class Outcome:
     warm: bool  # whether the cache holds the preamble
     changed: list[int] = field(default_factory=list)  # messages whose form was changed
     added_findings: Tally = field(default_factory=Counter)
+    cacheable: bool = True  # whether the provider caches this request at all
     outgoing: Transcript = field(init=False)
 
     @property
@@ -89,7 +90,10 @@ def record(
         summary.model = entry.model
     else:
         summary = conversation.summary = service.ledger.summary(conversation.keys) or summary
-        sent = {"texts": shown([outcome.outgoing.preamble, *outcome.outgoing.messages])}
+        sent = {
+            "texts": shown([outcome.outgoing.preamble, *outcome.outgoing.messages]),
+            "rules": outcome.redactor.version,
+        }
     service.ledger.count(summary.totals, entry)
     entry.alerts += alerts.on_spend(summary, service.settings().alerts.spend_limit)
     with service.store.transaction():
@@ -124,7 +128,8 @@ def _account(
     def cost(sizes: Sequence[int], cached: int, first: int) -> float | None:
         total, held = first + sum(sizes), first * outcome.warm + sum(sizes[:cached])
         price = service.pricing.price(outcome.model, total)
-        return price.input * terms.bill(held, total - held) / MILLION if price else None
+        billed = terms.bill(held, total - held) if outcome.cacheable else total
+        return price.input * billed / MILLION if price else None
 
     recalls = [step for step in history.steps if step.only_recalls]
     for step in recalls:
@@ -146,7 +151,7 @@ def _alerts(conversation: Conversation, outcome: Outcome) -> list[Alert]:
             "and signed reasoning behind the change was dropped."
         )
         news.append(Alert(code="history-redacted", message=message, step=summary.broken))
-    unseen = conversation.records[outcome.sent : outcome.policy.sent]
+    unseen = conversation.records[outcome.sent : max(outcome.policy.sent, outcome.sent)]
     if any(record.findings for record in unseen):
         message = (
             "This history was not sent through ctxsieve before, and redaction has changed it. "

@@ -15,7 +15,8 @@ def sent_texts(service: Service, keys: SessionKeys, sent: dict[str, Any]) -> lis
     """The role and text of each message that a ledger record points at, under today's rules."""
     redactor = service.guard.redactor()
     if "texts" in sent:
-        return [(role, redactor.text(text).text) for role, text in sent["texts"]]
+        current = sent.get("rules") == redactor.version
+        return [(role, redactor.text(text).text) for role, text in sent["texts"] if current]
     conversation = Conversation(service, keys, SessionSummary(name="", head=sent["head"]))
     conversation.recheck(redactor)
     entries = [conversation.entries[i] for i in sent["messages"] if i < len(conversation.entries)]

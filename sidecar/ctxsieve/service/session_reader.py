@@ -64,7 +64,7 @@ class SessionReader:
         calls: dict[str, Part] = {}
         redactor = self._service.guard.redactor()
         for record in self._since(session, ""):
-            yield _checked(record, redactor, calls), calls
+            yield self._checked(record, redactor, calls), calls
 
     @contextmanager
     def follow(self, session: Session) -> Iterator[Followed]:
@@ -81,7 +81,7 @@ class SessionReader:
             calls = followed.progress.work.waiting.copy()
             for record in records:
                 index = len(followed.lengths) - 1
-                followed.progress.add(index, _checked(record, redactor, calls), calls)
+                followed.progress.add(index, self._checked(record, redactor, calls), calls)
                 followed.head, followed.lengths[record.name] = record.name, index + 1
             yield followed
             self._followed[session.keys] = followed
@@ -101,10 +101,9 @@ class SessionReader:
             name = records[-1].parent
         return records[::-1]
 
-
-def _checked(record: Record, redactor: Redactor, calls: dict[str, Part]) -> Message:
-    checkpoint()
-    if record.rules != redactor.version:
-        record.recheck(redactor, calls)
-    calls.update((call.call_id, call) for call in record.whole.of(Kind.CALL))
-    return record.whole
+    def _checked(self, record: Record, redactor: Redactor, calls: dict[str, Part]) -> Message:
+        checkpoint()
+        if record.rules != redactor.version:
+            record.recheck(redactor, self._service.handles, calls)
+        calls.update((call.call_id, call) for call in record.whole.of(Kind.CALL))
+        return record.whole

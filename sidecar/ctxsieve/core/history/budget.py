@@ -11,7 +11,7 @@ from ctxsieve.core.history.steps import Exchange, Step
 from ctxsieve.core.history.superseded import mark_superseded
 from ctxsieve.core.retrieval import rank
 from ctxsieve.core.size import measure
-from ctxsieve.core.transcript import Kind, Role
+from ctxsieve.core.transcript import Role
 
 _PASSES = 5  # a pointer whose text was folded grows again, so one pass may not do
 _LEAST_RESULT = 60  # tokens: a marker and a few lines
@@ -25,7 +25,7 @@ def fit(history: History, limit: int, goal: str, start: int, pinned: Collection[
     steps = [
         step
         for step in history.steps
-        if step.end > start and not any(step.start <= index < step.end for index in pinned)
+        if step.end > start and not folding.is_pinned(history, step, pinned)
     ]
     if history.size <= limit or not steps:
         return
@@ -47,7 +47,7 @@ def _share_out(
     def size(step: Step) -> int:
         return sum(entry.size for entry in history.entries[step.start : step.end])
 
-    foldable = [s for s in steps if s.start >= start and s.complete and s is not history.steps[-1]]
+    foldable = [s for s in steps if s.start >= start and s.foldable and s is not history.steps[-1]]
     notes = {step.number: folding.note_size(history, step) + _HEADING // 2 for step in foldable}
     room = limit - history.size + sum(map(size, steps))
     for_notes = min(sum(notes.values()), max(room // 4, 2 * _HEADING))
@@ -90,6 +90,8 @@ def _fold_within(history: History, steps: list[Step], notes: dict[int, int], roo
 
 
 def _cuttable(step: Step, start: int) -> list[Exchange]:
+    if step.complete and not step.foldable:
+        return []
     answered = (e for e in step.exchanges if e.answered_in is not None and e.answered_in >= start)
     return [exchange for exchange in answered if exchange.action.verb is not Verb.RECALL]
 
@@ -132,7 +134,7 @@ def needs(history: History) -> Counter[str]:
     for index, entry in enumerate(history.entries):
         if entry.whole.role is Role.SYSTEM:
             what = "system instructions"
-        elif entry.whole.role is Role.USER and not entry.whole.of(Kind.RESULT):
+        elif entry.whole.role is Role.USER and not history.calls_of(index):
             what = "user messages"
         elif entry.form.folded:
             what = "notes on folded steps"

@@ -41,7 +41,18 @@ def compose(history: History, policy: Policy, reserved: float = 0) -> None:
         start = 0 if policy.rewrite else policy.sent
         fit(history, limit, policy.goal or history.goal, start, policy.pinned)
     if changed := history.changed_since(before):
-        folding.drop_signed_reasoning(history, changed[0], len(history.entries))
+        folding.drop_signed_reasoning(history, changed[0])
+
+
+def reduce_to_note(history: History, policy: Policy, note: str) -> None:
+    """Leave out every step but the newest, with `note` in their place."""
+    steps = history.steps[:-1] if history.keep.handle("") else []
+    old = [s for s in steps if s.foldable and not folding.is_pinned(history, s, policy.pinned)]
+    if old:
+        before = history.forms()
+        folding.collapse(history, old, note)
+        folding.mend_pointers(history, before, policy.goal)
+        folding.drop_signed_reasoning(history, old[0].start)
 
 
 def credit_earned(history: History, terms: CacheTerms, shared: int, cached: int) -> float:

@@ -1,7 +1,7 @@
 """One message of a history, and the form in which it goes out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ctxsieve.core.size import measure
@@ -22,6 +22,7 @@ class Form:
     texts: tuple[str | None, ...]  # one for each part; None drops the part
     before: str = ""  # a user message ahead of it: a note on folded steps, or memory
     after: str = ""  # a user message behind it: files, or fragments brought back
+    quoted: tuple[tuple[str, str], ...] = ()  # the name and handle of each text in `after`
     cuts: tuple[Cut, ...] = ()
     sources: frozenset[int] = frozenset()  # the messages that its pointers rely on
     folded: bool = False
@@ -75,6 +76,13 @@ class Entry:
 
 def as_it_is(message: Message) -> Form:
     return Form(tuple(part.text for part in message.parts))
+
+
+def without_signed(form: Form, whole: Message) -> Form:
+    """A provider rejects signed reasoning once anything before it has changed."""
+    pairs = zip(whole.parts, form.texts, strict=True)
+    texts = tuple(None if p.signed and p.kind is Kind.REASONING else text for p, text in pairs)
+    return form if texts == form.texts else replace(form, texts=texts)
 
 
 def spoken(text: str) -> list[Message]:

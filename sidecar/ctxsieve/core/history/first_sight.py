@@ -21,6 +21,9 @@ class Keep(Protocol):
     def __call__(self, text: str, call: Part | None) -> str | None:
         """Keep `text`, the result of `call`, under its handle."""
 
+    def always(self, text: str, call: Part | None) -> str:
+        """Keep it even when the agent cannot recall."""
+
 
 def first_form(
     message: Message, calls: Mapping[str, Part], goal: str, seen: Seen, keep: Keep

@@ -1,15 +1,16 @@
 """Rewrites of a history. Each keeps calls paired with results and leaves a handle."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from ctxsieve.core.history.digest import DONE, call_digest, prose_digest, result_digest
-from ctxsieve.core.history.entry import Cut, Form
+from ctxsieve.core.history.entry import Cut, Form, without_signed
 from ctxsieve.core.history.history import History
 from ctxsieve.core.history.steps import Exchange, Step
 from ctxsieve.core.markers import marker
 from ctxsieve.core.size import measure
-from ctxsieve.core.transcript import Kind, Message, Role
+from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _LONGEST_NOTE = 50  # steps
 _WORTH_A_HANDLE = 1000  # characters; the note's own handle leads to the smaller results
@@ -47,7 +48,11 @@ def result_of(history: History, exchange: Exchange) -> tuple[str, bool]:
 
 def digest_of(history: History, exchange: Exchange) -> str:
     if exchange.digest is None:
-        exchange.digest = result_digest(exchange.action, *result_of(history, exchange))
+        text, failed = result_of(history, exchange)
+        shown = history.entries[exchange.answered_in or 0].whole.of(Kind.MEDIA)
+        if not text and any(part.call_id == exchange.call.call_id for part in shown):
+            text = "an image or document"
+        exchange.digest = result_digest(exchange.action, text, failed)
     return exchange.digest
 
 
@@ -80,7 +85,7 @@ def fold(history: History, steps: Iterable[Step]) -> None:
         for i in range(0, len(run), _LONGEST_NOTE)
     )
     for run in runs:
-        handle = history.keep("\n\n".join(_record(history, step) for step in run), None)
+        handle = _keep_records(history, run)
         heading = marker(f"{_numbered(run)} folded", handle)
         note = "\n".join([heading, *(note_on(history, step) for step in run)])
         _remove(history, run, note, FOLDED, handle)
@@ -89,7 +94,11 @@ def fold(history: History, steps: Iterable[Step]) -> None:
 def collapse(history: History, steps: Sequence[Step], summary: str = "") -> None:
     """Replace the steps, and any notes on them, with one marker where the last of them stood."""
     steps = sorted(steps, key=lambda step: step.number)
-    handle = history.keep("\n\n".join(_record(history, step) for step in steps), None)
+    # In blocks, so that the next collapse of the same steps stores no second copy of them.
+    blocks = [list(block) for _, block in groupby(steps, lambda s: s.number // _LONGEST_NOTE)]
+    handles = [_keep_records(history, block) for block in blocks]
+    contents = "\n".join(map(marker, map(_numbered, blocks), handles))
+    handle = history.keep(contents, None) if len(blocks) > 1 else handles[0]
     heading = marker(f"{len(steps)} of {_numbered(steps)} left out", handle)
     *earlier, last = _runs(steps)
     for run in earlier:
@@ -132,11 +141,14 @@ def replace_result(
 
 
 def mend_pointers(history: History, before: Sequence[Form], goal: str | None) -> None:
-    """Shorten again each result that points at text which has changed since `before`."""
-    changed: set[int] = set()
+    """Shorten again each result with pointers, once anything before it has changed.
+
+    Not only its sources count: a pointer may name one as the second run of three.
+    """
+    changed = False
     for index, (entry, old) in enumerate(zip(history.entries, before, strict=True)):
         form = entry.form
-        if form.sources & changed:
+        if form.sources and changed:
             fresh = history.shortened(index, goal)
             # Only results that still stand as first sent: a sibling may have been cut further.
             cut = tuple(cut for cut in form.cuts if cut.reason in (DIGESTED, OVER_BUDGET))
@@ -146,21 +158,18 @@ def mend_pointers(history: History, before: Sequence[Form], goal: str | None) ->
             )
             cuts = fresh.cuts + cut
             history.reform(index, replace(form, texts=texts, cuts=cuts, sources=fresh.sources))
-        if entry.form is not old and entry.form.texts != old.texts:
-            changed.add(index)
+        changed = changed or entry.form.texts != old.texts
 
 
-def drop_signed_reasoning(history: History, start: int, end: int) -> bool:
-    """A provider rejects signed reasoning once anything before it has changed."""
-    dropped = False
-    for index in range(start, end):
-        entry = history.entries[index]
-        pairs = zip(entry.whole.parts, entry.form.texts, strict=True)
-        texts = tuple(None if p.signed and p.kind is Kind.REASONING else text for p, text in pairs)
-        if texts != entry.form.texts:
-            history.reform(index, replace(entry.form, texts=texts))
-            dropped = True
-    return dropped
+def drop_signed_reasoning(history: History, start: int) -> None:
+    for index, entry in enumerate(history.entries[start:], start):
+        if (form := without_signed(entry.form, entry.whole)) is not entry.form:
+            history.reform(index, form)
+
+
+def is_pinned(history: History, step: Step, pinned: Collection[int]) -> bool:
+    """A pin does not bring back a step that is folded already."""
+    return not is_folded(history, step) and any(step.start <= index < step.end for index in pinned)
 
 
 def _turn(history: History, step: Step) -> list[Message]:
@@ -168,14 +177,32 @@ def _turn(history: History, step: Step) -> list[Message]:
     return [message for message in messages if message.role is Role.ASSISTANT]
 
 
+def _keep_records(history: History, steps: Sequence[Step]) -> str | None:
+    return history.keep("\n\n".join(_record(history, step) for step in steps), None)
+
+
 def _record(history: History, step: Step) -> str:
-    """A step in full. Each result has a handle of its own, so its call can still protect it."""
-    lines = [f"## step {step.number + 1}", *(message.text for message in _turn(history, step))]
-    for exchange in step.exchanges:
-        text, _ = result_of(history, exchange)
-        result = marker("result", history.keep(text, exchange.call)) if text else "no output"
-        lines += [f"{exchange.call.tool} {exchange.call.text}", result]
-    return "\n".join(filter(None, lines))
+    """A step in full. Results have handles of their own, so that their calls still protect them."""
+
+    def kept(what: str, text: str, call: Part | None = None) -> str:
+        return marker(what, history.keep(text, call))
+
+    lines = [f"## step {step.number + 1}"]
+    for index, entry in enumerate(history.entries[step.start : step.end], step.start):
+        for part in entry.whole.parts:
+            if entry.whole.role is Role.USER and not part.call_id:
+                continue
+            if part.kind is Kind.MEDIA:
+                lines.append("(an image or document, which is not kept)")
+            elif part.kind is Kind.RESULT and part.text:
+                lines.append(kept("result", part.text, history.calls_of(index).get(part.call_id)))
+            elif part.text:
+                long = len(part.text) > _WORTH_A_HANDLE
+                lines.append(
+                    f"{part.tool} {kept(part.kind, part.text) if long else part.text}".lstrip()
+                )
+        lines += (marker(name, handle) for name, handle in entry.form.quoted)
+    return "\n".join(lines)
 
 
 def _remove(
@@ -189,7 +216,7 @@ def _remove(
         spoke = entry.whole.role is Role.USER
         pairs = zip(entry.whole.parts, entry.form.texts, strict=True)
         texts = tuple(text if spoke and part.call_id not in calls else None for part, text in pairs)
-        history.reform(index, Form(texts, folded=True))
+        history.reform(index, Form(texts, quoted=entry.form.quoted, folded=True))
     entries = history.entries[start:end]
     saved = sum(entry.whole_size - entry.size for entry in entries) - measure(note)
     cuts = (Cut(reason, saved, handle),)

@@ -87,11 +87,12 @@ class History:
         pairs = enumerate(zip(self.entries, forms, strict=True))
         return [i for i, (entry, old) in pairs if entry.form is not old and entry.form != old]
 
-    def add_after(self, text: str) -> None:
-        """Put text at the very end, where it leaves the cached prefix whole."""
+    def add_after(self, name: str, text: str, handle: str) -> None:
+        """Quote a kept text at the very end, where it leaves the cached prefix whole."""
         form = self.entries[-1].form
         after = "\n\n".join(filter(None, (form.after, text)))
-        self.reform(len(self.entries) - 1, replace(form, after=after))
+        quoted = (*form.quoted, (name, handle))
+        self.reform(len(self.entries) - 1, replace(form, after=after, quoted=quoted))
 
     def derived(self, kind: Callable[[], F], *, steps_only: bool = False) -> F:
         """A `kind()` that has been shown each uncut message once, or those up to the last step."""
@@ -135,7 +136,7 @@ class History:
                 self._touch(files | files_named(said[:_NAMING_CHARACTERS]))
             step.only_recalls = {e.action.verb for e in step.exchanges} == {Verb.RECALL}
         elif step is not None:
-            answered = {part.call_id for part in message.of(Kind.RESULT)}
+            answered = {part.call_id for part in message.parts if part.call_id}
             for exchange in step.exchanges:
                 if exchange.call.call_id in answered:
                     exchange.answered_in, step.end = index, index + 1

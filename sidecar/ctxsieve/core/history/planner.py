@@ -83,7 +83,7 @@ def _candidates(history: History, pinned: Collection[int]) -> list[_Candidate]:
             continue
         span = range(step.start, step.end)
         whole = False
-        if step.complete and not any(index in pinned for index in span):
+        if step.foldable and not (pinned and folding.is_pinned(history, step, pinned)):
             stale = [e for e in step.exchanges if _wanted_until(history, step, e) < now]
             if len(stale) < len(step.exchanges):
                 found += _results(history, step, stale, leaning)

@@ -36,6 +36,13 @@ class Step:
     def complete(self) -> bool:
         return all(exchange.answered_in is not None for exchange in self.exchanges)
 
+    @property
+    def foldable(self) -> bool:
+        """Where calls share an id, nothing says which result is whose."""
+        return self.complete and len({e.call.call_id for e in self.exchanges}) == len(
+            self.exchanges
+        )
+
 
 def file_name(path: str) -> str:
     """Agents spell one file relatively and absolutely in turn, so files go by their last name."""
