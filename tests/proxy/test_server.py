@@ -294,3 +294,12 @@ def test_a_chatgpt_login_has_its_own_host_unless_the_user_chose_one():
 def test_other_apis_with_similar_paths_have_no_route():
     assert route_of("POST", "/v1/threads/t1/messages") is None
     assert route_of("POST", "/v1/messages/batches") is None
+
+
+async def test_a_chain_that_began_before_the_proxy_still_goes_on_redacted(http, provider):
+    result = {"type": "function_call_output", "call_id": "c", "output": f"key: {SECRET}"}
+    body = {"previous_response_id": "unknown", "input": [result]}
+    assert (await http.post("/v1/responses", json=body)).status == 200
+    sent = provider.received[0].body
+    assert sent["previous_response_id"] == "unknown" and SECRET not in traffic(provider)
+    assert [item["output"][:5] for item in sent["input"]] == ["key: "]
