@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.core.errors import LimitError
+from ctxsieve.core.errors import InputError, LimitError
 from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
 from ctxsieve.proxy.sse import Parser, frame
 from ctxsieve.proxy.streams import HOLDERS
@@ -138,3 +138,16 @@ async def test_a_shell_call_is_restored_in_every_event_that_shows_it():
         frame({"type": "response.completed", "response": {"output": [item]}}),
     )
     assert (output.count(b"echo shown"), output.count(b"HIDDEN")) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("format", "data"),
+    [
+        ("anthropic", {"type": "message_start"}),
+        ("openai-chat", {"choices": [{"delta": {"tool_calls": ["hush"]}}]}),
+        ("openai-responses", {"type": "response.output_item.added", "item": "hush"}),
+    ],
+)
+async def test_an_event_of_the_wrong_shape_is_named_as_the_providers(format, data):
+    with pytest.raises(InputError, match="the provider sent an event of an unknown shape"):
+        await through(format, frame(data))

@@ -21,6 +21,7 @@ from ctxsieve.core.privacy.placeholders import (
     Span,
     Vault,
     has_placeholder,
+    splice,
 )
 from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.core.privacy.squashed import COLOUR, Squashed
@@ -28,6 +29,7 @@ from ctxsieve.core.privacy.variables import Assignments
 
 _OURS = re.compile(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps [^\[\]\n]+\]")
 _BETWEEN_LINES = re.compile(r"(?:[\W\d_]|\\[nrt]){0,200}+")
+_UNWORDY = re.compile(r"[^\W_]{20}|(?=[^\W_]{8})[a-z]*+[A-Z\d]")
 _LEFT_OVER = re.compile(r"[^\W_]{8}")
 
 
@@ -52,6 +54,7 @@ class Finder:
         hits = view.hits if view else ()
         found += self._exact(text, hits, listed)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
+        secrets = [s for s in secrets if not self._is_aliased_path(text[s.start : s.end])]
         if learned and self.learnt.values:
             secrets += self.learnt.find(text, hits)
         checkpoint()
@@ -87,6 +90,11 @@ class Finder:
             found += self.assignments.find(text)
         found += self.aliases.find(text)
         return found + find_listed(text, self.private_name) if listed else found
+
+    def _is_aliased_path(self, value: str) -> bool:
+        """An alias's digits can make a plain path look random."""
+        rest = splice(value, ((start, end, "/") for start, end, _ in self.aliases.used(value)))
+        return rest != value and not _UNWORDY.search(rest)
 
     def _not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
         if not self.allowed:

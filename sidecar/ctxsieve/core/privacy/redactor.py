@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ctxsieve.core import jsontext
+from ctxsieve.core.privacy.exposed import exposed
 from ctxsieve.core.privacy.finder import Finder
-from ctxsieve.core.privacy.literals import strings_in
+from ctxsieve.core.privacy.literals import Literal, strings_in
 from ctxsieve.core.privacy.placeholders import (
     LOCAL_PATH,
     PRIVATE_FILE,
@@ -32,6 +33,8 @@ __all__ = ["Finding", "Redacted", "Redactor"]
 _LEARNT_AT_ONCE = 500  # a dump of thousands would only push out all that was learnt before
 
 Edits = Sequence[tuple[int, int, str]]
+
+_MOST_PASSES = 8
 
 
 class Redacted(NamedTuple):
@@ -105,9 +108,17 @@ class Redactor:
         spans = self.finder.spans(text, learned, more)
         if not spans:
             return Redacted(text)
-        if self._learn(text, spans) and learned:
-            spans = self.finder.spans(text, learned, spans)  # it may stand bare here as well
-        return _applied(text, self._findings(text, spans, self.vault.keep, notices))
+        for _ in range(_MOST_PASSES):
+            if self._learn(text, spans) and learned:
+                spans = self.finder.spans(text, learned, spans)  # it may stand bare here as well
+            redacted = _applied(text, self._findings(text, spans, self.vault.keep, notices))
+            more = exposed(
+                redacted.text, redacted.findings, lambda t: self.finder.spans(t, learned)
+            )
+            if not more:
+                break
+            spans = self.finder.spans(text, learned, [*spans, *more])
+        return redacted
 
     def _learn(self, text: str, spans: list[Span]) -> bool:
         """Whether a secret that is new stands in the text more often than it was found."""
@@ -149,6 +160,15 @@ class Redactor:
             together = "\n".join([literal.value for literal in literals])
             if not self.finder.spans(together, learned):
                 return Redacted(text)
+        known = len(self.finder.learnt.values)
+        redacted = self._strings(text, literals, learned, is_call)
+        if learned and redacted.findings and len(self.finder.learnt.values) != known:
+            return self._strings(text, literals, learned, is_call)  # it may stand in an earlier one
+        return redacted
+
+    def _strings(
+        self, text: str, literals: list[Literal], learned: bool, is_call: bool
+    ) -> Redacted:
         edits = []
         findings: list[Finding] = []
         for key, value, start, end in literals:

@@ -7,6 +7,7 @@ from typing import Any
 import re2
 
 from ctxsieve.core.privacy.placeholders import VARIABLE, Span
+from ctxsieve.core.privacy.secrets.literals import read_literal
 
 _ENV_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*|rc)?|[^/]+\.env)$", re.I)
 _DEFINITION = re.compile(
@@ -19,6 +20,7 @@ _VALUE = re.compile(
     r"""(?:(?P<quote>\\*+["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4000}+)(?P=quote)"""
     r"""|(?P<bare>(?:[^\s"'`\\]|\\(?![nrt"\\]))++)(?P<rest>[^\r\n"'`\\]*+))"""
 )
+_BETWEEN_STRINGS = re.compile(r"\s*+[,:\]}](?:[\s,:\[\]{}\d.+-]|true|false|null|\\+n)*+")
 _REFERENCE = re.compile(r"\$[{(A-Za-z_]|%\w+%|\{[{\w]|<|\[ctxsieve|__SIEVE_")
 _CODE = re.compile(r"[\w.]+[(\[]|(?:os|process|self|settings|config|env)\.")
 
@@ -74,6 +76,11 @@ class Assignments:
 def _end_of_value(text: str, name_start: int, found: re.Match[str]) -> int:
     """Zero where the name is given an expression or a type rather than a value."""
     if found["quote"]:
+        # In JSON, the string around the assignment may end first.
+        if found["quote"][-1] == '"' and _BETWEEN_STRINGS.fullmatch(found["quoted"]):
+            return 0
+        if '"' in found["quoted"]:
+            return read_literal(text, found.start("quote")).end
         return found.end("quoted")
     bare, rest = found["bare"], found["rest"]
     if _CODE.match(bare):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
-from ctxsieve.core.errors import LimitError
+from ctxsieve.core.errors import InputError, LimitError
 from ctxsieve.proxy.sse import MAX_HELD_BYTES, Event, Json
 
 # Takes a complete call in its wire form, and gives the call that the agent is to run.
@@ -25,7 +25,10 @@ class Holder(ABC):
         self._held_bytes = self._held_bytes + len(event.raw) if self.holding else 0
         if self._held_bytes > MAX_HELD_BYTES:
             raise LimitError(f"the provider sent a tool call of more than {MAX_HELD_BYTES} bytes")
-        return await self._take(event)
+        try:
+            return await self._take(event)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise InputError("the provider sent an event of an unknown shape") from None
 
     @property
     @abstractmethod

@@ -35,7 +35,9 @@ def _unescaped(escape: re.Match[str]) -> str:
     spelled = escape[0]
     if spelled[0] == "&":
         return _ENTITIES.get(spelled[1:-1], "'")
-    return "/" if spelled[-1] == "/" else chr(int(spelled[-2:], 16))
+    plain = "/" if spelled[-1] == "/" else chr(int(spelled[-2:], 16))
+    # A backslash in disguise escapes nothing outside it, such as the quote that ends a JSON string.
+    return "!" if plain == "\\" and escape.string.startswith(('"', '\\"'), escape.end()) else plain
 
 
 def through_colour(text: str, find: Find) -> list[Secret]:
