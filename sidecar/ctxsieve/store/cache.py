@@ -66,7 +66,7 @@ class Cache(diskcache.Cache):  # type: ignore[misc]
         if not self._file.stat().st_size:
             with closing(sqlite3.connect(self._file)) as db:
                 db.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = 2")
-        self._inode = self._file.stat().st_ino
+        self._inode: int = self._file.stat().st_ino
         try:
             super().__init__(folder.anchor, PATIENCE, _BytesOnly, **_SETTINGS)
         except (AttributeError, TypeError, ValueError, sqlite3.Error) as error:
