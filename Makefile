@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint generate vsix test-editor test-agents test-browser bench
+.PHONY: demo test lint generate vsix test-editor test-agents test-browser fuzz bench
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -42,6 +42,9 @@ test-agents: .venv/ready
 
 test-browser: .venv/ready
 	$(BIN)/pytest -q tests/browser
+
+fuzz: .venv/ready
+	$(MAKE) -C tests/fuzz
 
 # CORPUS names a folder of recorded runs; without it, each benchmark makes its own text.
 bench: .venv/ready

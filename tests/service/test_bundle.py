@@ -161,6 +161,7 @@ def test_workspace_files_are_redacted_fitted_and_added_once(server, workspace):
     sent, report = bundle(server, TASK, files=files, budget=1500)
     assert report["budget"]["met"] and "KEY = '__SIEVE_" in sent[-1]["content"]
     assert secret not in text_of(sent) and "ultramarine" not in text_of(sent)
+    assert report["tokens"]["before"] == report["tokens"]["after"]
     assert bundle(server, TASK, files=files, budget=1500)[0] == sent
     assert bundle(server, TASK + read("x"), files=["app.py"])[0][:-2] == sent
     with pytest.raises(RpcError, match=r"files\[0\] is not a file in the workspace"):

@@ -19,7 +19,7 @@ class Route:
 
 
 # By the end of the path, since gateways put these under all sorts of prefixes.
-_POSTS = {
+POSTS = {
     "/messages": Route("anthropic", generates=True),
     "/messages/count_tokens": Route("anthropic"),
     "/chat/completions": Route("openai-chat", generates=True),
@@ -36,7 +36,7 @@ def route_of(method: str, path: str) -> Route | None:
     """None for a request whose body the proxy could not inspect."""
     path = path.rstrip("/")
     if method == "POST" and "/threads/" not in path:
-        for ending, route in _POSTS.items():
+        for ending, route in POSTS.items():
             if path.endswith(ending):
                 return route
     if stored := _STORED_RESPONSE.search(path):

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ctxsieve.service import Service
 
 MOST_SESSIONS = 20_000  # in one workspace
-MOST_HELD = 64
-MOST_HELD_TOKENS = 3_000_000  # the newest session is held whatever its size
+MOST_HELD = 32
+MOST_HELD_TOKENS = 2_500_000  # the newest session is held whatever its size
 
 
 class Conversations:

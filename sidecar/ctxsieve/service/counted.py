@@ -12,7 +12,8 @@ from ctxsieve_protocol.context import Cut
 @dataclass(frozen=True, slots=True)
 class Counted:
     form: Form
-    before: int  # tokens
+    original: int  # tokens
+    before: int  # with the files that the caller asked for, which are no cost of ours
     after: int
     exact: bool  # false when it holds what no vocabulary can count
     cuts: list[Cut]
@@ -26,12 +27,16 @@ def recount(
         if known and counted[index].form is entry.form:
             continue
         original = originals[index]
-        before = counted[index].before if known else tokens_in(original, counter.count)
+        own = counted[index].original if known else tokens_in(original, counter.count)
         outgoing = entry.outgoing(original)
-        after = sum(before if m is original else tokens_in(m, counter.count) for m in outgoing)
+        after = sum(own if m is original else tokens_in(m, counter.count) for m in outgoing)
+        asked_for = any(name.startswith("file ") for name, _ in entry.form.quoted)
+        before = own + (
+            tokens_in(outgoing[-1], counter.count) if asked_for and entry.form.after else 0
+        )
         exact = not any(
             part.signed or part.kind is Kind.MEDIA or len(part.text) > LONGEST_COUNTED
             for part in original.parts
         )
         cuts = [Cut(message=index, **cut._asdict()) for cut in entry.form.cuts]
-        counted[index : index + 1] = [Counted(entry.form, before, after, exact, cuts)]
+        counted[index : index + 1] = [Counted(entry.form, own, before, after, exact, cuts)]

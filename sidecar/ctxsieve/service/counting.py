@@ -98,7 +98,10 @@ def _load(folder: Path, modified: int) -> "Encoding | None":
     earlier = os.environ.get("TIKTOKEN_CACHE_DIR")
     os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
     try:
-        return tiktoken.get_encoding(_ENCODING)
+        encoding = tiktoken.get_encoding(_ENCODING)
+        # Its Python copy of the vocabulary, about 20 MB, only serves pickling.
+        getattr(encoding, "_mergeable_ranks", {}).clear()
+        return encoding
     finally:
         if earlier is None:
             del os.environ["TIKTOKEN_CACHE_DIR"]
