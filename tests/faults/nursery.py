@@ -13,6 +13,7 @@ import sys
 from importlib import import_module
 
 from ctxsieve.cli import main
+from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.service import Service, methods
 
 
@@ -42,6 +43,7 @@ if __name__ == "__main__":
         import_module(module.name)
     import_module("ctxsieve.lsp.editor")
     Service().pricing.price("gpt-5")
+    Detector().find("token ghp_" + "a1B2" * 9)  # compiles the rules
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     orders = socket.socket(fileno=int(sys.argv[1]))
     while (order := socket.recv_fds(orders, 2**16, 3))[0]:

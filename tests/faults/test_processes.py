@@ -34,7 +34,7 @@ def kill_while_writing(server, store, writes):
 
 
 def test_kill_9_loses_nothing_that_was_acknowledged(start, store):
-    chance, acknowledged = random.Random(0), defaultdict(list)
+    chance, acknowledged, unanswered = random.Random(0), defaultdict(list), 0
     for number in range(101):
         server = start()
         # Each server first checks what the one before it had acknowledged.
@@ -59,9 +59,12 @@ def test_kill_9_loses_nothing_that_was_acknowledged(start, store):
             for more in (1, 2, 3)
         ]
         kill_while_writing(server, store, chance.randint(1, 4))
+        unanswered += len(waiting)
         with suppress(AssertionError):  # the output ends
             for request in waiting:
                 acknowledged[session].append(server.result(request))
+                unanswered -= 1
+    assert unanswered, "no kill came in time"
     assert sql(store, "PRAGMA integrity_check") == [("ok",)]
     assert not (store / "2").exists() and not on_disk(store, SECRET)
 
