@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from datetime import datetime
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,12 +95,5 @@ def tokens(count: int, estimated: bool) -> str:
     return f"{'~' * estimated}{count:,}"
 
 
-def dollars(amount: float | None, estimated: bool = True) -> str:
-    if amount is None:
-        return "unpriced"
-    digits = 2 if abs(amount) >= 1 or not amount else 4 if abs(amount) >= 0.001 else 6
-    return f"{'~' * estimated}{'-' * (amount < 0)}${abs(amount):,.{digits}f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def moment(time: float | None) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}" if time else ""

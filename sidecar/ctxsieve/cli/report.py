@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ctxsieve.cli import io
+from ctxsieve.core.cost import dollars
 from ctxsieve.core.transcript import Kind, Transcript
 from ctxsieve_protocol.context import Report
 from ctxsieve_protocol.ledger import LedgerEntry
@@ -67,7 +68,7 @@ def _totals(report: Report | LedgerEntry) -> Table:
     counts = (io.tokens(count, tokens.estimated) for count in (tokens.before, tokens.after))
     table.add_row("tokens", *counts, _change(tokens.before, tokens.after))
     if cost:
-        prices = map(io.dollars, (cost.before, cost.after))
+        prices = (dollars(amount, estimated=True) for amount in (cost.before, cost.after))
         table.add_row("input cost", *prices, _change(cost.before, cost.after), report.model)
     else:
         table.add_row("input cost", "unpriced", "unpriced", "", report.model or "no model named")

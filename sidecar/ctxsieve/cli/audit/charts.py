@@ -8,6 +8,7 @@ from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.audit.markup import Content, Markup, tag
 from ctxsieve.core.audit.pieces import Category
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.figures import brief
 from ctxsieve.service.audit.analysis import Point
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM = 520, 230, 52, 10, 510, 206
@@ -61,7 +62,8 @@ class _Plot:
 
 def context_chart(points: Sequence[Point]) -> Markup:
     title = "Context at each step, in tokens"
-    plot = _Plot(len(points), max(sum(point.context.values()) for point in points), say.brief)
+    highest = max(sum(point.context.values()) for point in points)
+    plot = _Plot(len(points), highest, lambda tick: brief(tick).replace(".0", ""))
     present = [each for each in Category if any(point.context.get(each) for point in points)]
     areas = []
     for number, category in enumerate(present, 1):

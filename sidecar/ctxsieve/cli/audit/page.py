@@ -6,8 +6,10 @@ from importlib.resources import files
 from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.audit.charts import context_chart, cost_chart, legend
 from ctxsieve.cli.audit.markup import Content, Markup, table, tag
+from ctxsieve.cli.io import moment
 from ctxsieve.core.audit.pieces import Category
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.figures import brief, counted
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH
 from ctxsieve.service.audit import Audit
 from ctxsieve_protocol.audit import Analysis, AuditReport, Expense, Location, Portion, Spend
@@ -84,7 +86,7 @@ def _card(title: str, figure: str, note: str, tone: str = "plain") -> Markup:
 def _cards(report: AuditReport) -> Iterator[Markup]:
     total, analysis = report.total, report.analysis
     hits = f"{'~' * total.estimated}{say.percent(total.cache_hit_rate or 0)} of input from cache"
-    note = f"{say.count(total.requests, 'request')}, {hits}"
+    note = f"{counted(total.requests, 'request')}, {hits}"
     yield _card("Spent", dollars(total.cost, total.estimated), note)
     if report.sieved:
         saved = dollars(report.sieved.saved, True)
@@ -115,7 +117,7 @@ def _charts(audit: Audit) -> Iterator[Content]:
     pairs = [pair for pair in zip(audit.report.sessions, audit.timelines, strict=True) if pair[1]]
     pairs.sort(key=lambda pair: (-(pair[0].cost or 0), -pair[0].requests))
     for number, (session, points) in enumerate(pairs[:_CHARTED]):
-        facts = [say.moment(session.started), session.agent, say.count(session.requests, "request")]
+        facts = [moment(session.started), session.agent, counted(session.requests, "request")]
         facts += [say.saved(session.saving)] if session.saving else []
         summary = tag(
             "summary",
@@ -143,7 +145,7 @@ def _portions(heading: str, portions: Sequence[Portion], coloured: bool = False)
         return (
             name,
             bar,
-            f"~{say.brief(portion.tokens)}",
+            f"~{brief(portion.tokens)}",
             say.percent(portion.share),
             _cost(portion),
         )
@@ -197,7 +199,7 @@ def _costly(analysis: Analysis) -> Iterator[Markup]:
         title: str, heading: str, expenses: Sequence[Expense], note: str, shown: int
     ) -> Markup:
         name = say.CAUSES.__getitem__ if heading == "Cause" else lambda text: tag("code", text)
-        rows = ((name(e.name), f"~{say.brief(e.tokens)}", say.amount(e), _at(e)) for e in expenses)
+        rows = ((name(e.name), f"~{brief(e.tokens)}", say.amount(e), _at(e)) for e in expenses)
         total = f": {say.amount(say.summed('', expenses))}" if expenses else ""
         return _titled(
             title + total, table((heading, ">Tokens", ">Cost", "Where"), rows, shown), note
@@ -249,7 +251,7 @@ def _spend(report: AuditReport) -> Iterator[Markup]:
     sessions = (
         (
             tag("code", say.short(s.id), title=s.id),
-            tag("span.whole", say.moment(s.started)),
+            tag("span.whole", moment(s.started)),
             *_figures(s),
         )
         for s in sorted(report.sessions, key=lambda session: -(session.cost or 0))

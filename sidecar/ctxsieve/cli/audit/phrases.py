@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from pathlib import PurePath
 
 from ctxsieve.core.audit.pieces import HARNESS
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.figures import brief, counted
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE
 from ctxsieve_protocol.audit import AuditReport, Leak, Location, Portion, Saving, Sieved, TaskGroup
 
@@ -32,17 +32,6 @@ CAUSES = {
     "history-changed": "history changed",
     "unknown": "cause not in the log",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def brief(tokens: float) -> str:
-    for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if tokens >= size * 0.9995:
-            return f"{tokens / size:.3g}{unit}"
-    return f"{tokens:.0f}"
 
 
 def percent(share: float) -> str:
@@ -74,7 +63,7 @@ def scope(report: AuditReport) -> str:
     agents = ", ".join(dict.fromkeys(session.agent for session in report.sessions))
     days = [day.name for day in report.days if day.name != "unknown"]
     span = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
-    return " · ".join(filter(None, (count(len(report.sessions), "session"), span, agents)))
+    return " · ".join(filter(None, (counted(len(report.sessions), "session"), span, agents)))
 
 
 def coverage(report: AuditReport) -> str:
@@ -82,12 +71,12 @@ def coverage(report: AuditReport) -> str:
     if any(session.analysed != "all" for session in report.sessions):
         covered = report.analysis.requests if report.analysis else 0
         cost = report.analysis and report.analysis.cost
-        part = count(covered, "request") + (f" ({dollars(cost)})" if cost else "")
+        part = counted(covered, "request") + (f" ({dollars(cost)})" if cost else "")
         return f"Only spend covers all: the rest is the newest {part}. See --all"
     if report.analysis and 0 < report.total.unpriced < report.total.requests:
         priced = "unpriced" if report.analysis.cost is None else "priced"
         return (
-            f"Shares and savings cover the {count(report.analysis.requests, f'{priced} request')}"
+            f"Shares and savings cover the {counted(report.analysis.requests, f'{priced} request')}"
         )
     return ""
 
@@ -102,21 +91,21 @@ def saved(saving: Saving) -> str:
 
 def net_of(saving: Saving) -> str:
     rewrites, recalls = saving.rewrites, saving.lacking_steps
-    return f"net of {count(rewrites, 'cache rewrite')} and {count(recalls, 'recall')}"
+    return f"net of {counted(rewrites, 'cache rewrite')} and {counted(recalls, 'recall')}"
 
 
 def lacking(saving: Saving) -> str:
     lacked, steps = saving.lacking_steps, saving.dependent_steps
     if not lacked:
         return "No step would have lacked anything that it used"
-    share = f"{lacked:,} of {count(steps, 'step')} ({percent(lacked / steps)})"
+    share = f"{lacked:,} of {counted(steps, 'step')} ({percent(lacked / steps)})"
     return f"{share} would have lacked history that it used"
 
 
 def sieved(done: Sieved) -> str:
     tokens = f"~{brief(done.tokens_before)} tokens became ~{brief(done.tokens_after)}"
     saving = f", {dollars(done.saved, True)} saved" if done.saved is not None else ""
-    return f"{tokens}{saving}, {count(done.redactions, 'redaction')}"
+    return f"{tokens}{saving}, {counted(done.redactions, 'redaction')}"
 
 
 def other_leaks(leaks: Sequence[Leak]) -> str:
@@ -126,7 +115,7 @@ def other_leaks(leaks: Sequence[Leak]) -> str:
     paths = sum(leak.count for leak in rest if leak.kind == LOCAL_PATH)
     values = sum(leak.kind not in (PRIVATE_FILE, LOCAL_PATH) for leak in rest)
     counts = ((len(files), "private file"), (values, "private value"), (paths, "local path"))
-    return ", ".join(count(number, noun) for number, noun in counts if number)
+    return ", ".join(counted(number, noun) for number, noun in counts if number)
 
 
 def failure_rate(group: TaskGroup) -> float:
@@ -135,7 +124,7 @@ def failure_rate(group: TaskGroup) -> float:
 
 def cost_per_task(group: TaskGroup) -> str:
     if group.cost is None:
-        return count(round(group.requests / group.tasks), "request")
+        return counted(round(group.requests / group.tasks), "request")
     return dollars(group.cost / group.tasks, True)
 
 
@@ -147,7 +136,3 @@ def short(file: str) -> str:
 def where(location: Location) -> str:
     """A database has no lines, so its session is named."""
     return f"{short(location.file)}:{location.line}" if location.line else short(location.session)
-
-
-def moment(time: float | None) -> str:
-    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}" if time else ""

@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.text import Text
 
 from ctxsieve.cli.audit import phrases as say
-from ctxsieve.cli.io import printable
+from ctxsieve.cli.io import moment, printable
 from ctxsieve.core.audit.pieces import HARNESS
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.figures import brief, counted
 from ctxsieve_protocol.audit import Analysis, AuditReport, Location, NamedSpend, Portion, Spend
 
 _HEADING, _BAR, _WIDE = 10, 10, 100  # columns
@@ -78,7 +79,7 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
     hits = f", {about}{say.percent(total.cache_hit_rate or 0)} of input from cache"
     basis = "" if total.cost is None else " at list prices"
     yield _row(
-        _ALWAYS, (_cost(total), "bold"), f"{basis}, {say.count(total.requests, 'request')}", hits
+        _ALWAYS, (_cost(total), "bold"), f"{basis}, {counted(total.requests, 'request')}", hits
     )
     hour = usage.cache_write_hour_tokens
     amounts = {
@@ -88,7 +89,7 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
         **({"1h write": hour} if hour else {}),
         "out": usage.output_tokens,
     }
-    yield _row(_WANTED, " · ".join(f"{k} {about}{say.brief(n)}" for k, n in amounts.items()))
+    yield _row(_WANTED, " · ".join(f"{k} {about}{brief(n)}" for k, n in amounts.items()))
     if unpriced := [model.name for model in report.models if model.unpriced]:
         hint = f"No price for {', '.join(unpriced)}: add [prices] to .ctxsieve.toml"
         if unpriced == ["unknown"]:
@@ -101,7 +102,7 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
         yield _row(_EXTRA, _listed(days[::-1]))
     if len(report.sessions) > 1:
         top = max(report.sessions, key=lambda session: session.cost or 0)
-        yield _row(_EXTRA, f"Costliest session {_cost(top)}, {say.moment(top.started)}  {top.id}")
+        yield _row(_EXTRA, f"Costliest session {_cost(top)}, {moment(top.started)}  {top.id}")
 
 
 def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:
@@ -134,10 +135,10 @@ def _costly(analysis: Analysis) -> Iterator[_Row]:
     if breaks := analysis.cache_breaks:
         cost, causes = say.amount(say.summed("", breaks)), say.tallied(b.name for b in breaks)
         yield _row(
-            _WANTED, (f"{cost} ", "yellow"), f"on {say.count(len(breaks), 'cache break')}: {causes}"
+            _WANTED, (f"{cost} ", "yellow"), f"on {counted(len(breaks), 'cache break')}: {causes}"
         )
     if short := analysis.one_liners:
-        what = f"on {say.count(len(short), 'request')} that read a long history to write one line"
+        what = f"on {counted(len(short), 'request')} that read a long history to write one line"
         yield _row(_WANTED, (f"{say.amount(say.summed('', short))} ", "yellow"), what)
     for rank, result in zip((_WANTED, _EXTRA, _EXTRA), analysis.costliest_results, strict=False):
         yield _row(rank, (f"{say.amount(result)} ", "yellow"), f"on one result of {result.name}")
@@ -146,7 +147,7 @@ def _costly(analysis: Analysis) -> Iterator[_Row]:
 def _leaked(analysis: Analysis) -> Iterator[_Row]:
     credentials = [leak for leak in analysis.leaks if leak.rotate]
     if credentials:
-        urge = f"Rotate {say.count(len(credentials), 'credential')}", "bold red"
+        urge = f"Rotate {counted(len(credentials), 'credential')}", "bold red"
         yield _row(_ALWAYS, urge, f": {say.tallied(leak.kind for leak in credentials)}")
         for rank, leak in zip((_WANTED, _DETAIL, _EXTRA), credentials, strict=False):
             yield _row(rank, f"{leak.kind} in {leak.place}", at=leak)

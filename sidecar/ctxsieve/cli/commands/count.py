@@ -1,6 +1,7 @@
 import click
 
 from ctxsieve.cli import io
+from ctxsieve.core.cost import dollars
 
 
 @click.command("count")
@@ -30,5 +31,5 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool) -> None:
     width = len(io.tokens(total.tokens, total.estimated))
     for name, count in rows:
         size = f"{io.tokens(count.tokens, count.estimated):>{width}} tokens"
-        price = count.model and f"{io.dollars(count.cost, count.estimated)} as {count.model} input"
+        price = count.model and f"{dollars(count.cost, count.estimated)} as {count.model} input"
         click.echo(io.printable("  ".join(filter(None, [size, price, name]))))

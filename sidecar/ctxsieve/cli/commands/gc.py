@@ -3,6 +3,7 @@ import math
 import click
 
 from ctxsieve.cli import io
+from ctxsieve.core.figures import counted
 
 
 @click.command("gc")
@@ -25,7 +26,7 @@ def command(days: float | None, as_json: bool) -> None:
         io.print_json(removed._asdict())
     else:
         sessions, outputs = (
-            io.counted(removed.sessions, "session"),
-            io.counted(removed.outputs, "output"),
+            counted(removed.sessions, "session"),
+            counted(removed.outputs, "output"),
         )
-        click.echo(f"Removed {sessions} and {outputs}, idle for over {days:g} days.")
+        click.echo(f"Removed {sessions} and {outputs}, idle for over {counted(days, 'day')}.")

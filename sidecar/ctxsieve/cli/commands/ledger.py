@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ctxsieve.cli import io
+from ctxsieve.core.cost import dollars
 
 if TYPE_CHECKING:
     from ctxsieve_protocol.ledger import LedgerEntry
@@ -51,14 +52,14 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
 
 def _row(entry: "LedgerEntry") -> list[str]:
     tokens = entry.tokens
-    estimate = io.dollars(entry.cost.after if entry.cost else None)
+    estimate = dollars(entry.cost.after if entry.cost else None, estimated=True)
     return [
         f"{datetime.fromtimestamp(entry.time):%m-%d %H:%M}",
         entry.session,
         str(entry.sequence),
         io.tokens(tokens.before, tokens.estimated),
         io.tokens(tokens.after, tokens.estimated),
-        estimate if entry.spent is None else io.dollars(entry.spent, estimated=False),
+        estimate if entry.spent is None else dollars(entry.spent),
         str(sum(finding.count for finding in entry.findings)),
         str(len(entry.alerts) or ""),
     ]

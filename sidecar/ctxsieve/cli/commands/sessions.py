@@ -1,10 +1,11 @@
-import time
 from typing import TYPE_CHECKING
 
 import click
 
 from ctxsieve.cli import io
+from ctxsieve.core.cost import dollars
 from ctxsieve.core.errors import NotFoundError
+from ctxsieve.core.figures import counted
 
 if TYPE_CHECKING:
     from ctxsieve_protocol.session import SessionInfo
@@ -77,12 +78,12 @@ def forget(names: tuple[str, ...]) -> None:
 
 def _facts(info: "SessionInfo") -> str:
     totals = info.totals
-    facts = [time.strftime("%Y-%m-%d %H:%M", time.localtime(info.updated)), info.model]
+    facts = [io.moment(info.updated), info.model]
     if totals.requests:
-        facts.append(io.counted(totals.requests, "request"))
-        spent = io.dollars(totals.spent, totals.estimated)
+        facts.append(counted(totals.requests, "request"))
+        spent = dollars(totals.spent, totals.estimated)
         facts.append(spent if totals.spent is None else f"spent {spent}")
-        facts.append(None if totals.saved is None else f"saved {io.dollars(totals.saved)}")
+        facts.append(None if totals.saved is None else f"saved {dollars(totals.saved, True)}")
     if info.alerts:
-        facts.append(io.counted(len(info.alerts), "alert"))
+        facts.append(counted(len(info.alerts), "alert"))
     return " · ".join(filter(None, facts))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ctxsieve.core.figures import counted
 from ctxsieve.core.progress.fitting import ceiling, fitted, one_line
 from ctxsieve.core.progress.work import Work
 
@@ -64,8 +65,8 @@ def status_line(requests: Sequence[str], work: Work) -> str:
     planned = done + len(work.todos.titles("pending", "in_progress"))
     facts = (
         _now(work, 60),
-        _counted(len(work.files), "file", "changed"),
-        _counted(len(work.failures), "failure", "open"),
+        f"{counted(len(work.files), 'file')} changed" if work.files else "",
+        f"{counted(len(failures), 'failure')} open" if (failures := work.failures) else "",
         f"{done}/{planned} to-dos" if planned else "",
         f"goal: {_prose(_current(requests), 60)}" if requests else "",
     )
@@ -88,12 +89,8 @@ def _now(work: Work, width: int) -> str:
     if running := work.running:
         return f"step {count + 1}, running {one_line(running[-1], width)}"
     if work.answered:
-        return f"answered after {_counted(count, 'step')}" if count else "answered"
+        return f"answered after {counted(count, 'step')}" if count else "answered"
     return f"step {count}, {one_line(str(work.steps[-1]), width)}" if count else "no steps yet"
-
-
-def _counted(count: int, noun: str, state: str = "") -> str:
-    return f"{count} {noun}{'s' * (count > 1)} {state}".strip() if count else ""
 
 
 def _short_paths(paths: Sequence[str]) -> list[str]:

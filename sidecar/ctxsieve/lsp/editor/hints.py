@@ -7,6 +7,7 @@ from itertools import groupby
 from lsprotocol import types
 
 from ctxsieve.core.cost import dollars
+from ctxsieve.core.figures import brief
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.service.document import TYPICAL_RUN, Analysis
@@ -40,9 +41,7 @@ def hover(analysis: Analysis, options: Options, line: int) -> types.Hover | None
 
 
 def tokens(count: int, estimated: bool) -> str:
-    size, unit = (count / 1e6, "M") if count >= 999_500 else (count / 1e3, "k")
-    figure = str(count) if count < 1000 else f"{size:.{1 if size < 100 else 0}f}{unit}"
-    return f"{'~' * estimated}{figure} token{'s' * (count != 1)}"
+    return f"{'~' * estimated}{brief(count)} token{'s' * (count != 1)}"
 
 
 def _hinted(analysis: Analysis, options: Options) -> Iterator[Size]:
