@@ -27,7 +27,7 @@ class NamedSpend(Spend):
 class Saving(Model):
     """An estimate from a replay, net of cache rewrites and recalls."""
 
-    cost: float | None
+    saved: float | None
     share: float
     """Of the cost of input. Negative when ctxsieve would have cost more."""
     tokens_before: int
@@ -41,7 +41,7 @@ class Saving(Model):
 
 
 class AuditSession(Spend):
-    id: str
+    session: str
     agent: str
     files: list[str]
     models: list[str]

@@ -53,7 +53,8 @@ def test_the_charts_show_the_reports_figures(workspace, show):
     recorded, sieved = (
         dear.locator(f"polyline.{n}").bounding_box() for n in ("recorded", "sieved")
     )
-    saving = next(s["saving"]["cost"] / s["cost"] for s in report["sessions"] if s["id"] == "dear")
+    [dear] = (each for each in report["sessions"] if each["session"] == "dear")
+    saving = dear["saving"]["saved"] / dear["cost"]
     assert 1 - sieved["height"] / recorded["height"] == pytest.approx(saving, abs=0.05)
     results, harness = (
         dear.locator(f"polygon.{n}").bounding_box() for n in ("results", "unlogged")

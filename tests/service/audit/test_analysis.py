@@ -161,4 +161,4 @@ def test_a_priced_side_agent_does_not_stand_for_an_unpriced_session(workspace):
     main.records += side.user("look").reply("ok").records
     found = report(main)
     assert (found.analysis.requests, found.analysis.cost, found.total.unpriced) == (2, None, 2)
-    assert found.sessions[0].saving.cost is None
+    assert found.sessions[0].saving.saved is None

@@ -46,7 +46,7 @@ def test_a_resumed_session_does_not_pay_for_the_lines_it_copied(workspace):
     first.session, first.common["sessionId"] = "new", "new"
     first.user("on").reply("two").save(workspace / "a.jsonl")
     found = report(workspace)
-    assert [(s.id, s.requests) for s in found.sessions] == [("old", 1), ("new", 1)]
+    assert [(s.session, s.requests) for s in found.sessions] == [("old", 1), ("new", 1)]
     assert found.analysis.requests == 2
     assert found.analysis.cost == pytest.approx(found.total.cost)
 
@@ -56,7 +56,7 @@ def test_a_codex_fork_does_not_pay_for_its_parent(workspace):
     (workspace / "b.jsonl").write_text(jsonl(codex_log("unrelated")))
     fork = [codex("session_meta", id="fork", forked_from_id="parent"), *codex_log("parent")]
     (workspace / "c.jsonl").write_text(jsonl([*fork, codex_total((2500, 900, 71), (300, 0, 1))]))
-    spent = {s.id: s.usage.input_tokens for s in report(workspace).sessions}
+    spent = {s.session: s.usage.input_tokens for s in report(workspace).sessions}
     assert spent == {"parent": 1300, "unrelated": 1300, "fork": 300}
 
 
@@ -131,6 +131,6 @@ def test_discovery_finds_this_workspace_and_no_other(workspace, home, monkeypatc
     before = database.read_bytes()
     service = Service()
     found = audit(service, discover(service.roots, service.environ)).report
-    assert {s.id: s.requests for s in found.sessions} == {"here": 2, "packed": 2, "oc": 2}
+    assert {s.session: s.requests for s in found.sessions} == {"here": 2, "packed": 2, "oc": 2}
     assert not found.skipped
     assert (list(database.parent.iterdir()), database.read_bytes()) == ([database], before)

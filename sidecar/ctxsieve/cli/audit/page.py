@@ -94,7 +94,7 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
     if analysis and (saving := analysis.saving):
         share = f"~{say.percent(saving.share)}"
         figure, of = (
-            (share, "Of") if saving.cost is None else (dollars(saving.cost, True), f"{share} of")
+            (share, "Of") if saving.saved is None else (dollars(saving.saved, True), f"{share} of")
         )
         note = f"{of} the input cost, {say.net_of(saving)}. {say.lacking(saving)}."
         yield _card(
@@ -122,10 +122,10 @@ def _charts(audit: Audit) -> Iterator[Content]:
         summary = tag(
             "summary",
             tag("b", dollars(session.cost, session.estimated)),
-            tag("code", say.short(session.id), title=session.id),
+            tag("code", say.short(session.session), title=session.session),
             tag("span.quiet", " · ".join(filter(None, facts))),
         )
-        priced = session.saving is not None and session.saving.cost is not None
+        priced = session.saving is not None and session.saving.saved is not None
         charts = tag("div.pair", context_chart(points), cost_chart(points, priced))
         yield tag("details.session", summary, charts, **({} if number else {"open": ""}))
     if len(pairs) > _CHARTED:
@@ -250,7 +250,7 @@ def _spend(report: AuditReport) -> Iterator[Markup]:
     yield _titled("By day", table(("Day", *_SPEND), days))
     sessions = (
         (
-            tag("code", say.short(s.id), title=s.id),
+            tag("code", say.short(s.session), title=s.session),
             tag("span.whole", moment(s.started)),
             *_figures(s),
         )

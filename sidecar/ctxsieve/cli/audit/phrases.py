@@ -84,9 +84,9 @@ def coverage(report: AuditReport) -> str:
 def saved(saving: Saving) -> str:
     direction = "less" if saving.share >= 0 else "more"
     share = percent(abs(saving.share))
-    if saving.cost is None:
+    if saving.saved is None:
         return f"~{share} {direction} for input"
-    return f"{dollars(abs(saving.cost), True)} {direction} ({share} of the input cost)"
+    return f"{dollars(abs(saving.saved), True)} {direction} ({share} of the input cost)"
 
 
 def net_of(saving: Saving) -> str:

@@ -102,7 +102,7 @@ def _spent(report: AuditReport) -> Iterator[_Row]:
         yield _row(_EXTRA, _listed(days[::-1]))
     if len(report.sessions) > 1:
         top = max(report.sessions, key=lambda session: session.cost or 0)
-        yield _row(_EXTRA, f"Costliest session {_cost(top)}, {moment(top.started)}  {top.id}")
+        yield _row(_EXTRA, f"Costliest session {_cost(top)}, {moment(top.started)}  {top.session}")
 
 
 def _went_to(analysis: Analysis, console: Console) -> Iterator[_Row]:

@@ -64,7 +64,7 @@ def _grouped(tallies: list[tuple[Key, Tally]], name: Callable[[Key], str]) -> li
 def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
     costs = analyst.costs(session)
     return wire.AuditSession(
-        id=say.name(session.id),
+        session=say.name(session.id),
         agent=session.agent,
         files=list(dict.fromkeys(say.name(source.name) for source in session.sources)),
         models=list(dict.fromkeys(say(key[1]) for key in session.tallies if key[1])),
@@ -82,7 +82,7 @@ def _saving(points: Sequence[Point], priced: bool) -> wire.Saving | None:
     saved = round(sum(each.step.cost - each.cost for each in steps), 12) or 0  # never -1e-17
     input_cost = sum(each.step.cost - each.step.output_cost for each in steps)
     return wire.Saving(
-        cost=saved if priced else None,
+        saved=saved if priced else None,
         share=saved / input_cost if input_cost else 0,
         tokens_before=sum(each.step.prompt for each in steps),
         tokens_after=round(sum(each.tokens for each in steps)),
