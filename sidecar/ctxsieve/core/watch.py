@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
-from ctxsieve.core.audit.needs import OLD_TEXT
-from ctxsieve.core.audit.pieces import is_prompt
-from ctxsieve.core.audit.steps import named_strings, readable, whole_results
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
+from ctxsieve.core.reading import OLD_TEXT, is_prompt, named_strings, readable, whole_results
 from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 

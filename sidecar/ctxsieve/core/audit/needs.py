@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ctxsieve.core.audit.steps import named_strings, readable
+from ctxsieve.core.reading import OLD_TEXT, named_strings, readable
 from ctxsieve.core.transcript import Kind, Message, Role
 
 # Words that a model could not have guessed: file names, and identifiers unlike plain English.
@@ -11,7 +11,6 @@ _FILE_NAME = r"[\w-]{3,}\.[a-z]{1,4}\b"
 _IDENTIFIER = r"\b\w{6,}"
 _WORD = re.compile(rf"(?<![\w-]){_FILE_NAME}|{_IDENTIFIER}", re.ASCII)
 _UNUSUAL = re.compile(r"\.|[a-z][A-Z]|[A-Za-z][\d_]")
-OLD_TEXT = re.compile(r"old_?(?:str|string|text)", re.I)
 _PATCH = "*** Update File:"
 _SHORTEST_QUOTE, _SHORTEST_SCRIPTED_QUOTE = 12, 31
 

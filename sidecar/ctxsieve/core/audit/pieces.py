@@ -7,7 +7,8 @@ from enum import StrEnum
 
 from ctxsieve.core.audit.run import Run
 from ctxsieve.core.audit.steps import FRAMING_TOKENS, Count, part_size
-from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.core.reading import is_notice
+from ctxsieve.core.transcript import Kind, Part, Role
 
 
 class Category(StrEnum):
@@ -26,11 +27,6 @@ HARNESS = (Category.UNLOGGED, Category.SYSTEM, Category.SCHEMAS, Category.INSTRU
 # How Claude Code, Codex and OpenCode introduce an instruction file.
 _INSTRUCTION_FILE = re.compile(
     r"^(?:Contents of |# (?=\S+ instructions for )|Instructions from: )([^\n]{0,300}?\.md)\b", re.M
-)
-_NOTICES = (
-    *("<system-reminder>", "<environment_context>", "<user_instructions>", "<turn_aborted>"),
-    *("<local-command-", "<task-notification>", "<subagent_notification>", "[Request interrupted"),
-    *("Caveat: The messages below", "# AGENTS.md instructions", "Base directory for this skill"),
 )
 
 
@@ -64,15 +60,6 @@ def pieces_of(run: Run, count: Count) -> list[Piece]:
     return pieces
 
 
-def is_prompt(message: Message) -> bool:
-    """Whether the user said something here, and not just the harness in the user's name."""
-    return message.role is Role.USER and not all(map(_is_notice, message.of(Kind.TEXT)))
-
-
-def _is_notice(part: Part) -> bool:
-    return part.text.lstrip().startswith(_NOTICES)
-
-
 def _pieces(index: int, role: Role, part: Part, size: int, call: Part | None) -> Iterator[Piece]:
     if part.kind is Kind.TOOL:
         yield Piece(index, Category.SCHEMAS, part.tool, size)
@@ -80,7 +67,7 @@ def _pieces(index: int, role: Role, part: Part, size: int, call: Part | None) ->
         yield Piece(index, Category.REPLIES, part.tool, size)
     elif part.call_id:
         yield Piece(index, Category.RESULTS, call.tool if call else "", size, call)
-    elif part.kind is Kind.TEXT and (role is Role.SYSTEM or _is_notice(part)):
+    elif part.kind is Kind.TEXT and (role is Role.SYSTEM or is_notice(part)):
         files = _INSTRUCTION_FILE.split(part.text)[1:]
         sizes = [size * len(text) // len(part.text) for text in files[1::2]]
         yield Piece(index, Category.SYSTEM, "", size - sum(sizes))

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
-from typing import Any
 
-from ctxsieve.core.actions import arguments_of
 from ctxsieve.core.audit.run import Request, Run
 from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
+from ctxsieve.core.reading import readable
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]
@@ -113,33 +112,6 @@ def message_size(message: Message, count: Count) -> int:
 
 def part_size(part: Part, count: Count) -> int:
     return _MEDIA_TOKENS if part.kind is Kind.MEDIA else count(readable(part))
-
-
-def readable(part: Part) -> str:
-    """A part as the model reads it: a call's arguments without their JSON escapes."""
-    if part.kind is not Kind.CALL:
-        return "" if part.kind is Kind.MEDIA else part.text
-    return "\n".join(text for _, text in named_strings(part))
-
-
-def whole_results(message: Message) -> Iterator[Part]:
-    """One part for each call answered: a harness may put the exit code in a block of its own."""
-    failed = {part.call_id for part in message.parts if part.failed}
-    for call_id, text in message.results().items():
-        yield Part(Kind.RESULT, text, call_id, failed=call_id in failed)
-
-
-def named_strings(call: Part) -> Iterator[tuple[str, str]]:
-    """Every string among a call's arguments, with the name nearest to it."""
-    stack: list[tuple[str, Any]] = [("", arguments_of(call.text))]
-    while stack:
-        key, value = stack.pop()
-        if isinstance(value, str):
-            yield key, value
-        elif isinstance(value, dict):
-            stack += reversed(value.items())
-        elif isinstance(value, list):
-            stack += ((key, item) for item in reversed(value))
 
 
 def _scale(sizes: list[int], steps: list[Step]) -> float:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ctxsieve.core.actions import action_of
-from ctxsieve.core.audit.pieces import is_prompt
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import Step, whole_results
+from ctxsieve.core.audit.steps import Step
 from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.reading import is_prompt, whole_results
 from ctxsieve.core.transcript import Kind, Part
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ctxsieve.core.audit.pieces import is_prompt
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import Step, readable
+from ctxsieve.core.audit.steps import Step
+from ctxsieve.core.reading import is_prompt, readable
 from ctxsieve.core.transcript import Kind
 
 # Caches keep whole blocks only, so a little of each prompt is always missed.

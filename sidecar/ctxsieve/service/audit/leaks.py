@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from ctxsieve.core.actions import action_of
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import named_strings
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, PRIVATE_FILE, VARIABLE
 from ctxsieve.core.privacy.redactor import Finding, Redactor
 from ctxsieve.core.privacy.secrets import looks_secret
+from ctxsieve.core.reading import named_strings
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 _PLACES = {Role.SYSTEM: "system prompt", Role.USER: "user message", Role.ASSISTANT: "reply"}
