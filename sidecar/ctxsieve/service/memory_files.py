@@ -1,12 +1,12 @@
 """The data files behind schema entries. A shape is never stored, so it is never stale."""
 
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.shapes import SAMPLE_BYTES, SQLITE_HEADER, sqlite_shape, text_shape
+from ctxsieve.workspace.databases import read_only
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
@@ -65,11 +65,8 @@ def _locate(service: "Service", file: str) -> tuple[Path, Path]:
 
 
 def _database_shape(path: Path) -> str:
-    # Without a log to read, `immutable` keeps SQLite from leaving files beside the database.
-    real = path.resolve()
-    mode = "mode=ro" if Path(f"{real}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{real.as_uri()}?{mode}", timeout=1, uri=True)) as database:
+        with read_only(path, timeout=1) as database:
             return sqlite_shape(database)
     except sqlite3.Error as error:
         raise InputError(f"SQLite cannot read it ({error.sqlite_errorname})") from None

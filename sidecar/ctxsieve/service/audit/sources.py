@@ -4,7 +4,7 @@ import io
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import zstandard
 from ctxsieve.core.errors import InputError
 from ctxsieve.formats.logs import Log, read_document, read_log
 from ctxsieve.formats.logs.records import parse
+from ctxsieve.workspace.databases import read_only
 
 Advance = Callable[[int], None]  # is told of each further stretch of bytes that was read
 
@@ -124,11 +125,8 @@ def _read_file(path: Path, log: Log, advance: Advance) -> Log:
 
 @contextmanager
 def _database(path: Path) -> Iterator[sqlite3.Connection]:
-    # Even to read, SQLite would create its two side files unless told that nobody is writing.
-    in_use = path.with_name(f"{path.name}-wal").exists()
-    address = f"{path.absolute().as_uri()}?mode=ro&immutable={int(not in_use)}"
     try:
-        with closing(sqlite3.connect(address, uri=True)) as database:
+        with read_only(path) as database:
             yield database
     except (sqlite3.Error, TypeError, ValueError):
         raise InputError("not a readable OpenCode database") from None
