@@ -18,9 +18,10 @@ from ctxsieve.lsp.work import Order, Work
 from ctxsieve.service import Service, retention
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
+from ctxsieve_protocol.privacy import REGISTER, UNREGISTER
 
 # A new rule holds for every later request, and a removed one still for every earlier request.
-_ORDERS = {"ctxsieve/privacy/register": Order.GATE, "ctxsieve/privacy/unregister": Order.BARRIER}
+_ORDERS = {REGISTER.name: Order.GATE, UNREGISTER.name: Order.BARRIER}
 
 
 class Server(LanguageServer):

@@ -13,10 +13,12 @@ from ctxsieve.core.privacy.placeholders import VARIABLE
 from ctxsieve.lsp.editor.diagnostics import Note
 from ctxsieve.lsp.editor.documents import Reading, path_of
 from ctxsieve.lsp.editor.snapshot import Snapshot
+from ctxsieve.workspace.rules import IGNORE_FILE
+from ctxsieve.workspace.settings import WORKSPACE_FILE
 from ctxsieve_protocol import Method
 from ctxsieve_protocol.privacy import ALLOW, REGISTER, UNREGISTER, Rules, VariableRule
 
-_OWN_FILES = (".ctxsieveignore", ".ctxsieve.toml", "settings.toml")
+_OWN_FILES = (IGNORE_FILE, WORKSPACE_FILE, "settings.toml")
 _NAME = re.compile(r"\b(?P<name>[A-Z][A-Z0-9_]{2,})\b")
 _ASSIGNED = re.compile(r"\s*(?:export\s+|-\s+)?(?P<name>[A-Z][A-Z0-9_]{2,})\s*[=:]")
 _REACH = 200  # characters on each side of the cursor

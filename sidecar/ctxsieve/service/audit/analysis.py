@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ctxsieve.service import Service
 
 COSTLIEST = 10
+_OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
 _NAMED = {Category.SCHEMAS: "schemas", Category.INSTRUCTIONS: "instruction_files"}
 
 
@@ -47,14 +48,18 @@ class Point:
     replayed: Replayed
 
 
+def _sums() -> dict[str, dict[str, float]]:
+    return defaultdict(lambda: defaultdict(float))
+
+
 @dataclass
 class Costs:
     """Kept apart for priced and unpriced runs, since dollars and weights do not add up."""
 
     priced: bool
     # Both are keyed by the report's list, then by the entry's name.
-    tokens: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
-    costs: dict[str, dict[str, float]] = field(default_factory=lambda: _sums())
+    tokens: dict[str, dict[str, float]] = field(default_factory=_sums)
+    costs: dict[str, dict[str, float]] = field(default_factory=_sums)
     charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
     points: dict[Session, list[Point]] = field(default_factory=lambda: defaultdict(list))
     tasks: dict[Session, list[Task]] = field(default_factory=lambda: defaultdict(list))
@@ -63,10 +68,6 @@ class Costs:
     def add(self, table: str, name: str, tokens: float, cost: float) -> None:
         self.tokens[table][name] += tokens
         self.costs[table][name] += cost
-
-
-def _sums() -> dict[str, dict[str, float]]:
-    return defaultdict(lambda: defaultdict(float))
 
 
 class Analyst:
@@ -146,9 +147,6 @@ class Analyst:
             self.ledger.append(entry)
             location = start.model_copy(update={"step": entry.sequence})
             self.warnings += [(Warning(a.code, a.message, 0), location) for a in entry.alerts]
-
-
-_OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
 
 
 def _warnings(messages: list[Message]) -> list[Warning]:

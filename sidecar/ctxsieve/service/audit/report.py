@@ -131,7 +131,7 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
             wire.AuditWarning(code=say(warning.code), message=say(warning.message), **say.at(at))
             for warning, at in analyst.warnings
         ],
-        tasks=_task_groups(costs, priced),
+        tasks=_task_groups(costs),
         saving=_saving([point for points in costs.points.values() for point in points], priced),
     )
 
@@ -155,7 +155,7 @@ def _leaks(analyst: Analyst, say: Wording) -> list[wire.Leak]:
     return sorted(leaks, key=lambda leak: (not leak.rotate, not leak.source, -leak.count))
 
 
-def _task_groups(costs: Costs, priced: bool) -> list[wire.TaskGroup]:
+def _task_groups(costs: Costs) -> list[wire.TaskGroup]:
     groups: dict[int, list[Task]] = defaultdict(list)
     for tasks in costs.tasks.values():
         for earlier, task in enumerate(tasks):
@@ -167,7 +167,7 @@ def _task_groups(costs: Costs, priced: bool) -> list[wire.TaskGroup]:
             requests=sum(task.requests for task in tasks),
             calls=sum(task.calls for task in tasks),
             failed_calls=sum(task.failures for task in tasks),
-            cost=sum(task.cost for task in tasks) if priced else None,
+            cost=sum(task.cost for task in tasks) if costs.priced else None,
         )
         for group, tasks in sorted(groups.items())
     ]
