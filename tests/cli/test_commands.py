@@ -1,4 +1,6 @@
 import json
+import pkgutil
+import re
 import subprocess
 import sys
 
@@ -6,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from ctxsieve import __version__
-from ctxsieve.cli import main
+from ctxsieve.cli import commands, main
 from tests.fakes import fake_secret
 from tests.support import run_cli
 
@@ -153,3 +155,10 @@ def test_doctor_passes_then_names_what_is_broken(cli, workspace, home):
 def test_a_bug_is_reported_without_its_payload(cli, monkeypatch):
     monkeypatch.setattr("ctxsieve.cli.io.open_service", lambda: {}[SECRET])
     assert "internal error: KeyError" in cli("count", stdin="", status=2)
+
+
+def test_help_lists_every_command_with_its_whole_summary(cli):
+    shown = cli("--help")
+    listed = re.findall(r"^  ([a-z]+)  ", shown, re.M)
+    assert sorted(listed) == sorted(each.name for each in pkgutil.iter_modules(commands.__path__))
+    assert "..." not in shown.partition("\n")[2]

@@ -1,16 +1,22 @@
-"""The command line. Subcommands load on demand, which keeps `--help` quick."""
+"""The command line. Each subcommand is a module of `commands`, named in `_SECTIONS`."""
 
-import pkgutil
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 import click
 
 from ctxsieve import __version__
-from ctxsieve.cli import commands
 from ctxsieve.cli.io import printable
 from ctxsieve.core.errors import SieveError
 
+_SECTIONS = {
+    "Filter an agent": ("run", "proxy", "exec"),
+    "Keep things private": ("private", "scan", "redact"),
+    "See what is sent": ("audit", "ledger", "bundle", "count"),
+    "Manage what is stored": ("sessions", "recall", "memory", "gc"),
+    "Set up": ("doctor", "serve", "mcp"),
+}
 _HANDLED_BY_CLICK = (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError)
 
 
@@ -19,14 +25,13 @@ class _Failure(click.ClickException):
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -54,3 +59,7 @@ def _without_payload(error: Exception) -> str:
 @click.version_option(__version__, prog_name="ctxsieve", message="%(prog)s %(version)s")
 def main() -> None:
     """Make coding agents send less, and keep private things private."""
+
+
+for _name in chain(*_SECTIONS.values()):
+    main.add_command(import_module(f"{__name__}.commands.{_name}").command)

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
+history_option = click.option(
+    "--history",
+    type=click.Choice(["auto", "frozen", "rewrite"]),
+    help="Whether old steps may be folded. [default: from the settings]",
+)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -1,5 +1,3 @@
-"""`ctxsieve audit`"""
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,16 +16,12 @@ if TYPE_CHECKING:
     from ctxsieve_protocol.context import History
 
 
-@click.command()
-@click.argument("paths", nargs=-1)
+@click.command("audit")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--html", "page", metavar="FILE", help="Also write one self-contained page.")
 @click.option("--all", "everything", is_flag=True, help="Analyse every session, however many.")
 @click.option("--ledger", is_flag=True, help="Audit what went through ctxsieve in this workspace.")
-@click.option(
-    "--history",
-    type=click.Choice(["auto", "frozen", "rewrite"]),
-    help="The history mode to replay with. By default, as in the settings.",
-)
+@io.history_option
 @io.json_option
 def command(
     paths: tuple[str, ...],
@@ -37,10 +31,10 @@ def command(
     history: "History | None",
     as_json: bool,
 ) -> None:
-    """Show where an agent's tokens went, what leaked, and where it went wrong.
+    """Show what an agent's runs cost, leaked and got wrong.
 
-    Without PATHS, it finds this workspace's Claude Code, Codex and OpenCode logs. PATHS are logs,
-    request bodies or message lists, or folders of them; `-` is stdin. Nothing is sent or stored.
+    Without a PATH, it finds this workspace's Claude Code, Codex and OpenCode logs. A PATH is a log,
+    a request body, a message list or a folder of them; `-` is stdin. Nothing is sent or stored.
     """
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary

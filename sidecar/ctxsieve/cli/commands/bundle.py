@@ -12,11 +12,7 @@ _FORMATS = click.Choice(["openai-chat", "openai-responses", "anthropic"])
 @click.argument("file", required=False)
 @click.option("--goal", help="What the agent is after. [default: the user's messages]")
 @click.option("--budget", type=click.IntRange(min=1), help="The most tokens to send.")
-@click.option(
-    "--history",
-    type=click.Choice(["auto", "frozen", "rewrite"]),
-    help="Whether old steps may be folded. [default: from the settings]",
-)
+@io.history_option
 @click.option("--session", help="Continue this session. [default: a new one]")
 @click.option("--format", type=_FORMATS, help="The request's format. [default: detected]")
 @click.option("--model", help="Price the request for this model. [default: the request's own]")

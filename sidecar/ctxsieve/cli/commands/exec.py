@@ -25,10 +25,10 @@ _LINGER = 0.5  # seconds to wait for a background process that still holds the o
 @click.option("--budget", type=click.IntRange(min=1), help="The most tokens to print.")
 @io.json_option
 def command(words: tuple[str, ...], goal: str | None, budget: int | None, as_json: bool) -> None:
-    """Run a command, print its output redacted and shortened, and exit as it did.
+    """Run a command, and print its output redacted and shortened.
 
     A single argument is a line for the shell: ctxsieve exec -- 'make && make test'.
-    `ctxsieve recall HANDLE` prints what was cut.
+    `ctxsieve recall HANDLE` prints what was cut. The exit status is the command's.
     """
     from ctxsieve_protocol.context import COMPACT, CompactParams
 

@@ -10,7 +10,7 @@ from ctxsieve.core.figures import counted
 @click.option(
     "--days",
     type=click.FloatRange(0, min_open=True),
-    help="How long a session may be idle. By default, as in your settings, or 30.",
+    help="How long a session may be idle. [default: from your settings, or 30]",
 )
 @io.json_option
 def command(days: float | None, as_json: bool) -> None:

@@ -7,7 +7,7 @@ import click
 @click.option(
     "--workspace",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The project's folder. By default, the project around the current folder.",
+    help="The project's folder. [default: the project around the current folder]",
 )
 def command(workspace: Path | None) -> None:
     """Serve recall, search, status and memory to an agent over MCP."""

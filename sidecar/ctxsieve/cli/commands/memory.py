@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.errors import InputError, NotFoundError
+from ctxsieve.core.errors import NotFoundError
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 @click.group("memory")
 def command() -> None:
-    """Keep task specs, schemas, tool settings and constraints across sessions."""
+    """Keep facts across sessions.
+
+    An entry is a task's specification, a data schema, a tool's settings or a constraint.
+    """
 
 
 @command.command("list")
@@ -74,17 +77,10 @@ def delete(name: str) -> None:
 
 
 def _save(service: "Service", as_json: bool, **fields: Any) -> None:
-    from pydantic import ValidationError
-
     from ctxsieve.service.memory import describe
     from ctxsieve_protocol.memory import PUT_MEMORY, PutMemoryParams
 
-    try:
-        params = PutMemoryParams(**fields)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{fault['loc'][0]}: {fault['msg']}") from None
-    entry = service.call(PUT_MEMORY, params)
+    entry = service.call(PUT_MEMORY, PutMemoryParams(**fields))
     if as_json:
         io.print_json(entry)
     else:

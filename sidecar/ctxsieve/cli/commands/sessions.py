@@ -19,7 +19,13 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    help="How many of the newest sessions.",,
+)
 @io.json_option
 def list_sessions(limit: int, as_json: bool) -> None:
     """List the most recent sessions."""
@@ -41,10 +47,13 @@ def list_sessions(limit: int, as_json: bool) -> None:
 
 
 @command.command("show")
-@click.argument("name", required=False)
+@click.argument("name", metavar="[SESSION]", required=False)
 @io.json_option
 def show(name: str | None, as_json: bool) -> None:
-    """Show a session's progress, spend and alerts. By default, the most recent one's."""
+    """Show a session's progress, spend and alerts.
+
+    Without SESSION, the most recent one's.
+    """
     from ctxsieve.service.methods.session import info as info_on
     from ctxsieve_protocol.base import SessionParams
     from ctxsieve_protocol.session import STATUS
@@ -65,7 +74,7 @@ def show(name: str | None, as_json: bool) -> None:
 
 
 @command.command("forget")
-@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.argument("names", metavar="SESSION...", nargs=-1, required=True)
 def forget(names: tuple[str, ...]) -> None:
     """Remove sessions from disk: messages, handles, notes and ledger."""
     from ctxsieve.service import retention
