@@ -32,6 +32,7 @@ def test_an_alias_is_no_secret_and_hides_none(project):
     alias = project.redact(str(project.root))
     assert project.redact(f"Authorization: {alias}") == f"Authorization: {alias}"
     assert noise(24) not in project.redact(f"Authorization: {alias}/{noise(24)}")
+    assert noise(32) not in project.redact(f"Authorization: {project.root}|{noise(32)}")
 
 
 @pytest.mark.parametrize(
