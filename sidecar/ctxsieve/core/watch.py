@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import Outcome, outcome_of
+from ctxsieve.core.history.steps import file_name
 from ctxsieve.core.reading import OLD_TEXT, is_prompt, named_strings, readable, whole_results
 from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Kind, Message, Part, Role
@@ -109,10 +110,10 @@ class Watch:
         if len(programs) > bool(missed):  # it may have made what was missing
             self._missing.clear()
         self._note_missing(missed)
-        for name in map(_name, action.reads):
+        for name in map(file_name, action.reads):
             self._shown[name] = (*self._shown.get(name, ())[1 - _READS :], result.text)
         if action.verb is Verb.WRITE and action.writes and not outcome.failed:
-            self._shown[_name(action.writes[0])] = (readable(call),)
+            self._shown[file_name(action.writes[0])] = (readable(call),)
         if outcome.failed and action.writes:
             self._note_refusal(call, action, opening)
         if outcome.failed:
@@ -141,14 +142,14 @@ class Watch:
         for path in dict.fromkeys(path.rstrip("/") for path in paths):
             shown = (s for p, s in self._missing.items() if f"{path}/".startswith(f"{p}/"))
             if 0 < min(shown, default=0) < self._step:
-                said = f"Used `{_name(path)}` again after it was shown not to exist"
+                said = f"Used `{file_name(path)}` again after it was shown not to exist"
                 self._warn("missing-path", said, self._step)
                 self._missing[path] = 0  # once is enough
             self._missing.setdefault(path, self._step)
 
     def _note_refusal(self, call: Part, action: Action, refusal: str) -> None:
         """Stale means that the text it quoted was really there once. A misquote is not."""
-        names = [_name(path) for path in action.writes]
+        names = [file_name(path) for path in action.writes]
         name = next((name for name in names if name in refusal), names[0])
         stale = bool(_CHANGED_SINCE.search(refusal))
         if not stale and _NOT_THERE.search(refusal):
@@ -163,7 +164,7 @@ class Watch:
 
     def _note_failure(self, action: Action) -> None:
         editing = action.verb is Verb.EDIT and action.writes
-        what = _name(action.writes[0]) if editing else action.command
+        what = file_name(action.writes[0]) if editing else action.command
         if not what or (not editing and re.search(r"\b(?:sleep|checks|watch)\b", what)):  # polling
             return
         steps = self._failures.setdefault(what, [])
@@ -179,8 +180,8 @@ class Watch:
             self._missing.clear()
             if _CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
                 self._edited = True
-                if not self._excused and not _TEST_FILE.search(_name(path)):
-                    self._untested.setdefault(_name(path), self._step)
+                if not self._excused and not _TEST_FILE.search(file_name(path)):
+                    self._untested.setdefault(file_name(path), self._step)
 
     def _note_run(self, outcome: Outcome) -> None:
         self._untested.clear()
@@ -203,11 +204,6 @@ def _programs(action: Action) -> list[str]:
 
 def _finishes(call: Part) -> bool:
     return call.tool in _FINISHING_TOOLS or "COMPLETE_TASK_AND_SUBMIT" in call.text[:200]
-
-
-def _name(path: str) -> str:
-    """Calls spell one file's path in several ways."""
-    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _short(text: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ctxsieve.core.audit.run import Run
-from ctxsieve.core.audit.steps import FRAMING_TOKENS, Count, part_size
+from ctxsieve.core.audit.steps import Count, part_size
+from ctxsieve.core.history.entry import MESSAGE_TOKENS
 from ctxsieve.core.reading import is_notice
 from ctxsieve.core.transcript import Kind, Part, Role
 
@@ -56,7 +57,7 @@ def pieces_of(run: Run, count: Count) -> list[Piece]:
                 else:
                     pieces.append(piece)
         if message.parts:
-            pieces[-1].size += FRAMING_TOKENS
+            pieces[-1].size += MESSAGE_TOKENS
     return pieces
 
 

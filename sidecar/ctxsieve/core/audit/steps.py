@@ -7,13 +7,13 @@ from statistics import median
 
 from ctxsieve.core.audit.run import Request, Run
 from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
+from ctxsieve.core.history.entry import MESSAGE_TOKENS
 from ctxsieve.core.reading import readable
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]
 Count = Callable[[str], int]  # the tokens in a text
 
-FRAMING_TOKENS = 4  # around each message
 _MEDIA_TOKENS = 1500  # a typical screenshot; its bytes say little
 _TERMS = CacheTerms()
 # Weighs the input of an unpriced model, so that shares can still be given.
@@ -106,7 +106,7 @@ def _sizes(run: Run, count: Count) -> list[int]:
 
 
 def message_size(message: Message, count: Count) -> int:
-    framing = FRAMING_TOKENS if message.parts else 0
+    framing = MESSAGE_TOKENS if message.parts else 0
     return framing + sum(part_size(part, count) for part in message.parts)
 
 
