@@ -129,3 +129,8 @@ def run_cli(*arguments, stdin="", cwd=None, env=None):
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
+
+
+def on_disk(home):
+    """All that is stored under `home`, to search for what must not be there."""
+    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -1,7 +1,8 @@
 import json
 
-from tests.service.test_session import BUILD, LOAD, TASK, InProcess, bundle, on_disk
-from tests.support import run_cli
+from tests.inprocess import InProcess
+from tests.service.test_session import BUILD, LOAD, TASK, bundle
+from tests.support import on_disk, run_cli
 
 
 def test_list_show_and_forget(workspace, home):

@@ -5,7 +5,8 @@ import re
 from mcp import Client, StdioServerParameters
 
 from tests import fakes
-from tests.service.test_session import BUILD, LOAD, LOG, TASK, InProcess, bundle
+from tests.inprocess import InProcess
+from tests.service.test_session import BUILD, LOAD, LOG, TASK, bundle
 from tests.support import CTXSIEVE
 
 

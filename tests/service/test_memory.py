@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from ctxsieve.core.errors import InputError
 from ctxsieve_protocol import ErrorCode
 from tests import fakes
-from tests.service.test_session import InProcess, bundle, on_disk
-from tests.support import RpcError, sidecar
+from tests.inprocess import InProcess
+from tests.service.test_session import bundle
+from tests.support import RpcError, on_disk, sidecar
 
 
 @pytest.fixture

@@ -6,10 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ctxsieve.core.errors import InputError, NotFoundError
-from ctxsieve.service import Service
-from ctxsieve_protocol import methods
-from tests import fakes
-from tests.support import sidecar
+from tests import fakes, runs
+from tests.inprocess import InProcess
+from tests.support import on_disk, sidecar
 
 FORMAT = "openai-chat"
 TASK = [{"role": "user", "content": "Make the importer accept semicolons"}]
@@ -20,30 +19,12 @@ LOG = "\n".join(
 
 
 def step(name, result, tool="Bash", **arguments):
-    function = {"name": tool, "arguments": json.dumps(arguments)}
-    return [
-        {
-            "role": "assistant",
-            "tool_calls": [{"id": name, "type": "function", "function": function}],
-        },
-        {"role": "tool", "tool_call_id": name, "content": result},
-    ]
+    return runs.step(name, tool, arguments, result)
 
 
 EDIT = step("edit", "ok", "Edit", file_path="importer.py")
 BUILD = step("build", "Exit code 2\nimporter.py:3: error: no such name", command="make")
 LOAD = step("load", LOG, command="./load.sh")
-
-
-class InProcess:
-    """Answers as the server does, without the time that it takes to start one."""
-
-    def __init__(self, root):
-        self.service = Service([root])
-
-    def call(self, name, /, **params):
-        method = methods()[name]
-        return self.service.call(method, method.params(**params)).model_dump()
 
 
 @pytest.fixture
@@ -64,10 +45,6 @@ def bundle(server, messages, name="s", **params):
     return server.call(
         "ctxsieve/context/bundle", session=name, format=FORMAT, request=request, **params
     )["request"]["messages"]
-
-
-def on_disk(home):
-    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
 def test_appending_gives_what_a_bundle_gives(server):

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from ctxsieve.core.cost import Usage
-from ctxsieve.core.transcript import Kind, answered_calls
+from ctxsieve.core.transcript import Kind
 from ctxsieve.formats.logs import Log, message_lines, read_log, read_transcripts
 from tests.logs import ClaudeLog, codex, codex_log, codex_total, codex_usage, jsonl
 
@@ -159,7 +159,10 @@ def usage(log):
 def test_every_document_gives_the_same_conversation(name):
     text = json.dumps((DOCUMENTS | REQUESTS)[name], indent=1)
     [transcript] = read_transcripts(text)
-    [(index, call, result)] = answered_calls(transcript.messages)
+    parts = [(index, part) for index, m in enumerate(transcript.messages) for part in m.parts]
+    [call] = (part for _, part in parts if part.kind is Kind.CALL)
+    [(index, result)] = (pair for pair in parts if pair[1].kind is Kind.RESULT)
+    assert result.call_id == call.call_id
     assert (transcript.messages[0].text, index, result.text) == ("go", 2, "a.py")
     assert '"ls"' in call.text
     lines = [line for line, _ in message_lines(text)]
