@@ -24,7 +24,7 @@ def command() -> None:
     type=click.IntRange(min=1),
     default=20,
     show_default=True,
-    help="How many of the newest sessions.",,
+    help="How many of the newest sessions.",
 )
 @io.json_option
 def list_sessions(limit: int, as_json: bool) -> None:
