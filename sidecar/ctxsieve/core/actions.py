@@ -35,11 +35,12 @@ class Action:
 _TOOLS = {
     Verb.READ: "read readfile view viewfile openfile readmanyfiles notebookread viewimage",
     Verb.EDIT: "edit editfile multiedit strreplace replace replaceinfile searchreplace applypatch "
-    "applydiff patch insert notebookedit",
+    "applydiff patch insert notebookedit inserteditintofile replacestringinfile "
+    "multireplacestringinfile",
     Verb.WRITE: "write writefile writetofile create createfile",
     Verb.SHELL: "bash sh shell exec execcommand executebash executecommand localshell powershell "
     "run runcommand runshellcommand runterminalcmd shellcommand terminal writestdin wait "
-    "bashoutput",
+    "bashoutput runinterminal",
     Verb.SEARCH: "grep glob ls list listdir listdirectory listfiles find searchfiles "
     "searchfilecontent grepsearch codebasesearch",
     Verb.FETCH: "fetch webfetch websearch googlewebsearch browse browser",

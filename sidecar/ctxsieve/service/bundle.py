@@ -12,7 +12,7 @@ from ctxsieve.core.size import estimate
 from ctxsieve.core.transcript import Kind, Message, Role, Transcript
 from ctxsieve.formats import anthropic
 from ctxsieve.service import Service, additions, alerts, notes
-from ctxsieve.service.conversation import Conversation
+from ctxsieve.service.conversation import Conversation, newest_calls
 from ctxsieve.service.memory import opening
 from ctxsieve.service.preamble import redact_preamble
 from ctxsieve.service.records import tally
@@ -44,7 +44,8 @@ def prepare(
     service: Service, conversation: Conversation, transcript: Transcript, params: BundleParams
 ) -> Outcome:
     """Bring the conversation up to `transcript`, in memory, and settle what goes out."""
-    redactor, settings, summary = service.guard.redactor(), service.settings(), conversation.summary
+    redactor = service.guard.redactor(newest_calls(transcript.messages))
+    settings, summary = service.settings(), conversation.summary
     mode = params.history or settings.history.mode
     bound = _bound(transcript.messages)
     rewrite = mode == "rewrite" or (mode == "auto" and bound is None)

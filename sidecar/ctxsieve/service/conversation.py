@@ -1,7 +1,7 @@
 """One session's history, kept in step with the store and with what the caller resends."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,12 @@ from ctxsieve.store.keys import SessionKeys
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
+
+_NEWEST = 20  # messages: enough for a step of parallel calls, each with its own result
+
+
+def newest_calls(messages: Sequence[Message]) -> Iterator[Part]:
+    return (call for message in messages[-_NEWEST:] for call in message.of(Kind.CALL))
 
 
 class Conversation:
@@ -57,7 +63,8 @@ class Conversation:
 
     def extend(self, messages: Sequence[Message]) -> list[Entry]:
         """Add messages that follow the newest, and save."""
-        start, redactor = len(self.records), self._service.guard.redactor()
+        steps = [*(record.whole for record in self.records[-2:]), *messages]
+        start, redactor = len(self.records), self._service.guard.redactor(newest_calls(steps))
         for message in messages:
             if not self._take_stored(self.name_of(len(self.records), message)):
                 self._take_new(message, redactor, None, shorten=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxsieve.core.errors import SieveError
+from ctxsieve.core.privacy import access
 from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.holdings import Holdings
 from ctxsieve.core.privacy.known import Known, spellings
@@ -15,6 +16,7 @@ from ctxsieve.core.privacy.placeholders import VARIABLE, Finding, Vault
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.core.privacy.variables import Assignments
+from ctxsieve.core.transcript import Part
 from ctxsieve.service.privacy_environment import aliases_for, home_folder, private_variables
 from ctxsieve.service.privacy_memory import PrivacyMemory
 from ctxsieve.workspace.rulebook import Rulebook
@@ -44,10 +46,10 @@ class Guard:
         self.memory = PrivacyMemory(service.store, service.keys.state)
         self.variables: list[wire.VariableRule] = []
 
-    def redactor(self) -> Redactor:
-        """Under the rules and files as they are at this moment."""
+    def redactor(self, calls: Iterable[Part] = ()) -> Redactor:
+        """Under the rules and files as they are now, above all where these new calls have been."""
         with self._lock:
-            redactor = self._current()
+            redactor = self._current(calls)
             due, self._purge_due = self._purge_due, False
         if due:
             # The caller may hold a session's lock. Until this is done, reading redacts again.
@@ -88,7 +90,7 @@ class Guard:
             for (kind, placeholder, source), count in counts.items()
         ]
 
-    def _current(self) -> Redactor:
+    def _current(self, calls: Iterable[Part] = ()) -> Redactor:
         roots, environ = self._service.roots, self._service.environ
         sections = privacy_settings(roots, environ)
         if (roots, sections) != self._setup:
@@ -97,7 +99,8 @@ class Guard:
             rulebook = Rulebook(roots, home_folder(environ), self._service.home, sections, aliases)
             self._detector, self._survey = detector, Survey(rulebook)
             self._setup, self._redactor = (roots, sections), None
-        if self._survey.refresh():
+        paths = self._survey.rulebook.paths
+        if self._survey.refresh(path for call in calls for path in access.touched(call, paths)):
             self._redactor = None
         if self._redactor is None:
             self._redactor = self._build(sections)

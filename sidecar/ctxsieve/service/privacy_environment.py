@@ -60,10 +60,10 @@ def private_variables(
     unknown = [rule.pattern for rule in rules if not rule.names]
     common = [name for name in sorted(registered | given.keys()) if set(values[name]) - rare.keys()]
     alerts = [
-        (code, f"Only the form NAME=value is masked for {', '.join(affected)}: {why}.")
+        (code, f"For {', '.join(affected)}, {why}, so only the form NAME=value is masked.")
         for code, affected, why in (
             ("variable-unknown", unknown, "no value is known"),
-            ("variable-common", common, "the value is too short or common to mask on its own"),
+            ("variable-common", common, "the value is too short or common"),
         )
         if affected
     ]

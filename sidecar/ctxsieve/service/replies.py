@@ -9,7 +9,7 @@ from pathlib import Path
 from ctxsieve.core.actions import action_of
 from ctxsieve.core.privacy import access
 from ctxsieve.core.privacy.literals import strings_in
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH, Finding
+from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.privacy.restorer import Refused, Restorer, UnknownPlaceholder
 from ctxsieve.core.privacy.script import unescaped
@@ -30,12 +30,14 @@ class Restored:
 
 
 def restore_call(service: Service, session: str | None, call: Part) -> Restored:
-    redactor = service.guard.redactor()
+    redactor = service.guard.redactor([call])
     targets = access.changed(call, action_of(call), redactor.paths)
     present = cache(lambda: "\n".join(map(read_text, targets)))
     attempt = partial(Restorer, redactor, call, present)
     try:
         _protect_private_files(service, redactor, call)
+        if access.is_foreign_write(call, action_of(call)):
+            _protect_values(redactor, call, present())
         try:
             text = (restorer := attempt()).arguments()
         except UnknownPlaceholder:
@@ -62,6 +64,16 @@ def relearn(service: Service, redactor: Redactor) -> None:
             if time.monotonic() > deadline:
                 return
             redactor.remember(read_text(path, MOST_TEXT))
+
+
+def _protect_values(redactor: Redactor, call: Part, present: str) -> None:
+    """A tool that may be remote gets no value, so it would write the placeholder over it."""
+    for found in PLACEHOLDER.finditer(call.text):
+        if (value := redactor.vault.value(found)) and value in present:
+            raise Refused(
+                f"{found[0]} stands for a private value, which is not put back for this tool. "
+                "Use the built-in edit tool, or leave that line untouched."
+            )
 
 
 def _protect_private_files(service: Service, redactor: Redactor, call: Part) -> None:

@@ -9,6 +9,8 @@ from pathlib import Path
 from ctxsieve.core.encoding import decode, encoding_of
 from ctxsieve.core.privacy.holdings import PrivateFile
 from ctxsieve.core.privacy.paths import Paths
+from ctxsieve.core.privacy.rarity import is_stock
+from ctxsieve.core.privacy.secrets import looks_secret
 from ctxsieve.core.privacy.variables import definitions, is_env_file
 from ctxsieve.workspace.rules import EXAMPLES
 
@@ -49,16 +51,19 @@ def read_private(path: str, paths: Paths) -> tuple[PrivateFile | None, int]:
     except OSError:
         return None, 0
     digest = hashlib.sha256(data).hexdigest() if whole else ""
-    public = frozenset(_public_values(Path(path)) if is_env_file(path) else ())
-    return PrivateFile(paths.name(path), digest, "" if binary else decode(data), public), len(data)
+    text = "" if binary else decode(data)
+    public = frozenset(_public_texts(Path(path), text) if is_env_file(path) else ())
+    return PrivateFile(paths.name(path), digest, text, public), len(data)
 
 
-def _public_values(env_file: Path) -> Iterator[str]:
-    """What the example file says too, and the project's own name, are no secrets."""
+def _public_texts(env_file: Path, text: str) -> Iterator[str]:
+    """What the example file says too, stock values and the project's name are no secrets."""
+    yield from (v for name, v in definitions(text) if is_stock(v) and not looks_secret(name, v))
     yield env_file.parent.name
     for word in EXAMPLES:
         for name in {f"{env_file.name}.{word}", f".env.{word}", f"{word}.env"}:
             example = read_text(env_file.with_name(name), MOST_TEXT)
+            yield example
             yield from (value for _, value in definitions(example))
 
 

@@ -8,7 +8,7 @@ since the last request, so at an agent's pace all are checked, and a burst of re
 import os
 import time
 from collections import Counter, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ctxsieve.core.cancel import checkpoint
@@ -63,8 +63,11 @@ class Survey:
                 gaps.append(f"{name(path)} is too large to index whole")
         return gaps + ["the workspace is still being searched"] * bool(self._waiting)
 
-    def refresh(self) -> bool:
-        """Whether the rules, the files or the gaps may have changed."""
+    def refresh(self, named: Iterable[str] = ()) -> bool:
+        """Whether the rules, the files or the gaps may have changed.
+
+        The folders that lead to the `named` paths do not wait for their turn.
+        """
         self._changed |= bool(self._waiting)
         if self.rulebook.refresh():
             self._start_over()
@@ -72,6 +75,9 @@ class Survey:
             self._take(path, self._forget(path).rule)
         self._waiting.extendleft(f for f, seen in self._close.items() if stamp(f) != seen)
         self._sweep()
+        if len(self._far) > _ALWAYS_SWEPT:
+            folders = {folder for path in named for folder in _way_to(path)} & self._far.keys()
+            self._waiting.extendleft(f for f in sorted(folders) if stamp(f) != self._far[f])
         if self._waiting:
             self._walk()
         changed, self._changed = self._changed or bool(self._waiting), False
@@ -215,6 +221,12 @@ class Survey:
         self._used[found.rule, "bytes"] += sign * found.size
         self._used[found.rule, "text"] += sign * text
         self._used[None, "text"] += sign * text
+
+
+def _way_to(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

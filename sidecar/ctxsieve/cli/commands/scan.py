@@ -13,8 +13,9 @@ from ctxsieve.core.errors import InputError
 @click.argument("paths", nargs=-1, type=Path, metavar="[PATH]...")
 @io.json_option
 def command(paths: tuple[Path, ...], as_json: bool) -> None:
-    """List what would be redacted in the workspace, in each PATH, or in stdin for `-`.
+    """List what would be redacted in the workspace's files.
 
+    Takes each PATH instead, or stdin for `-`.
     Exits with 1 when a secret or private text stands in a file that is not private.
     """
     from rich.progress import track

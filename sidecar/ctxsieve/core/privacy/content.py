@@ -1,8 +1,8 @@
 """Recognises lines of private files in any text, whole or in part."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import compress, count, groupby
 
@@ -26,6 +26,7 @@ class _File:
     lines: list[bytes]  # squashed, and none empty
     spelled: list[str]
     variables: bool  # an env file: a lone `NAME=value` is left to the masking of values
+    public: bytes  # squashed: what it shares with a public file tells nothing
 
 
 class Content:
@@ -38,23 +39,28 @@ class Content:
         self._places: dict[bytes, list[tuple[_File, int]]] = {}
         self._newest: dict[str, _File] = {}
 
-    def add(self, source: str, text: str, variables: bool = False) -> None:
+    def add(
+        self, source: str, text: str, variables: bool = False, public: Iterable[str] = ()
+    ) -> None:
         self.size += len(text)
+        blank = _File(source, [], [], variables, b"\n".join(map(squash, public)))
         lines = text.replace("\\n", "\n").splitlines()
         if not text.isascii():
-            self._add(source, [json.dumps(line)[1:-1] for line in lines], variables)
-        file = self._newest[source] = self._add(source, lines, variables)
+            self._add(blank, [json.dumps(line)[1:-1] for line in lines])
+        file = self._newest[source] = self._add(blank, lines)
         # Lines too short to tell alone, as in a list of names, tell together.
         pairs = zip(file.lines, file.spelled, strict=True)
         for short, run in groupby(pairs, lambda pair: len(pair[0]) < SEED):
             if short and len(together := [spelled for _, spelled in run]) > 1:
-                self._add(source, ["\n".join(together)], variables)
+                self._add(blank, ["\n".join(together)])
 
-    def _add(self, source: str, spelled: list[str], variables: bool) -> _File:
+    def _add(self, blank: _File, spelled: list[str]) -> _File:
         lines = list(map(squash, spelled))
-        file = _File(source, list(filter(None, lines)), list(compress(spelled, lines)), variables)
+        file = replace(
+            blank, lines=list(filter(None, lines)), spelled=list(compress(spelled, lines))
+        )
         for index, line in enumerate(file.lines):
-            if len(line) >= SEED:
+            if len(line) >= SEED and line not in file.public:
                 known = self._places.get(line, [])
                 self._places[line] = [(file, index), *known[: _ALIKE - 1]]
                 if not known:
@@ -114,20 +120,22 @@ class Content:
             start -= 1
         while end < highest and line[end - origin] == stream[end]:
             end += 1
-        if end - start < _EXCERPT or not _is_telling(spelled[:2000]):
+        if end - start < _EXCERPT or stream[start:end] in file.public:
+            return None, start, end
+        if not _is_telling(spelled[:2000]):
             return None, start, end
         low, high = view.span(start, end)
         return file.source if is_telling(view.text[low:high]) else None, start, end
 
-    def find_any_line(self, source: str, text: str) -> Iterator[Span]:
-        """For a text that is known to show this file: its short and common lines too."""
-        file = self._newest.get(source)
-        wanted = {line.lstrip(b"0123456789") for line in file.lines} if file else set()
+    def find_any_line(self, sources: Iterable[str], text: str) -> Iterator[Span]:
+        """For a text that is known to show these files: their short and common lines too."""
+        files = filter(None, map(self._newest.get, dict.fromkeys(sources)))
+        wanted = {line.lstrip(b"0123456789"): it.source for it in files for line in it.lines}
         at = 0
         for line in text.replace("\\n", "\n ").split("\n"):
-            view = Squashed(line)
-            if view.stream and view.stream.lstrip(b"0123456789") in wanted:
-                start, end = view.span(0, len(view.stream))
+            stream = squash(line)
+            if stream and (source := wanted.get(stream.lstrip(b"0123456789"))):
+                start, end = Squashed(line).span(0, len(stream))
                 yield Span(at + start, at + end, PRIVATE_FILE, source)
             at += len(line) + 1
 

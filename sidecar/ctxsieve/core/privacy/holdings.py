@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from ctxsieve.core.privacy import listings
 from ctxsieve.core.privacy.content import Content
@@ -24,7 +25,7 @@ class PrivateFile:
     name: str
     digest: str  # SHA-256 of its bytes; empty when only its beginning was read
     text: str  # empty for a binary file
-    public: Collection[str] = ()  # values that it shares with its example, or the project's names
+    public: Collection[str] = ()  # its example's text, and values that are known to be harmless
 
 
 class Holdings:
@@ -36,14 +37,16 @@ class Holdings:
         self.values: dict[str, Label] = {}
         self.digests: dict[str, str] = {}
         self.files: dict[str, PrivateFile] = {}
+        self.folders: set[str] = set()  # all that lead to one of the files
 
     def add(self, file: PrivateFile, detector: Detector) -> list[str]:
         """Returns the lines and values that are worth knowing again after the file has changed."""
-        self.files[file.name] = file
+        self.files = self.files | {file.name: file}  # other threads may be going through them
+        self.folders.update(map(str, PurePosixPath(file.name).parents))
         if file.digest and (file.text.strip() or not file.text):
             self.digests[file.digest] = file.name
         variables = is_env_file(file.name)
-        self.content.add(file.name, file.text, variables)
+        self.content.add(file.name, file.text, variables, file.public)
         values: dict[str, Label] = {}
         for value, label in _values(file, detector):
             if value not in file.public:
@@ -52,7 +55,10 @@ class Holdings:
                 break
         self.values |= values
         lines = file.text.replace("\\n", "\n").splitlines()
-        return [*values, *(line for line in lines if not variables or line.startswith("#"))]
+        if variables:
+            public = "\n".join(file.public)
+            lines = [line for line in lines if line.startswith("#") and line not in public]
+        return [*values, *lines]
 
 
 def _values(file: PrivateFile, detector: Detector) -> Iterator[tuple[str, Label]]:

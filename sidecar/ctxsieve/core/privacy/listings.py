@@ -4,18 +4,26 @@ The name is enough to withhold it, so this also covers short lines and files tha
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 
 # RE2: no text without it holds a listing.
 CUE = (
     rb'(?:^|\n|\\n|": ?")(?:[\w~@+\x80-\xff-]*[./\\][\w./\\~@+\x80-\xff-]*:'
-    rb"|[\w~@+\x80-\xff-]+:(?:\d+:|[\\/]))|\+\+\+ \S"
+    rb"|[\w~@+\x80-\xff-]+:(?:\d+:|[\\/]))|\+\+\+ \S|\.\w+:\d+:"
 )
 
 # In the view below, \r\n stands for an escaped line break.
 _NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):(?:\d++(:))?")
+# With a line number behind it, a name may hold any sign, and follow a revision as in `git grep`.
+_NUMBERED = re.compile(r"\n(?:[\w./~^-]{2,60}+:(?=[^:\r\n]++:\d))?([^:\r\n]{1,300}+):\d++(:)")
+_SEARCHED = re.compile(r"\n([^:\r\n]{1,300}+):()")
+_HEADED = re.compile(
+    r"^(?:File: |# )?(?!\d++[:-])(\S[^\r\n]{0,300})\r?\n"
+    r"((?:(?:L?\d++[:-]|│| *+\d++ \|)[^\n]*+\n?|--\n)++)",
+    re.M,
+)
 _ESCAPED_BREAK = re.compile(r"\\n")
 _WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
@@ -25,17 +33,22 @@ _DIFF = re.compile(
 _HUNKS = r"(?:(?!--- .*\n\+\+\+ )[-+ @\\]{0}*+(?:\r?\n)?)++"
 
 
-def find_listed(text: str, private: Callable[[str], str | None]) -> list[Span]:
-    """`private` gives the name of the private file at a path, or None."""
+def find_listed(
+    text: str, private: Callable[[str], str | None], searched: bool = False
+) -> list[Span]:
+    """`private` names the private file at a path. In a search's output, any line may name one."""
     view = "\n" + text
     spans: list[Span] = []
     if "\\" in text:
         view = _ESCAPED_BREAK.sub("\r\n", view)
         if opening := _WRAPPED.search(view, 0, 400):  # the first line of a wrapped result
             view = f"{view[: opening.end() - 2]}\r\n{view[opening.end() :]}"
-    for path, number in set(_NAMED.findall(view)):
+    forms = (_NAMED, _NUMBERED, _SEARCHED) if searched else (_NAMED, _NUMBERED)
+    for path, number in {named for form in forms for named in form.findall(view)}:
         if (number or "." in path or "/" in path or "\\" in path) and (source := private(path)):
-            prefix = rf"\n{re.escape(path)}(?::\d+:|-\d+-|:(?:\r?\n(?=  Line ))?)"
+            prefix = (
+                rf"\n(?:[\w./~^-]{{2,60}}:)?{re.escape(path)}(?::\d+:|-\d+-|:(?:\r?\n(?=  Line ))?)"
+            )
             for found in re.finditer(prefix, view):
                 line = _character(text, found.start())
                 body = re.compile(rf"{line}++(?:\r?\n  Line {line}++)*+").match(view, found.end())
@@ -48,6 +61,14 @@ def find_listed(text: str, private: Callable[[str], str | None]) -> list[Span]:
             size = len(hunks[0].rstrip("\r\n")) if hunks else 0
             spans.append(Span(start, start + size, PRIVATE_FILE, source))
     return spans
+
+
+def find_headed(text: str, private: Callable[[str], str | None]) -> Iterator[Span]:
+    """A search's hits under a line that names their file."""
+    for found in _HEADED.finditer(text):
+        if source := private(found[1]):
+            start = found.start(2)
+            yield Span(start, start + len(found[2].rstrip()), PRIVATE_FILE, source)
 
 
 def _character(text: str, line_start: int) -> str:

@@ -45,6 +45,11 @@ _WEIGHT = 10  # characters in uncommon words
 _CODE = re.compile(r"[=(){}<>\[\]_]|:\s*$|\w\.\w\w")
 _LOCAL = re.compile(r"[\w+]+://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|[a-z-]+)(?::\d+)?(?:/|$)")
 _PATH = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]|\w+:///")
+# A time zone or a class, as settings name them.
+_STOCK = re.compile(
+    r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/[A-Za-z_/]+"
+    r"|(?:[a-z_]+\.){2,}(?:[A-Z][a-z]+){2,}"
+)
 _ADDRESS = re.compile(r"(?!127\.|0\.|255\.)\d{1,3}(?:\.\d{1,3}){3}")
 
 
@@ -61,6 +66,16 @@ def is_telling(text: str) -> bool:
     # Code repeats itself from file to file far more than sentences do.
     is_sentence = len(pieces) >= 4 and not _CODE.search(text)
     return weight >= (4 if is_sentence else _WEIGHT) or any(map(is_random, pieces))
+
+
+def is_commonplace(line: str) -> bool:
+    """Whether any file might hold this line."""
+    line = _BOILERPLATE.sub("", line[:2000])
+    return not (_weight(line) or re.search(r"\d{3}", line))
+
+
+def is_stock(value: str) -> bool:
+    return _STOCK.fullmatch(value) is not None
 
 
 def is_rare(value: str, *, named: bool) -> bool:

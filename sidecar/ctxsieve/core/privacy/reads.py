@@ -2,11 +2,14 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import partial
 
-from ctxsieve.core.actions import Verb, action_of
+from ctxsieve.core.actions import Action, Verb, action_of
 from ctxsieve.core.privacy import access
 from ctxsieve.core.privacy.finder import Finder
+from ctxsieve.core.privacy.listings import find_headed, find_listed
 from ctxsieve.core.privacy.placeholders import Span, file_notice
+from ctxsieve.core.privacy.rarity import is_commonplace
 from ctxsieve.core.shell import commands
 from ctxsieve.core.transcript import Part
 
@@ -28,7 +31,7 @@ def private_reads(finder: Finder, call: Part | None) -> tuple[list[str], bool]:
     private, matched = [], []
     for path in shown:
         if "*" in path or "?" in path:
-            matched += [it for it in finder.holdings.files if fnmatchcase(it, paths.name(path))]
+            matched += [it for it in finder.holdings.files if _expands_to(paths.name(path), it)]
         if paths.rule(path) and (
             path in sure or paths.real_file(path) or paths.listed(path.rpartition("/")[0] + "/")
         ):
@@ -41,20 +44,73 @@ def private_reads(finder: Finder, call: Part | None) -> tuple[list[str], bool]:
 
 def judge_result(finder: Finder, text: str, call: Part | None) -> str | list[Span]:
     """The private file for whose sake all of it is withheld, or else the lines to withhold."""
-    private, alone = private_reads(finder, call)
-    if not private or any(text == file_notice(name) for name in private):
+    if call is None:
+        return []
+    action, (private, alone) = action_of(call), private_reads(finder, call)
+    if any(text == file_notice(name) for name in private):
         return []
     if len(text) < 600 and all(map(_SAYS_NOTHING.fullmatch, text.splitlines())):
         return []
-    is_edit = action_of(call).verb is Verb.EDIT
-    spans: list[Span] = []
+    is_edit = action.verb is Verb.EDIT
+    spans = _in_passing(finder, text, call, action)
     for name in private:
         file = finder.holdings.files.get(name)
+        if not (alone or file) and _is_missing(finder, name, text, action):
+            continue
         if alone or not (file and file.digest and file.text):
             if not is_edit or "\n" in text:  # an edit's one line only says that it was made
                 return name
-        elif lines := list(finder.holdings.content.find_any_line(name, text)):
+        elif lines := list(finder.holdings.content.find_any_line([name], text)):
             spans += lines
-        elif not is_edit and "withheld, from private file" not in text:
+        elif not (is_edit or access.only_quotes(action) or "withheld, from private file" in text):
             return name  # it came out in some shape that we cannot know
     return spans
+
+
+def _in_passing(finder: Finder, text: str, call: Part, action: Action) -> list[Span]:
+    """Lines of files that the call may have shown, as `find notes | xargs cat` does."""
+    paths, files = finder.paths, finder.holdings.files
+    spans: list[Span] = []
+    if action.verb is Verb.SEARCH or re.search(r"grep\b|\b(?:rg|ag|ack)\b", action.command):
+        for folder in access.folders(call, action, paths):
+            private = partial(_private_name, finder, folder)
+            spans += find_headed(text, private)
+            spans += find_listed(text, private, searched=True)
+    if files and action.verb not in (Verb.EDIT, Verb.WRITE, Verb.PLAN, Verb.RECALL):
+        named = []
+        for path in access.mentioned(call, action, paths):
+            name = paths.name(path)
+            if "*" in name or "?" in name:
+                named += [it for it in files if _expands_to(name, it)]
+            elif name in files:
+                named.append(name)
+            elif name in finder.holdings.folders and paths.listed(path + "/"):
+                named += [it for it in files if it.startswith(name + "/")]
+        lines = finder.holdings.content.find_any_line(named, text) if named else ()
+        spans += (it for it in lines if not is_commonplace(text[it.start : it.end]))
+    return spans
+
+
+def _private_name(finder: Finder, folder: str, path: str) -> str | None:
+    return finder.private_name(finder.paths.absolute(path, folder))
+
+
+def _is_missing(finder: Finder, name: str, text: str, action: Action) -> bool:
+    """As in `cat .env 2>/dev/null; ls`. A namesake counts: the shell may be in another folder."""
+    base = name.rpartition("/")[2]
+    return (
+        (f"{base}: No such file" in text or bool(re.search("2> ?/dev/null", action.command)))
+        and name[0] not in "/~"
+        and not finder.paths.real_file(finder.paths.absolute(name))
+        and not any(it.endswith("/" + base) for it in finder.holdings.files)
+    )
+
+
+def _expands_to(glob: str, name: str) -> bool:
+    """As in a shell, where `*` passes over neither a slash nor a leading dot."""
+    if "**" in glob:
+        return fnmatchcase(name, glob.replace("**/", "*"))
+    return glob.count("/") == name.count("/") and all(
+        fnmatchcase(part, pattern) and (part[:1] != "." or pattern[:1] == ".")
+        for part, pattern in zip(name.split("/"), glob.split("/"), strict=True)
+    )

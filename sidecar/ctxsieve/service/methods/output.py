@@ -13,7 +13,7 @@ from ctxsieve_protocol.context import CompactParams, CompactResult
 def compact(service: Service, params: CompactParams) -> CompactResult:
     call = Part(Kind.CALL, jsontext.dumps({"command": params.command or ""}), "call", "bash")
     step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
-    call, result = service.guard.redactor().message(step, {"call": call})[0].parts
+    call, result = service.guard.redactor([call]).message(step, {"call": call})[0].parts
     text, action = result.text, action_of(call)
     handle = service.handles.keep(text, call, None)
     goal = service.guard.redactor().text(params.goal or "").text
