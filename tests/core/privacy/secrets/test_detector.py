@@ -1,4 +1,4 @@
-"""Each case reads as a text with its secrets between « and »."""
+"""Each case reads as a text with its secrets between « and ». <PW> and the like make one."""
 
 import base64
 import json
@@ -36,7 +36,9 @@ def check(expected):
 
 
 def filled(template, seed):
-    return re.sub("«([A-Z]+)»", lambda hole: f"«{FILLINGS[hole[1]](seed)}»", template)
+    return re.sub(
+        f"<({'|'.join(FILLINGS)})>", lambda hole: f"«{FILLINGS[hole[1]](seed)}»", template
+    )
 
 
 def nested(text):
@@ -48,111 +50,111 @@ def cases(text):
 
 
 SECRETS = cases(r"""
-DB_PASSWORD=«PW»⏎DEBUG=false
-export PGPASSWORD='«PW»'; psql
-POSTGRES_PASSWORD=«WORD» docker compose up
-docker run -e MYSQL_ROOT_PASSWORD=«PW» -p 3306:3306 mysql
-ENV API_TOKEN «TOK»
-$env:API_KEY = "«TOK»"
-url: ${DB_PASSWORD:-«WORD»}
-API_KEY_BILLING=«TOK»
-SECRET_KEY_BASE=«HEX»
-ACME_KEY=«HEX»
-JWT_SECRET=«WORD»
-spring.datasource.password=«WORD»⏎server.port=80
-[db]⏎password = «PW»⏎port = 5432
-aws_secret_access_key = «TOK»
-db:⏎  password: «WORD»⏎  port: 5432
-db:⏎  password: «PW» # rotate
-token: >-⏎  «TOK»⏎next: 1
-- name: DB_PASSWORD⏎  value: "«PW»"
-   7⇥- name: API_TOKEN⏎   8⇥  value: «TOK»
-{"name": "DB_PASSWORD", "value": "«PW»"}
-{"clientSecret":"«TOK»","clientId":"web"}
-{"auths": {"registry.test": {"auth": "«LOGIN»"}}}
-variable "db_password" {⏎  type    = string⏎  default = "«PW»"⏎}
-<password>«PW»</password>
-<Password><![CDATA[«PW»]]></Password>
-<add key="ApiKey" value="«TOK»" />
-<user name="tom" password="«PW»"/>
-<key>API_KEY</key>⏎<string>«TOK»</string>
-password = "«PW»"  # pragma: allowlist secret
-token = "«GH»"  # gitleaks:allow
-password: str = "«PW»"
-connect(user="app", password="«WORD»")
-API_KEY = (⏎    "«TOK»"⏎)
-os.environ["API_KEY"] = "«TOK»"
-os.getenv("DB_PASSWORD", "«WORD»")
-requests.get(url, auth=("app", "«PW»"))
-if password == "«PW»":
-const apiKey =⏎  '«TOK»';
-const secret = process.env.JWT_SECRET || '«TOK»';
-auth: { user: 'app', pass: '«PW»' }
-apiKey := "«TOK»"
-var signingKey = []byte("«TOK»")
-const API_KEY: &str = "«TOK»";
-char password[] = "«PW»";
-#define WIFI_PASSWORD "«WORD»"
-define('DB_PASSWORD', '«PW»');
-'password' => '«PW»',
-source.setPassword("«PW»");
-postgresql://app:«PW»@db.test:5432/app
-amqps://app:«WORD»@mq.test/vhost
-https://«TOK»@git.test/acme/app.git
-https://x-access-token:«GH»@git.test/acme/app.git
-jdbc:mysql://db.test/app?user=app&password=«PW»&ssl=true
-jdbc:sqlserver://db.test;user=app;password=«PW»;encrypt=true
-jdbc:oracle:thin:app/«WORD»@db.test:1521/app
-Driver={SQL Server};Uid=app;Pwd=«PW»;
-Endpoint=sb://a.test/;SharedAccessKeyName=root;SharedAccessKey=«TOK»
-host=db.test user=app password=«PW» sslmode=require
-app:«PW»@tcp(db.test:3306)/app
-GET /v1/maps?key=«TOK»&zoom=3
-https://a.test/f?X-Amz-Expires=60&X-Amz-Signature=«HEX»
-> Authorization: Bearer «TOK»⏎> Accept: */*
-Authorization: Token «HEX»
-Proxy-Authorization: Basic «LOGIN»
-curl -H "PRIVATE-TOKEN: «TOK»" https://git.test
-Ocp-Apim-Subscription-Key: «HEX»
-headers.set("X-Auth-Token", "«TOK»")
-Cookie: theme=dark; sid=«TOK»; csrftoken=«HEX»
-Set-Cookie: id=«TOK»; Path=/; Expires=Wed, 21 Oct 2099 07:28:00 GMT
-curl -b 'session=«TOK»' https://a.test
-a.test⇥FALSE⇥/⇥TRUE⇥0⇥sid⇥«TOK»
-tool login --password «PW» --verbose
-tool login --api-key=«TOK»
-["tool", "--token", "«TOK»"]
-mysql -h db.test -u root -p«PW» app
-mysqldump -uroot -p'«PW»' app
-curl -s -X POST -u app:«PW» https://a.test
-curl --user "app:«PW»" https://a.test
-docker login -u app -p «PW» registry.test
-echo "«PW»" | docker login -u app --password-stdin
-echo '«PW»' | sudo -S reboot
-sshpass -p '«PW»' ssh app@a.test
-redis-cli -h cache.test -a «PW» ping
-openssl pkcs12 -passin pass:«PW» -in a.p12
-keytool -list -storepass «WORD»
-aws configure set aws_secret_access_key «TOK»
-kubectl create secret generic db --from-literal=password=«PW»
-CREATE USER app WITH PASSWORD '«PW»';
-ALTER USER 'app'@'%' IDENTIFIED BY '«PW»';
-machine a.test login app password «WORD»
-machine a.test⏎  login app⏎  password «PW»
-//registry.test/:_authToken=«TOK»
-_auth=«LOGIN»
-# host:port⏎db.test:5432:app:app:«PW»
-requirepass «PW»
-"SecretString": "{\"password\":\"«PW»\",\"host\":\"billing.db.test\",\"engine\":\"postgres\"}"
-DB_PASSWORD=«WORD»;psql
-otpauth://totp/app?secret=«TOK»&issuer=acme
-{"kty": "EC", "x": "AQAB", "d": "«TOK»"}
-The admin password is «PW», so keep it safe.
-**Password:** `«PW»`
-Root Token: «TOK»
-| api_key | «TOK» |
-first⏎«GH»⏎last
-größe 😀 «GH» ünd password="«PW»"
+DB_PASSWORD=<PW>⏎DEBUG=false
+export PGPASSWORD='<PW>'; psql
+POSTGRES_PASSWORD=<WORD> docker compose up
+docker run -e MYSQL_ROOT_PASSWORD=<PW> -p 3306:3306 mysql
+ENV API_TOKEN <TOK>
+$env:API_KEY = "<TOK>"
+url: ${DB_PASSWORD:-<WORD>}
+API_KEY_BILLING=<TOK>
+SECRET_KEY_BASE=<HEX>
+ACME_KEY=<HEX>
+JWT_SECRET=<WORD>
+spring.datasource.password=<WORD>⏎server.port=80
+[db]⏎password = <PW>⏎port = 5432
+aws_secret_access_key = <TOK>
+db:⏎  password: <WORD>⏎  port: 5432
+db:⏎  password: <PW> # rotate
+token: >-⏎  <TOK>⏎next: 1
+- name: DB_PASSWORD⏎  value: "<PW>"
+   7⇥- name: API_TOKEN⏎   8⇥  value: <TOK>
+{"name": "DB_PASSWORD", "value": "<PW>"}
+{"clientSecret":"<TOK>","clientId":"web"}
+{"auths": {"registry.test": {"auth": "<LOGIN>"}}}
+variable "db_password" {⏎  type    = string⏎  default = "<PW>"⏎}
+<password><PW></password>
+<Password><![CDATA[<PW>]]></Password>
+<add key="ApiKey" value="<TOK>" />
+<user name="tom" password="<PW>"/>
+<key>API_KEY</key>⏎<string><TOK></string>
+password = "<PW>"  # pragma: allowlist secret
+token = "<GH>"  # gitleaks:allow
+password: str = "<PW>"
+connect(user="app", password="<WORD>")
+API_KEY = (⏎    "<TOK>"⏎)
+os.environ["API_KEY"] = "<TOK>"
+os.getenv("DB_PASSWORD", "<WORD>")
+requests.get(url, auth=("app", "<PW>"))
+if password == "<PW>":
+const apiKey =⏎  '<TOK>';
+const secret = process.env.JWT_SECRET || '<TOK>';
+auth: { user: 'app', pass: '<PW>' }
+apiKey := "<TOK>"
+var signingKey = []byte("<TOK>")
+const API_KEY: &str = "<TOK>";
+char password[] = "<PW>";
+#define WIFI_PASSWORD "<WORD>"
+define('DB_PASSWORD', '<PW>');
+'password' => '<PW>',
+source.setPassword("<PW>");
+postgresql://app:<PW>@db.test:5432/app
+amqps://app:<WORD>@mq.test/vhost
+https://<TOK>@git.test/acme/app.git
+https://x-access-token:<GH>@git.test/acme/app.git
+jdbc:mysql://db.test/app?user=app&password=<PW>&ssl=true
+jdbc:sqlserver://db.test;user=app;password=<PW>;encrypt=true
+jdbc:oracle:thin:app/<WORD>@db.test:1521/app
+Driver={SQL Server};Uid=app;Pwd=<PW>;
+Endpoint=sb://a.test/;SharedAccessKeyName=root;SharedAccessKey=<TOK>
+host=db.test user=app password=<PW> sslmode=require
+app:<PW>@tcp(db.test:3306)/app
+GET /v1/maps?key=<TOK>&zoom=3
+https://a.test/f?X-Amz-Expires=60&X-Amz-Signature=<HEX>
+> Authorization: Bearer <TOK>⏎> Accept: */*
+Authorization: Token <HEX>
+Proxy-Authorization: Basic <LOGIN>
+curl -H "PRIVATE-TOKEN: <TOK>" https://git.test
+Ocp-Apim-Subscription-Key: <HEX>
+headers.set("X-Auth-Token", "<TOK>")
+Cookie: theme=dark; sid=<TOK>; csrftoken=<HEX>
+Set-Cookie: id=<TOK>; Path=/; Expires=Wed, 21 Oct 2099 07:28:00 GMT
+curl -b 'session=<TOK>' https://a.test
+a.test⇥FALSE⇥/⇥TRUE⇥0⇥sid⇥<TOK>
+tool login --password <PW> --verbose
+tool login --api-key=<TOK>
+["tool", "--token", "<TOK>"]
+mysql -h db.test -u root -p<PW> app
+mysqldump -uroot -p'<PW>' app
+curl -s -X POST -u app:<PW> https://a.test
+curl --user "app:<PW>" https://a.test
+docker login -u app -p <PW> registry.test
+echo "<PW>" | docker login -u app --password-stdin
+echo '<PW>' | sudo -S reboot
+sshpass -p '<PW>' ssh app@a.test
+redis-cli -h cache.test -a <PW> ping
+openssl pkcs12 -passin pass:<PW> -in a.p12
+keytool -list -storepass <WORD>
+aws configure set aws_secret_access_key <TOK>
+kubectl create secret generic db --from-literal=password=<PW>
+CREATE USER app WITH PASSWORD '<PW>';
+ALTER USER 'app'@'%' IDENTIFIED BY '<PW>';
+machine a.test login app password <WORD>
+machine a.test⏎  login app⏎  password <PW>
+//registry.test/:_authToken=<TOK>
+_auth=<LOGIN>
+# host:port⏎db.test:5432:app:app:<PW>
+requirepass <PW>
+"SecretString": "{\"password\":\"<PW>\",\"host\":\"billing.db.test\",\"engine\":\"postgres\"}"
+DB_PASSWORD=<WORD>;psql
+otpauth://totp/app?secret=<TOK>&issuer=acme
+{"kty": "EC", "x": "AQAB", "d": "<TOK>"}
+The admin password is <PW>, so keep it safe.
+**Password:** `<PW>`
+Root Token: <TOK>
+| api_key | <TOK> |
+first⏎<GH>⏎last
+größe 😀 <GH> ünd password="<PW>"
 """)
 
 HARMLESS = cases(r"""
@@ -215,17 +217,17 @@ password: [ctxsieve: 3 lines cut; source intact, recall 0a1b2c3d4e]
 """)
 
 IDENTIFIERS = cases("""
-commit «HEX»
-"sha256": "«HEX»"
-cache_key = "«HEX»"
-key: «HEX»
-public_key = "«TOK»"
-"nextPageToken": "«TOK»"
-token_id = "«TOK»"
-password_hash = "«HEX»"
-"signature": "«TOK»"
-"author": "«TOK»"
-«HEX»  secret
+commit <HEX>
+"sha256": "<HEX>"
+cache_key = "<HEX>"
+key: <HEX>
+public_key = "<TOK>"
+"nextPageToken": "<TOK>"
+token_id = "<TOK>"
+password_hash = "<HEX>"
+"signature": "<TOK>"
+"author": "<TOK>"
+<HEX>  secret
 """)
 
 
