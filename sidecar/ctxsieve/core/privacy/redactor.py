@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ctxsieve.core import jsontext
+from ctxsieve.core.encoding import decode
 from ctxsieve.core.privacy.exposed import exposed
 from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.literals import Literal, strings_in
@@ -85,7 +86,7 @@ class Redactor:
             if part.signed or not part.text:
                 redacted = Redacted(part.text)
             elif part.kind is Kind.MEDIA:
-                redacted = self._media(part.text, calls.get(part.call_id))
+                redacted = self._media(part.text, calls.get(part.call_id), learned)
                 if redacted.findings:
                     part = replace(part, kind=Kind.RESULT if part.call_id else Kind.TEXT)
             elif part.kind is Kind.RESULT:
@@ -203,19 +204,24 @@ class Redactor:
             return _withheld(verdict, text)
         return self._text(text, learned, verdict)
 
-    def _media(self, data: str, call: Part | None) -> Redacted:
+    def _media(self, data: str, call: Part | None, learned: bool) -> Redacted:
         if private := private_reads(self.finder, call)[0]:
             return _withheld(private[0], data)
         if "://" in data[:20]:
             secret = any(span.kind != LOCAL_PATH for span in self.finder.spans(data))
             return _withheld("this link", data) if secret else Redacted(data)
-        if digests := self.finder.holdings.digests:
-            try:
-                raw = base64.b64decode(data.partition(",")[2] if data[:5] == "data:" else data)
-            except (binascii.Error, ValueError):
-                return Redacted(data)
-            if name := digests.get(hashlib.sha256(raw).hexdigest()):
-                return _withheld(name, data)
+        try:
+            raw = base64.b64decode(data.partition(",")[2] if data[:5] == "data:" else data)
+        except (binascii.Error, ValueError):
+            return Redacted(data)
+        digests = self.finder.holdings.digests
+        if digests and (name := digests.get(hashlib.sha256(raw).hexdigest())):
+            return _withheld(name, data)
+        # An attached text file goes as its redacted text, if it holds anything private.
+        if not raw.startswith(b"%PDF") and "\0" not in decode(raw[:8192]):
+            text = self._text(decode(raw), learned)
+            if any(finding.kind != LOCAL_PATH for finding in text.findings):
+                return text
         return Redacted(data)
 
 
