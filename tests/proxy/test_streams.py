@@ -151,3 +151,19 @@ async def test_a_shell_call_is_restored_in_every_event_that_shows_it():
 async def test_an_event_of_the_wrong_shape_is_named_as_the_providers(format, data):
     with pytest.raises(InputError, match="the provider sent an event of an unknown shape"):
         await through(format, frame(data))
+
+
+async def test_a_call_that_comes_whole_in_the_first_event_is_restored():
+    message = whole_reply("anthropic", TURN, "model")
+    (event,) = parse(
+        await through("anthropic", frame({"type": "message_start", "message": message}))
+    )
+    blocks = message["content"]
+    assert event.data["message"]["content"] == [*blocks[:-2], await reveal(blocks[-2]), blocks[-1]]
+    assert "shown" in str(event.data)
+
+
+async def test_chat_calls_stay_apart_when_each_ends_the_choice():
+    calls = [{"index": n, "id": f"c{n}", "function": {"arguments": "{}"}} for n in range(2)]
+    chunks = [chunk({"tool_calls": [call]}, "tool_calls") for call in calls]
+    assert chat_calls(await through("openai-chat", *chunks)) == calls

@@ -24,7 +24,16 @@ class AnthropicHolder(IndexedHolder):
         if usage := (data["message"] if kind == "message_start" else data).get("usage"):
             known = {name: count for name, count in usage.items() if count is not None}
             self.reply["usage"] = self.reply.get("usage", {}) | known
-        return self.release(event.raw)
+        return self.release(await self._opening(event) if kind == "message_start" else event.raw)
+
+    async def _opening(self, event: Event) -> bytes:
+        """A call that the provider's code execution makes comes whole, in the first event."""
+        message = event.data["message"]
+        given = message.get("content") or []
+        blocks = [await self.restore(b) if b.get("type") == "tool_use" else b for b in given]
+        if blocks == given:
+            return event.raw
+        return frame(event.data | {"message": message | {"content": blocks}})
 
     async def _restored(self, index: int) -> list[bytes]:
         start, *deltas, stop = events = self.open[index]

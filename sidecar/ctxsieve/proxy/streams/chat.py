@@ -1,5 +1,7 @@
 """OpenAI Chat Completions streams. Only a choice's end tells that its calls are complete."""
 
+from collections import Counter
+
 from ctxsieve.proxy.sse import Event, Json, frame
 from ctxsieve.proxy.streams.holder import Holder, Restore
 
@@ -12,6 +14,7 @@ class ChatHolder(Holder):
     def __init__(self, restore: Restore) -> None:
         super().__init__(restore)
         self._calls: dict[int, list[Json]] = {}  # by choice
+        self._released: Counter[int] = Counter()  # some providers end a choice after each call
         self._envelope: Json = {}
 
     @property
@@ -50,8 +53,9 @@ class ChatHolder(Holder):
     async def _release(self, choices: list[int]) -> bytes:
         frames = []
         for choice in choices:
-            for position, held in enumerate(self._calls.pop(choice, [])):
-                call = await self.restore(held | {"index": position})
+            for held in self._calls.pop(choice, []):
+                call = await self.restore(held | {"index": self._released[choice]})
+                self._released[choice] += 1
                 older = "older" in held
                 delta = {"function_call": call["function"]} if older else {"tool_calls": [call]}
                 part = {"index": choice, "delta": delta, "finish_reason": None}
