@@ -1,16 +1,21 @@
 import asyncio
+import base64
 import gzip
 import json
 import socket
 import zlib
 from contextlib import aclosing
+from unittest.mock import Mock
+from urllib.parse import quote, quote_plus
 
 import aiohttp
 import pytest
 import zstandard
 from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
+from yarl import URL
 
+from ctxsieve.core.markers import marker
 from ctxsieve.proxy import bodies, relay
 from ctxsieve.proxy.routes import Upstream, openai_upstream, route_of
 from ctxsieve.proxy.scripted import CACHED_TOKENS, Turn, streamed_reply, whole_reply
@@ -303,3 +308,83 @@ async def test_a_chain_that_began_before_the_proxy_still_goes_on_redacted(http, 
     sent = provider.received[0].body
     assert sent["previous_response_id"] == "unknown" and SECRET not in traffic(provider)
     assert [item["output"][:5] for item in sent["input"]] == ["key: "]
+
+
+@pytest.mark.parametrize("encode", [quote, quote_plus])
+async def test_percent_encoding_hides_nothing(encode, http, provider, workspace):
+    line = "The launch of project nightjar moves to the ninth of March"
+    (workspace / "plan.md").write_text(line)
+    (workspace / ".ctxsieveignore").write_text("plan.md")
+    said, folder = encode(line), encode(str(workspace), safe="")
+    remote = "me@example.com:acme/skunkworks.git"
+    target = f"/v1/models/{SECRET}?q={said}&keyword={SECRET}&from={encode(remote)}&a=b+c%2F"
+    headers = {"Baggage": f"cwd={folder},note={said}", "X-Author": SECRET, "X-From": remote}
+    headers |= {"X-Repo": "https://example.com/acme/skunkworks"}
+    headers |= {"X-Fields": json.dumps({"sum": "1+1%", "note": SECRET})}
+    kept = {"HTTP-Referer": "https://example.com/a%20b"}
+    assert (await http.get(URL(target, encoded=True), headers=headers | kept)).status == 200
+    (received,) = provider.received
+    assert received.path.endswith("&a=b+c%2F") and kept.items() <= received.headers.items()
+    assert json.loads(received.headers["X-Fields"])["sum"] == "1+1%"
+    assert "ws-" in received.headers["Baggage"]
+    for private in (SECRET, "nightjar", "skunkworks", workspace.parent.name):
+        assert private not in traffic(provider)
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+async def test_an_attached_text_file_is_redacted(codec, http, provider):
+    def attached(text):
+        data = base64.b64encode(text.encode(codec)).decode()
+        return {"type": "input_file", "file_data": f"data:text/plain;base64,{data}"}
+
+    files = [attached(f"Use {SECRET}"), attached("Nothing private")]
+    await http.post("/v1/responses", json=request("openai-responses", files))
+    private, public = provider.received[0].body["input"][0]["content"]
+    assert private["type"] == "input_text" and private["text"].startswith("Use ")
+    assert SECRET not in traffic(provider) and public == files[1]
+
+
+@every_format
+@pytest.mark.parametrize("label", ["application/json", "text/plain"])
+async def test_calls_are_checked_in_a_mislabelled_stream(format, label, http, provider):
+    call = ("Write", {"file_path": "a.py", "content": marker("cut 40 lines", "0123456789")})
+    events = streamed_reply(format, whole_reply(format, Turn(calls=(call,)), "m"))
+    replies_with(provider, body=b"".join(events), content_type=label)
+    response = await http.post(PATHS[format], json=request(format, stream=True))
+    assert "did not let this call run" in await response.text()
+
+
+@every_format
+async def test_a_stream_that_ends_inside_a_call_does_not_look_finished(format, http, provider):
+    stream = PausedStream(provider, format)
+    body = b"".join(stream.events[: stream.pause])
+    replies_with(provider, body=body, content_type="text/event-stream")
+    response = await http.post(PATHS[format], json=request(format, stream=True))
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await response.read()
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/v1/responses/r1/cancel", {}), ("/v1/responses/input_tokens", {"conversation": "c"})],
+)
+async def test_a_request_about_stored_input_needs_none_of_its_own(path, body, http, provider):
+    replies_with(provider, text="{}")
+    assert (await http.post(path, json=body)).status == 200
+    assert body.items() <= provider.received[0].body.items()
+
+
+async def test_the_agents_login_wins_over_one_in_the_upstream_address(service, provider):
+    async with aclosing(Proxy(service, print)) as proxy, aiohttp.ClientSession() as http:
+        address = await proxy.listen(Upstream(provider.url.replace("//", "//a:b@")))
+        for headers in ({"Authorization": "Bearer own"}, {}):
+            await http.get(f"{address}/v1/models", headers=headers)
+    assert [r.headers["Authorization"] for r in provider.received] == ["Bearer own", "Basic YTpi"]
+
+
+async def test_the_vocabulary_and_prices_load_before_any_request(service):
+    service.counter, service.pricing = Mock(), Mock()
+    async with aclosing(Proxy(service, print)) as proxy:
+        await proxy.warm
+    assert service.counter.count.called and service.pricing.price.called
+    assert service.ledger.sessions() == []

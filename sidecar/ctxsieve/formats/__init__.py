@@ -17,6 +17,7 @@ _ADAPTERS = {
 }
 # Credentials that the caller hands the provider on purpose, for servers that it calls itself.
 _FOR_THE_PROVIDER = ("authorization", "authorization_token", "headers")
+_STORED_INPUT = {"previous_response_id", "conversation", "prompt"}
 _ANTHROPIC_BLOCKS = (
     "tool_use",
     "tool_result",
@@ -48,7 +49,7 @@ def parse_request(format: str, request: Json, earlier: Transcript | None = None)
     items = request.get(field)
     if field == "input" and isinstance(items, str):
         items = [{"role": "user", "content": items}]
-    elif items is None and field == "input" and request.keys() & {"previous_response_id", "prompt"}:
+    elif items is None and field == "input" and request.keys() & _STORED_INPUT:
         items = []
     elif not isinstance(items, list):
         raise InputError(f"a request in the {format} format needs a list of messages in `{field}`")

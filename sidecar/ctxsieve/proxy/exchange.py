@@ -12,7 +12,7 @@ from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains, continued, conversation_id, input_items
 from ctxsieve.proxy.clearing import with_clearing
 from ctxsieve.proxy.failures import reason
-from ctxsieve.proxy.headers import Headers, redacted_headers, redacted_query, without_checkouts
+from ctxsieve.proxy.headers import Headers, redacted_headers, redacted_target, without_checkouts
 from ctxsieve.proxy.routes import Route
 from ctxsieve.proxy.sessions import offers_recall, session_name
 from ctxsieve.proxy.sse import Json
@@ -30,7 +30,7 @@ class Exchange:
         self._service, self._chains, self._tally = service, chains, tally
         self.route = route
         self.headers: Headers = []  # these three are ready to send once `prepare` returns
-        self.query = ""
+        self.target = ""
         self.body = b""
         self.streamed = False
         self._session: str | None = None
@@ -39,17 +39,17 @@ class Exchange:
         self._conversation: str | None = None
         self._restored: dict[Part, str] = {}
 
-    def prepare(self, headers: Headers, query: str, data: bytes) -> None:
+    def prepare(self, headers: Headers, target: str, data: bytes) -> None:
         named = {name.lower(): value for name, value in headers}
         redactor = self._service.guard.redactor()
         self.headers = redacted_headers(headers, lambda text: redactor.text(text).text)
-        self.query = redacted_query(query, lambda text: redactor.text(text).text)
+        self.target = redacted_target(target, lambda text: redactor.text(text).text)
         if not data and not self.route.generates:
             return
         data = decode_body(data, named.get("content-encoding", ""))
         body, format = without_checkouts(parse_body(data)), self.route.format
         self.streamed = body.get("stream") is True
-        if format is None:
+        if format is None or not (body or self.route.generates):
             self.body = jsontext.dump_bytes(redactor.json(body)[0])
             return
         if refusals.SIGN.encode() in data:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_plus
 
 from ctxsieve.core import jsontext
 from ctxsieve.proxy.sse import Json
@@ -18,13 +18,17 @@ _LOCAL = re.compile(
 )
 # Gateways name their credentials freely. Codex's turn state is the provider's own token.
 _CREDENTIAL = re.compile(
-    "auth|key|token|secret|password|cookie|credential|assertion|attestation|jwt|^sig|signature"
-    "|turn-state|account-id",
+    "auth(?!or(?!i[sz]))|key(?!word)|token|secret|password|cookie|credential|assertion|attestation"
+    "|jwt|^sig$|signature|turn-state|account-id",
     re.I,
 )
 _GIT_REMOTE = re.compile(
-    r"(?:\bgit@[\w.-]+:|\b(?:ssh|git)://)[^\s\"',]+|\bhttps?://[^\s\"',]+\.git\b"
+    r"(?:\bgit@[\w.-]+:|\b(?:ssh|git)://)[^\s\"',]+"
+    r"|(?:\bhttps?://|(?<![\w.-])[\w.-]+@[\w.-]+:)[^\s\"',]+\.git\b"
 )
+# Without its `.git`, only the field's name tells a remote from any other address.
+_NAMES_A_REMOTE = re.compile(r"(?<![a-z])(?:git|repo|repository|remote)s?(?![a-z])", re.I)
+_ADDRESS = re.compile(r"\bhttps?://[^\s\"',]+")
 _CODEX_METADATA = "x-codex-turn-metadata"
 
 
@@ -36,13 +40,17 @@ def redacted_headers(headers: Iterable[tuple[str, str]], redact: Redact) -> Head
     return [(name, _redacted(name, value, redact)) for name, value in end_to_end(headers)]
 
 
-def redacted_query(query: str, redact: Redact) -> str:
+def redacted_target(target: str, redact: Redact) -> str:
+    """`target` is a request's path and query."""
+    path, mark, query = target.partition("?")
+    # Step by step, lest `/v1/models` be taken for a folder.
+    steps = [_cleaned_encoded("", step, redact, safe="") for step in path.split("/")]
     fields = []
     for field in query.split("&"):
-        plain = unquote(field)
-        clean = plain if _CREDENTIAL.search(field.partition("=")[0]) else redact(plain)
-        fields.append(field if clean == plain else quote(clean, safe="="))
-    return "&".join(fields)
+        name = field.partition("=")[0] if "=" in field else ""
+        keep = _CREDENTIAL.search(name)
+        fields.append(field if keep else _cleaned_encoded(name, field, redact, safe="="))
+    return "/".join(steps) + mark + "&".join(fields)
 
 
 def without_checkouts(body: Json) -> Json:
@@ -59,10 +67,26 @@ def _redacted(name: str, value: str, redact: Redact) -> str:
         return value
     if name.lower() == _CODEX_METADATA:
         value = _without_workspaces(value)
-    clean = _GIT_REMOTE.sub("withheld", redact(value))
+    clean = _cleaned(name, value, redact)
+    if "%" in clean or "+" in clean:
+        clean = _cleaned_encoded(name, clean, redact, safe="=,;/")
     if clean == value:
         return value
     return clean.replace("\n", " ").encode("ascii", "backslashreplace").decode()
+
+
+def _cleaned(name: str, text: str, redact: Redact) -> str:
+    text = _GIT_REMOTE.sub("withheld", redact(text))
+    return _ADDRESS.sub("withheld", text) if _NAMES_A_REMOTE.search(name) else text
+
+
+def _cleaned_encoded(name: str, value: str, redact: Redact, safe: str) -> str:
+    """A `+` may stand for itself or for a space, so both readings are checked."""
+    for decode in (unquote, unquote_plus) if "+" in value else (unquote,):
+        plain = decode(value)
+        if (clean := _cleaned(name, plain, redact)) != plain:
+            value = quote(clean, safe, errors="replace")
+    return value
 
 
 def _without_workspaces(metadata: str) -> str:

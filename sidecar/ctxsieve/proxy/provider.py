@@ -37,6 +37,8 @@ class ProviderClient:
         self, method: str, address: str, headers: Headers, body: bytes
     ) -> aiohttp.ClientResponse:
         url = URL(address, encoded=True)
+        if any(name.lower() == "authorization" for name, _ in headers):
+            url = url.with_user(None)  # there is room for one login, and the agent's own wins
         return await self._session.request(
             method,
             url,

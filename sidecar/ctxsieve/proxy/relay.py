@@ -29,12 +29,14 @@ class Relay:
     async def run(self) -> web.StreamResponse:
         answer, exchange = self._answer, self._exchange
         format = exchange.route.format if answer.ok else None
-        # ChatGPT's backend streams without naming a content type.
-        unnamed = exchange.streamed and "json" not in answer.content_type
-        if format and (answer.content_type == "text/event-stream" or unnamed):
+        if format and answer.content_type == "text/event-stream":
             return await self._stream(format)
         try:
-            data = await answer.read()
+            # ChatGPT's backend and some gateways mislabel their streams. SDKs read them anyway.
+            data = await answer.content.readany()
+            if format and exchange.streamed and not data.lstrip().startswith(b"{"):
+                return await self._stream(format, data)
+            data += await answer.content.read()
         except aiohttp.ClientError:
             return self._hang_up(web.Response())
         reply = None
@@ -43,14 +45,16 @@ class Relay:
         await asyncio.to_thread(exchange.finish, reply)
         return web.Response(status=answer.status, headers=self._headers, body=data)
 
-    async def _stream(self, format: Format) -> web.StreamResponse:
+    async def _stream(self, format: Format, start: bytes = b"") -> web.StreamResponse:
         response = web.StreamResponse(status=self._answer.status, headers=self._headers)
         holder = HOLDERS[format](self._restore)
         try:
             await response.prepare(self._request)
-            async for output in self._outputs(holder):
+            async for output in self._outputs(holder, start):
                 self._exchange.remember(holder.reply)
                 await response.write(output)
+            if holder.holding:  # the stream ended in the middle of a call
+                return self._hang_up(response)
         except (aiohttp.ClientError, ConnectionError):
             return self._hang_up(response)
         except Exception as error:
@@ -61,11 +65,11 @@ class Relay:
             await asyncio.shield(self._finish(holder.reply))
         return response
 
-    async def _outputs(self, holder: Holder) -> AsyncIterator[bytes]:
+    async def _outputs(self, holder: Holder, start: bytes) -> AsyncIterator[bytes]:
         parser, written, chunk = Parser(), monotonic(), None
         while chunk != b"":
-            chunk = await self._read(KEEP_ALIVE_SECONDS if holder.holding else None)
-            output = b""
+            chunk = start or await self._read(KEEP_ALIVE_SECONDS if holder.holding else None)
+            output = start = b""
             for event in parser.close() if chunk == b"" else parser.feed(chunk or b""):
                 if output and holder.holding:  # restoring takes time, and text does not wait
                     yield output

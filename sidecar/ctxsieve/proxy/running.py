@@ -25,7 +25,9 @@ async def serve(service: Service, upstream: Upstream, port: int, ready: Tell, te
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     async with aclosing(Proxy(service, tell)) as proxy:
         with on_signals(lambda _: loop.call_soon_threadsafe(stopped.set)):
-            ready(await proxy.listen(upstream, port))
+            address = await proxy.listen(upstream, port)
+            await proxy.warm
+            ready(address)
             await stopped.wait()
     return proxy.tally
 

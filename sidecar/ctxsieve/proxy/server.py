@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from urllib.parse import unquote
 
@@ -23,7 +24,10 @@ from ctxsieve.proxy.relay import Relay
 from ctxsieve.proxy.routes import Route, Upstream, is_loopback, route_of
 from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
+from ctxsieve.service.methods import handler
 from ctxsieve_protocol.base import Format
+from ctxsieve_protocol.context import BUNDLE
+from ctxsieve_protocol.ledger import RECORD_USAGE
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
@@ -42,6 +46,7 @@ class Proxy:
         # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
         self._bundlers = ThreadPoolExecutor(3)
         sys.setswitchinterval(0.001)
+        self.warm = asyncio.wrap_future(self._bundlers.submit(_warm_up, service))
 
     async def listen(self, upstream: Upstream, port: int = 0) -> str:
         server = web.Server(
@@ -103,8 +108,8 @@ class Proxy:
             data += chunk
             check_size(len(data))
         exchange = Exchange(self._service, self._chains, self.tally, route)
-        headers, query = list(request.headers.items()), request.rel_url.raw_query_string
-        prepare = partial(exchange.prepare, headers, query, bytes(data))
+        headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
+        prepare = partial(exchange.prepare, headers, target, bytes(data))
         await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
         return exchange
 
@@ -115,8 +120,7 @@ class Proxy:
         exchange: Exchange,
         format: Format | None,
     ) -> web.StreamResponse:
-        target = request.rel_url.raw_path + (f"?{exchange.query}" if exchange.query else "")
-        address = upstream.address(target, "chatgpt-account-id" in request.headers)
+        address = upstream.address(exchange.target, "chatgpt-account-id" in request.headers)
         try:
             answer = await self._client.send(
                 request.method, address, exchange.headers, exchange.body
@@ -139,6 +143,15 @@ class Proxy:
         self.tally.refused_requests += 1
         self.tally.tell(f"refused a request: {message}")
         return error_response(format, status, message)
+
+
+def _warm_up(service: Service) -> None:
+    """Loads the engine, vocabulary and prices, which the first request would else wait for."""
+    with suppress(Exception):  # that request meets the same trouble, and reports it
+        for method in (BUNDLE, RECORD_USAGE):
+            handler(method.name)
+        service.counter.count("ready")
+        service.pricing.price("gpt-5")
 
 
 def _foreign(request: web.BaseRequest) -> bool:
