@@ -53,8 +53,8 @@ def test_the_charts_show_the_reports_figures(workspace, show):
     recorded, sieved = (
         dear.locator(f"polyline.{n}").bounding_box() for n in ("recorded", "sieved")
     )
-    [dear] = (each for each in report["sessions"] if each["session"] == "dear")
-    saving = dear["saving"]["saved"] / dear["cost"]
+    [figures] = (each for each in report["sessions"] if each["session"] == "dear")
+    saving = figures["saving"]["saved"] / figures["cost"]
     assert 1 - sieved["height"] / recorded["height"] == pytest.approx(saving, abs=0.05)
     results, harness = (
         dear.locator(f"polygon.{n}").bounding_box() for n in ("results", "unlogged")
