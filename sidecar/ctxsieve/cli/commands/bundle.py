@@ -11,11 +11,17 @@ _FORMATS = click.Choice(["openai-chat", "openai-responses", "anthropic"])
 @click.command("bundle")
 @click.argument("file", required=False)
 @click.option("--goal", help="What the agent is after. [default: the user's messages]")
-@click.option("--budget", type=click.IntRange(min=1), help="The most tokens to send.")
+@click.option(
+    "--budget", type=click.IntRange(min=1), metavar="TOKENS", help="The most tokens to send."
+)
 @io.history_option
-@click.option("--session", help="Continue this session. [default: a new one]")
+@click.option("--session", metavar="SESSION", help="Continue this session. [default: a new one]")
 @click.option("--format", type=_FORMATS, help="The request's format. [default: detected]")
-@click.option("--model", help="Price the request for this model. [default: the request's own]")
+@click.option(
+    "--model",
+    metavar="MODEL",
+    help="Price the request for this model. [default: the request's own]",
+)
 @click.option("--show", is_flag=True, help="Also print the messages as they would be sent.")
 @io.json_option
 def command(

@@ -6,7 +6,11 @@ from ctxsieve.core.cost import dollars
 
 @click.command("count")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--model", help="Price the text as this model's input. [default: from the settings]")
+@click.option(
+    "--model",
+    metavar="MODEL",
+    help="Price the text as this model's input. [default: from the settings]",
+)
 @io.json_option
 def command(files: tuple[str, ...], model: str | None, as_json: bool) -> None:
     """Count and price the tokens in files or stdin."""

@@ -22,7 +22,9 @@ _LINGER = 0.5  # seconds to wait for a background process that still holds the o
 @click.command("exec", context_settings={"allow_interspersed_args": False})
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
 @click.option("--goal", help="What you are after. Lines that name it are kept.")
-@click.option("--budget", type=click.IntRange(min=1), help="The most tokens to print.")
+@click.option(
+    "--budget", type=click.IntRange(min=1), metavar="TOKENS", help="The most tokens to print."
+)
 @io.json_option
 def command(words: tuple[str, ...], goal: str | None, budget: int | None, as_json: bool) -> None:
     """Run a command, and print its output redacted and shortened.

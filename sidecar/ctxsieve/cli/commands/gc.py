@@ -9,6 +9,7 @@ from ctxsieve.core.figures import counted
 @click.command("gc")
 @click.option(
     "--days",
+    metavar="N",
     type=click.FloatRange(0, min_open=True),
     help="How long a session may be idle. [default: from your settings, or 30]",
 )

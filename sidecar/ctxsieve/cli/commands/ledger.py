@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @click.argument("sequence", required=False, type=click.IntRange(min=1))
 @click.option(
     "--limit",
+    metavar="N",
     type=click.IntRange(min=1),
     default=100,
     show_default=True,

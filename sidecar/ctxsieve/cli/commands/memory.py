@@ -71,9 +71,10 @@ def edit(name: str) -> None:
 @click.argument("name")
 def delete(name: str) -> None:
     """Remove an entry from disk."""
-    from ctxsieve.service import memory
+    from ctxsieve_protocol.memory import DELETE_MEMORY, MemoryNameParams
 
-    io.print_text(f"Deleted {memory.delete(io.open_service(), name).name}.\n")
+    entry = io.open_service().call(DELETE_MEMORY, MemoryNameParams(name=name))
+    io.print_text(f"Deleted {entry.name}.\n")
 
 
 def _save(service: "Service", as_json: bool, **fields: Any) -> None:

@@ -5,9 +5,13 @@ from ctxsieve.cli import io
 
 @click.command("recall")
 @click.argument("handle")
-@click.option("--start", type=click.IntRange(min=1), help="The first line.")
-@click.option("--end", type=click.IntRange(min=1), help="The last line, included.")
-@click.option("--pattern", help="Only lines that match this RE2 pattern, with two lines around.")
+@click.option("--start", type=click.IntRange(min=1), metavar="LINE", help="The first line.")
+@click.option("--end", type=click.IntRange(min=1), metavar="LINE", help="The last line, included.")
+@click.option(
+    "--pattern",
+    metavar="REGEX",
+    help="Only lines that match this RE2 pattern, with two lines around.",
+)
 @io.json_option
 def command(
     handle: str, start: int | None, end: int | None, pattern: str | None, as_json: bool
