@@ -8,7 +8,7 @@ import zstandard
 
 from ctxsieve.core import jsontext
 from ctxsieve.core.errors import InputError, LimitError
-from ctxsieve.proxy.sse import Json
+from ctxsieve.formats.wire import Json
 
 MAX_BODY_BYTES = 128 * 2**20  # well above the providers' own limits, since bodies shrink here
 

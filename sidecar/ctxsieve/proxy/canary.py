@@ -14,10 +14,11 @@ from tempfile import TemporaryDirectory
 
 from ctxsieve.core import jsontext
 from ctxsieve.core.errors import InputError, SieveError
+from ctxsieve.core.figures import counted
+from ctxsieve.formats.wire import Json
 from ctxsieve.proxy.running import redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
 from ctxsieve.proxy.sessions import offers_recall, tool_names
-from ctxsieve.proxy.sse import Json
 from ctxsieve.service import Service
 
 TIMEOUT_SECONDS = 120
@@ -86,7 +87,7 @@ async def _check(agent: str, folder: Path) -> list[Check]:
     traffic = "\n".join(f"{r.path} {dict(r.headers)} {r.raw.decode()}" for r in provider.received)
     recall = any(offers_recall(request.body) for request in requests)
     return [
-        Check("traffic", True, f"{len(requests)} requests came through the proxy"),
+        Check("traffic", True, f"{counted(len(requests), 'request')} came through the proxy"),
         typed.check("prompt", traffic),
         read.check("tool result", traffic),
         Check(

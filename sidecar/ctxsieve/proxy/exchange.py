@@ -7,6 +7,7 @@ from ctxsieve.core.errors import InputError
 from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.formats.logs.fields import anthropic_usage, openai_usage
 from ctxsieve.formats.replies import map_calls
+from ctxsieve.formats.wire import Json
 from ctxsieve.proxy import refusals
 from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains, continued, conversation_id, input_items
@@ -15,7 +16,6 @@ from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import Headers, redacted_headers, redacted_target, without_checkouts
 from ctxsieve.proxy.routes import Route
 from ctxsieve.proxy.sessions import offers_recall, session_name
-from ctxsieve.proxy.sse import Json
 from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
 from ctxsieve.service.bundle import preview

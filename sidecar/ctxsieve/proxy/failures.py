@@ -3,7 +3,8 @@
 from aiohttp import web
 
 from ctxsieve.core.errors import SieveError
-from ctxsieve.proxy.sse import Json, frame
+from ctxsieve.formats.wire import Json
+from ctxsieve.proxy.sse import frame
 from ctxsieve_protocol.base import Format
 
 _TYPES = {403: "permission_error", 413: "request_too_large", 502: "api_error"}

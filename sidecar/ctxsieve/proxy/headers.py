@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote, unquote_plus
 
 from ctxsieve.core import jsontext
-from ctxsieve.proxy.sse import Json
+from ctxsieve.formats.wire import Json
 
 Headers = list[tuple[str, str]]
 Redact = Callable[[str], str]

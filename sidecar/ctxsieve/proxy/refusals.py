@@ -13,7 +13,7 @@ from dataclasses import replace
 from ctxsieve import formats
 from ctxsieve.core import jsontext
 from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.proxy.sse import Json
+from ctxsieve.formats.wire import Json
 from ctxsieve_protocol.base import Format
 
 SIGN = "ctxsieve-refused:"

@@ -8,10 +8,11 @@ from time import monotonic
 import aiohttp
 from aiohttp import web
 
+from ctxsieve.formats.wire import Json
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_event, reason
 from ctxsieve.proxy.headers import end_to_end
-from ctxsieve.proxy.sse import Json, Parser
+from ctxsieve.proxy.sse import Parser
 from ctxsieve.proxy.streams import HOLDERS
 from ctxsieve.proxy.streams.holder import Holder
 from ctxsieve_protocol.base import Format

@@ -8,8 +8,9 @@ from itertools import count
 from aiohttp import web
 
 from ctxsieve.core import jsontext
+from ctxsieve.formats.wire import Json
 from ctxsieve.proxy.routes import route_of
-from ctxsieve.proxy.sse import Json, frame
+from ctxsieve.proxy.sse import frame
 from ctxsieve_protocol.base import Format
 
 INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 200, 1000, 50  # the usage that each reply reports

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from ctxsieve.core import jsontext
 from ctxsieve.core.errors import LimitError
-
-Json = dict[str, Any]
+from ctxsieve.formats.wire import Json
 
 MAX_HELD_BYTES = 64 * 2**20
 _BLANK_LINE = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ctxsieve.core.encoding import decode
 from ctxsieve.core.errors import ConfigError
 from ctxsieve.proxy.routes import ANTHROPIC_API, Upstream, openai_upstream
+from ctxsieve.workspace import stamps
 
 
 @dataclass(frozen=True)
@@ -82,13 +82,7 @@ def take_option(arguments: Sequence[str], *names: str) -> tuple[list[str], list[
 
 def read_config(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
     """Empty when there is no such file."""
-    try:
-        text = decode(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
-    return parse_config(text, parse, str(path))
+    return parse_config(stamps.read_config(path), parse, str(path))
 
 
 def parse_config(text: str, parse: Callable[[str], Any], source: str) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Anthropic Messages streams."""
 
 from ctxsieve.core import jsontext
-from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.formats.wire import Json
+from ctxsieve.proxy.sse import Event, frame
 from ctxsieve.proxy.streams.holder import IndexedHolder
 
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.formats.wire import Json
+from ctxsieve.proxy.sse import Event, frame
 from ctxsieve.proxy.streams.holder import Holder, Restore
 
 _GROWING = ("arguments", "input")

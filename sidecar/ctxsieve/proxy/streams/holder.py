@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
 from ctxsieve.core.errors import InputError, LimitError
-from ctxsieve.proxy.sse import MAX_HELD_BYTES, Event, Json
+from ctxsieve.formats.wire import Json
+from ctxsieve.proxy.sse import MAX_HELD_BYTES, Event
 
 # Takes a complete call in its wire form, and gives the call that the agent is to run.
 Restore = Callable[[Json], Awaitable[Json]]

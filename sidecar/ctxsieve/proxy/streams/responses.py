@@ -1,6 +1,7 @@
 """OpenAI Responses streams."""
 
-from ctxsieve.proxy.sse import Event, Json, frame
+from ctxsieve.formats.wire import Json
+from ctxsieve.proxy.sse import Event, frame
 from ctxsieve.proxy.streams.holder import IndexedHolder
 
 # The calls that the agent runs, and the field that holds their arguments.
