@@ -351,7 +351,7 @@ export interface Alert {
   /**
    * The index of the message where it began.
    */
-  step?: number | null;
+  index?: number | null;
 }
 export interface RecallParams {
   handle: string;
@@ -442,7 +442,6 @@ export interface LedgerEntry {
    * How many messages the request came with.
    */
   messages: number;
-  newMessages: number;
   rewritten: boolean;
   tokens: Tokens;
   cost: Cost | null;
@@ -505,10 +504,6 @@ export interface Totals {
    * Whether `spent` includes requests for which the provider reported no usage.
    */
   estimated?: boolean;
-  /**
-   * How many such requests there are.
-   */
-  unreported?: number;
   /**
    * Estimated US dollars, net of cache rewrites and recalls.
    */
@@ -738,7 +733,7 @@ export interface SessionAlert {
   /**
    * The index of the message where it began.
    */
-  step?: number | null;
+  index?: number | null;
   session: string;
 }
 export interface AnnotateParams {

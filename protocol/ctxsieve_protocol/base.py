@@ -60,7 +60,7 @@ class Alert(Model):
     code: str
     """Stable, such as `history-redacted` or `repeated-failure`."""
     message: str
-    step: int | None = None
+    index: int | None = None
     """The index of the message where it began."""
 
 

@@ -31,7 +31,6 @@ class LedgerEntry(Model):
     purpose: Purpose
     messages: int
     """How many messages the request came with."""
-    new_messages: int
     rewritten: bool
     tokens: Tokens
     cost: Cost | None
@@ -55,8 +54,6 @@ class Totals(Model):
     """US dollars over the priced requests; null when there are none."""
     estimated: bool = False
     """Whether `spent` includes requests for which the provider reported no usage."""
-    unreported: int = 0
-    """How many such requests there are."""
     saved: float | None = None
     """Estimated US dollars, net of cache rewrites and recalls."""
     unpriced: int = 0

@@ -22,7 +22,8 @@ from ctxsieve.client import (
     recall_tool,
 )
 from ctxsieve.client.named import Named
-from ctxsieve.core import markers
+from ctxsieve.core.actions import Verb, action_of
+from ctxsieve.core.transcript import Kind, Part
 from ctxsieve_protocol import ErrorCode, Method
 from ctxsieve_protocol.base import Model
 from ctxsieve_protocol.session import SEARCH, SearchParams
@@ -170,4 +171,5 @@ def test_the_recall_tool_fits_each_sdk():
     assert TypeAdapter(ToolParam).validate_python(anthropic) == anthropic
     chat = ChatCompletionFunctionTool.model_validate(recall_tool("openai-chat"))
     responses = FunctionTool.model_validate(recall_tool("openai-responses"))
-    assert chat.function.name == responses.name == RECALL_TOOL == markers.RECALL_TOOL
+    assert chat.function.name == responses.name == RECALL_TOOL
+    assert action_of(Part(Kind.CALL, "{}", tool=RECALL_TOOL)).verb is Verb.RECALL

@@ -35,7 +35,7 @@ def refused(quote, why="String to replace not found in file."):
 def watched(messages):
     watch, calls = Watch(), {}
     for index, message in enumerate(messages):
-        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        calls.update(message.calls())
         watch.add(index, message, calls)
     return watch
 
@@ -72,7 +72,7 @@ def test_warnings(steps, expected):
     for step in steps:
         log.reply(step) if isinstance(step, str) else log.tool(*step)
     watch = watched(read_transcripts(jsonl(log.records))[0].messages)
-    assert [(warning.code, warning.step) for warning in watch.warnings] == expected
+    assert [(warning.code, warning.index) for warning in watch.warnings] == expected
     assert len(watch.warnings) == len(expected)  # asking again adds nothing
 
 

@@ -26,12 +26,6 @@ from tests.support import RpcError, sidecar
 TASK = [user("Find out why the server is slow.")]
 
 
-@pytest.fixture
-def server(workspace):
-    with sidecar(workspace) as started:
-        yield started
-
-
 def test_a_clean_request_comes_back_equal_and_a_secret_leaves_by_no_field(server):
     secret = fake_secret()
     for format, make in REQUESTS.items():

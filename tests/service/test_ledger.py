@@ -81,7 +81,7 @@ def test_warnings_reach_the_report_once(server):
     failing = "<returncode>1</returncode>\n<output>\nerror: no such target\n</output>"
     run = TASK + [message for n in range(5) for message in shell(f"c{n}", "make ship", failing)]
     alerts = [alert for _, report in growing(server, run) for alert in report["alerts"]]
-    assert [(alert["code"], alert["step"]) for alert in alerts] == [("repeated-failure", 1)]
+    assert [(alert["code"], alert["index"]) for alert in alerts] == [("repeated-failure", 1)]
 
 
 def test_special_tokens_are_counted_as_text(server):

@@ -30,12 +30,6 @@ TASK = [user("Tidy the project.")]
 CLAUDE = {"model": "claude-sonnet-4-5"}
 
 
-@pytest.fixture
-def server(workspace):
-    with sidecar(workspace) as started:
-        yield started
-
-
 def searches(count, start=0):
     steps = (
         shell(f"s{n}", f"./find {n}", source(f"hit{n}", 30)) for n in range(start, start + count)

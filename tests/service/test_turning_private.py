@@ -16,20 +16,10 @@ from tests.runs import (
     unmarked,
     user,
 )
-from tests.support import sidecar
+from tests.support import on_disk, sidecar
 
 TASK = [user("Tidy the project.")]
 PLAN = "The launch of the heron project moves to the ninth of March.\n"
-
-
-@pytest.fixture
-def server(workspace):
-    with sidecar(workspace) as started:
-        yield started
-
-
-def stored(home):
-    return b"".join(path.read_bytes() for path in (home / "state").rglob("*") if path.is_file())
 
 
 def make_private(server, workspace, name):
@@ -74,7 +64,7 @@ def test_recalled_lines_follow_their_source(server, workspace, home):
     run = TASK + step("r", "ctxsieve_recall", {"handle": handle}, recall(server, **arguments))
     assert "heron" in text_of(bundle(server, run)[0])
     make_private(server, workspace, "plan.md")
-    assert b"heron" not in stored(home)
+    assert b"heron" not in on_disk(home)
     assert "heron" not in text_of(bundle(server, run)[0]) + text_of(bundle(server, run, "new")[0])
 
 
@@ -83,7 +73,7 @@ def test_added_files_and_one_off_views_follow_their_paths(server, workspace, hom
     assert "heron" in text_of(bundle(server, TASK, files=["plan.py"])[0])
     bundle(server, TASK + read("plan", PLAN), "side", purpose="subtask")
     make_private(server, workspace, "plan.py")
-    assert b"heron" not in stored(home)
+    assert b"heron" not in on_disk(home)
     sent, report = bundle(server, TASK)
     assert "heron" not in text_of(sent) and report["rewritten"]
     assert "heron" not in json.dumps(

@@ -1,5 +1,6 @@
 """The command line. Each subcommand is a module of `commands`, named in `_SECTIONS`."""
 
+import gc
 from importlib import import_module
 from itertools import chain
 from typing import Any
@@ -59,6 +60,8 @@ def _without_payload(error: Exception) -> str:
 @click.version_option(__version__, prog_name="ctxsieve", message="%(prog)s %(version)s")
 def main() -> None:
     """Make coding agents send less, and keep private things private."""
+    # Parsing one request makes thousands of objects, which would set off collections in vain.
+    gc.set_threshold(20_000)
 
 
 for _name in chain(*_SECTIONS.values()):

@@ -32,7 +32,7 @@ def print_report(console: Console, report: Report | LedgerEntry) -> None:
     _findings(console, "Redacted", report.findings)
     if isinstance(report, LedgerEntry):
         _findings(console, "Restored in the reply", report.restored)
-    alerts = [("" if a.step is None else str(a.step), a.code, a.message) for a in report.alerts]
+    alerts = [("" if a.index is None else str(a.index), a.code, a.message) for a in report.alerts]
     _section(console, "Alerts", (">message", "code", "what"), alerts)
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-RECALL_TOOL = "ctxsieve_recall"
 HANDLE_LENGTH = 10
 
 _MARKER = re.compile(r"\[ctxsieve: [^\[\]\n]{1,400}\]")

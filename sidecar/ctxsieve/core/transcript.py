@@ -1,6 +1,6 @@
 """The one transcript model. Every piece of text in a request is exactly one `Part`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -58,6 +58,9 @@ class Message:
         """The instructions or prose, without calls and results."""
         return "\n".join(part.text for part in self.of(Kind.TEXT))
 
+    def calls(self) -> dict[str, Part]:
+        return {call.call_id: call for call in self.of(Kind.CALL)}
+
     def results(self) -> dict[str, str]:
         """The text of each result, by its call's id."""
         texts: dict[str, list[str]] = {}
@@ -78,14 +81,3 @@ class Transcript:
     messages: tuple[Message, ...]
     preamble: Message = NO_PREAMBLE  # all outside the messages: system text, tools, metadata
     model: str | None = None
-
-
-def answered_calls(messages: Iterable[Message]) -> Iterator[tuple[int, Part, Part]]:
-    """Each result whose call is known, as (the result's message index, call, result)."""
-    calls: dict[str, Part] = {}
-    for index, message in enumerate(messages):
-        for part in message.parts:
-            if part.kind is Kind.CALL:
-                calls[part.call_id] = part
-            elif part.kind is Kind.RESULT and part.call_id in calls:
-                yield index, calls[part.call_id], part

@@ -40,7 +40,7 @@ _BOOKKEEPING = ("git", "gh", "cd", "echo", "cat", "sed", "tee", "rm", "apply_pat
 class Warning:
     code: str
     message: str
-    step: int  # the index of the message where it began
+    index: int  # of the message where it began
 
 
 class Watch:

@@ -50,7 +50,7 @@ def on_cache(summary: SessionSummary, entries: Sequence[LedgerEntry]) -> list[Al
         f"The cache hit rate fell from {earlier:.0%} to {lately:.0%}: something early in the "
         "request keeps changing, or requests come further apart than the cache lives."
     )
-    alert = Alert(code="cache-falling", message=message, step=reported[-3].messages - 1)
+    alert = Alert(code="cache-falling", message=message, index=reported[-3].messages - 1)
     return always(summary, [alert])
 
 
@@ -61,7 +61,7 @@ def announce(service: "Service", summary: SessionSummary, alerts: Iterable[Alert
 
 
 def _identity(alert: Alert) -> str:
-    return f"{alert.code}@{alert.step}"
+    return f"{alert.code}@{alert.index}"
 
 
 def _hit_rate(entries: Sequence[LedgerEntry]) -> float:

@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.errors import LimitError, NotFoundError, StoreError
@@ -65,12 +67,13 @@ class Conversations:
         """Excludes other threads and processes. The system frees the lock of one that dies."""
         store = self._service.store
         # Sessions share 256 files, since a lock file can never be removed safely.
-        lock = FileLock(store.folder / "locks" / keys.owner[-2:], mode=0o600)
+        lock = _lock(store.folder, keys.owner[-2:])
         with store.steady():
-            while not lock.is_locked:
+            while True:
                 checkpoint()
                 try:
                     lock.acquire(timeout=0.1, poll_interval=0.002)
+                    break
                 except Timeout:
                     continue
                 except OSError as error:
@@ -103,3 +106,9 @@ class Conversations:
                 or sum(each.history.whole_size for each in held.values()) > MOST_HELD_TOKENS
             ):
                 del held[next(iter(held))]
+
+
+@lru_cache(maxsize=1024)
+def _lock(folder: Path, name: str) -> BaseFileLock:
+    """Threads can share one, since it keeps its state by thread."""
+    return FileLock(folder / "locks" / name, mode=0o600)

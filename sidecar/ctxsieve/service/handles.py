@@ -31,12 +31,8 @@ class Handles:
     def name(self, text: str) -> str:
         return self._service.store.fingerprint("text", text)[:HANDLE_LENGTH]
 
-    def keep(self, text: str, call: Part | None, session: str | None) -> str:
+    def keep(self, text: str, call: Part | None, owner: str) -> str:
         """`call` is kept too, so that the text is withheld if its file becomes private."""
-        keys = self._service.keys
-        return self.put(text, call, keys.session(session).owner if session else f"{keys.owner}/")
-
-    def put(self, text: str, call: Part | None, owner: str) -> str:
         service, handle = self._service, self.name(text)
         record = {
             "text": text,
@@ -151,6 +147,6 @@ class Keeper:
 
     def save(self, owner: str) -> None:
         for text, call in self._unsaved.values():
-            self._handles.put(text, call, owner)
+            self._handles.keep(text, call, owner)
         self._saved.update(self._unsaved)
         self._unsaved.clear()

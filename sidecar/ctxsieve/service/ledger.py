@@ -41,7 +41,8 @@ class Ledger:
             summary.revision = secrets.token_hex(8)
         self._service.store.put(keys.summary, summary.model_dump(mode="json"))
 
-    def count(self, totals: Totals, entry: LedgerEntry) -> None:
+    def count(self, summary: SessionSummary, entry: LedgerEntry) -> None:
+        totals = summary.totals
         totals.requests += 1
         totals.tokens_before += entry.tokens.before
         totals.tokens_after += entry.tokens.after
@@ -51,7 +52,7 @@ class Ledger:
         else:
             totals.spent = (totals.spent or 0) + entry.cost.after
             totals.saved = (totals.saved or 0) + entry.cost.before - entry.cost.after
-            totals.unreported += 1
+            summary.unreported += 1
             totals.estimated = True
 
     def request(self, keys: SessionKeys, sequence: int) -> tuple[LedgerEntry, Any]:
@@ -72,7 +73,7 @@ class Ledger:
             assert summary is not None
             billed = cost.Usage(**usage.model_dump(by_alias=False))
             price = service.pricing.price(entry.model, billed.prompt_tokens)
-            _replace_usage(summary.totals, entry, usage, price.cost(billed) if price else None)
+            _replace_usage(summary, entry, usage, price.cost(billed) if price else None)
             self.put(keys, entry, sent)
             raised = alerts.on_spend(summary, service.settings().alerts.spend_limit)
             raised += alerts.on_cache(summary, self._up_to(keys, sequence, alerts.CACHE_WINDOW))
@@ -101,8 +102,11 @@ class Ledger:
         self._service.store.put(keys.request(entry.sequence), record)
 
 
-def _replace_usage(totals: Totals, entry: LedgerEntry, usage: Usage, spent: float | None) -> None:
+def _replace_usage(
+    summary: SessionSummary, entry: LedgerEntry, usage: Usage, spent: float | None
+) -> None:
     """What the provider reports replaces the estimate, or an earlier report."""
+    totals = summary.totals
     for name in Usage.model_fields:
         change = getattr(usage, name) - getattr(entry.usage, name, 0)
         setattr(totals.usage, name, getattr(totals.usage, name) + change)
@@ -110,8 +114,8 @@ def _replace_usage(totals: Totals, entry: LedgerEntry, usage: Usage, spent: floa
         earlier = entry.spent
         if earlier is None and entry.cost:
             earlier = entry.cost.after
-            totals.unreported -= 1
-            totals.estimated = totals.unreported > 0
+            summary.unreported -= 1
+            totals.estimated = summary.unreported > 0
         totals.spent = (totals.spent or 0) + spent - (earlier or 0)
         entry.spent = spent
     entry.usage = usage

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from ctxsieve.core.privacy.redactor import Redactor
-from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.core.transcript import Part
 from ctxsieve.service.records import Record
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys
@@ -51,7 +51,7 @@ def _purge_records(service: "Service", prefix: str, redactor: Redactor) -> bool:
     while waiting:
         name, stale = waiting.pop()
         record = Record.load(name, store.get(prefix + name))
-        calls.update((call.call_id, call) for call in record.whole.of(Kind.CALL))
+        calls.update(record.whole.calls())
         stale |= record.rules != redactor.version and record.recheck(
             redactor, service.handles, calls
         )

@@ -73,7 +73,6 @@ def record(
         model=outcome.model and outcome.redactor.text(outcome.model).text,
         purpose=params.purpose,
         messages=len(history.entries),
-        new_messages=len(history.entries) - outcome.sent,
         rewritten=rewritten,
         tokens=tokens,
         cost=cost,
@@ -94,7 +93,7 @@ def record(
             "texts": shown([outcome.outgoing.preamble, *outcome.outgoing.messages]),
             "rules": outcome.redactor.version,
         }
-    service.ledger.count(summary.totals, entry)
+    service.ledger.count(summary, entry)
     entry.alerts += alerts.on_spend(summary, service.settings().alerts.spend_limit)
     with service.store.transaction():
         service.ledger.put(conversation.keys, entry, sent)
@@ -150,21 +149,21 @@ def _alerts(conversation: Conversation, outcome: Outcome) -> list[Alert]:
             "Something that was already sent has become private. The history was redacted again, "
             "and signed reasoning behind the change was dropped."
         )
-        news.append(Alert(code="history-redacted", message=message, step=summary.broken))
+        news.append(Alert(code="history-redacted", message=message, index=summary.broken))
     unseen = conversation.records[outcome.sent : max(outcome.policy.sent, outcome.sent)]
     if any(record.findings for record in unseen):
         message = (
             "This history was not sent through ctxsieve before, and redaction has changed it. "
             "The provider may refuse its signed reasoning; a new conversation cures that."
         )
-        news.append(Alert(code="unseen-history", message=message, step=outcome.sent))
+        news.append(Alert(code="unseen-history", message=message, index=outcome.sent))
     if history.failures:
         message = f"Shortening failed for {history.failures} results, which go out whole, redacted."
         news.append(Alert(code="compaction-failed", message=message))
         history.failures = 0
     standing = [Alert(code=c, message=m) for c, m in outcome.redactor.alerts]
     warnings = history.derived(Watch, steps_only=True).warnings[-_WARNINGS:]
-    standing += (Alert(code=w.code, message=w.message, step=w.step) for w in warnings)
+    standing += (Alert(code=w.code, message=w.message, index=w.index) for w in warnings)
     return alerts.always(summary, news) + alerts.once(summary, standing)
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ctxsieve.core import jsontext
-from ctxsieve.core.errors import NotFoundError, SieveError
+from ctxsieve.core.errors import SieveError
 from ctxsieve.core.markers import HANDLE_LENGTH
 from ctxsieve.service import Service
 from ctxsieve.service.privacy_memory import PrivacyMemory
@@ -37,14 +37,7 @@ class Collected(NamedTuple):
 
 
 def forget(service: Service, name: str) -> None:
-    keys = service.keys.session(name)
-    if service.ledger.summary(keys) is None:
-        # A name that held a secret is listed redacted, and must be forgettable as listed.
-        ledger = service.ledger
-        listed = (k for k in ledger.session_keys() if (s := ledger.summary(k)) and s.name == name)
-        if (found := next(listed, None)) is None:
-            raise NotFoundError("this workspace has no session of that name")
-        keys = found
+    keys = service.reader.find(name).keys
     with service.conversations.locked(keys), service.store.transaction():
         _remove(service, keys, service.handles.owned_by(keys.owner))
     service.store.scrub()

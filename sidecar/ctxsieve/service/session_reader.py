@@ -10,7 +10,7 @@ from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.errors import NotFoundError
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.progress import Progress
-from ctxsieve.core.transcript import Kind, Message, Part
+from ctxsieve.core.transcript import Message, Part
 from ctxsieve.service.records import Record
 from ctxsieve.service.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
@@ -105,5 +105,5 @@ class SessionReader:
         checkpoint()
         if record.rules != redactor.version:
             record.recheck(redactor, self._service.handles, calls)
-        calls.update((call.call_id, call) for call in record.whole.of(Kind.CALL))
+        calls.update(record.whole.calls())
         return record.whole

@@ -37,7 +37,7 @@ def search(service: "Service", params: SearchParams) -> list[Hit]:
         with service.store.transaction():  # so that no text outlives a session forgotten meanwhile
             if service.ledger.summary(found.session.keys) is None:
                 continue
-            handle = service.handles.put(found.text, answered, found.session.keys.owner)
+            handle = service.handles.keep(found.text, answered, found.session.keys.owner)
         source = label_of(found.call) if found.call else found.speaker
         hit = Hit(
             session=reader.name_of(found.session),

@@ -23,4 +23,5 @@ class SessionSummary(BaseModel):
     alerts: list[Alert] = []  # the latest few
     passed_limit: float | None = None
     cache_falling: bool = False
+    unreported: int = 0  # priced requests whose usage the provider has not reported
     totals: Totals = Field(default_factory=Totals)

@@ -47,7 +47,7 @@ def pieces_of(run: Run, count: Count) -> list[Piece]:
     calls: dict[str, Part] = {}
     pieces: list[Piece] = []
     for index, message in enumerate((run.preamble, *run.messages), -1):
-        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        calls.update(message.calls())
         for part in message.parts:
             size, call = part_size(part, count), calls.get(part.call_id)
             for piece in _pieces(index, message.role, part, size, call):

@@ -7,14 +7,13 @@ from statistics import median
 
 from ctxsieve.core.audit.run import Request, Run
 from ctxsieve.core.cost import MILLION, CacheTerms, Price, Usage
-from ctxsieve.core.history.entry import MESSAGE_TOKENS
+from ctxsieve.core.history.entry import MEDIA_TOKENS, MESSAGE_TOKENS
 from ctxsieve.core.reading import readable
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]
 Count = Callable[[str], int]  # the tokens in a text
 
-_MEDIA_TOKENS = 1500  # a typical screenshot; its bytes say little
 _TERMS = CacheTerms()
 # Weighs the input of an unpriced model, so that shares can still be given.
 _RELATIVE = Price(1, 0, _TERMS.read, _TERMS.write, _TERMS.write)
@@ -111,7 +110,7 @@ def message_size(message: Message, count: Count) -> int:
 
 
 def part_size(part: Part, count: Count) -> int:
-    return _MEDIA_TOKENS if part.kind is Kind.MEDIA else count(readable(part))
+    return MEDIA_TOKENS if part.kind is Kind.MEDIA else count(readable(part))
 
 
 def _scale(sizes: list[int], steps: list[Step]) -> float:

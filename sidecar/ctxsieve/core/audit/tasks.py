@@ -7,7 +7,7 @@ from ctxsieve.core.audit.run import Run
 from ctxsieve.core.audit.steps import Step
 from ctxsieve.core.compaction.outcome import outcome_of
 from ctxsieve.core.reading import is_prompt, whole_results
-from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.core.transcript import Part
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ def extend_tasks(tasks: list[Task], run: Run, steps: list[Step]) -> None:
     task, calls = None, dict[str, Part]()
     for index, message in enumerate(run.messages):
         task = owners.get(index, task)
-        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        calls.update(message.calls())
         for result in whole_results(message):
             if task and (call := calls.get(result.call_id)):
                 outcome = outcome_of(action_of(call), result.text, result.failed)

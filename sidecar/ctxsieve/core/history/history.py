@@ -58,7 +58,7 @@ class History:
         self.entries.append(entry)
         self.size += entry.size
         self.whole_size += entry.whole_size
-        self.calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        self.calls.update(message.calls())
         named = (part.call_id for part in message.parts)
         self._answers.append({name: self.calls[name] for name in named if name in self.calls})
         self._add_to_steps(index, message)

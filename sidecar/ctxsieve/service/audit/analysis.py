@@ -116,9 +116,9 @@ class Analyst:
         if not bill.steps:
             return
         self.warnings += [
-            (warning, locate(warning.step))
+            (warning, locate(warning.index))
             for warning in _warnings(scan.messages)
-            if warning.step >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
+            if warning.index >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
         ]
         costs = self._costs[bill.priced]
         contexts = _attribute(costs, run, bill, scan, locate)
@@ -152,7 +152,7 @@ class Analyst:
 def _warnings(messages: list[Message]) -> list[Warning]:
     watch, calls = Watch(), dict[str, Part]()
     for index, message in enumerate(messages):
-        calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+        calls.update(message.calls())
         watch.add(index, message, calls)
     return watch.warnings
 

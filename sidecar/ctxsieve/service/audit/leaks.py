@@ -40,7 +40,7 @@ class Scan:
         self._redactor = redactor
         calls: dict[str, Part] = {}
         for index, message in enumerate((run.preamble, *run.messages), -1):
-            calls.update((call.call_id, call) for call in message.of(Kind.CALL))
+            calls.update(message.calls())
             parts = [self._part(index, message.role, part, calls) for part in message.parts]
             self.messages.append(message.with_parts(parts))
         del self.messages[0]

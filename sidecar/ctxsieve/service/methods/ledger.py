@@ -1,6 +1,5 @@
 """`ledger/…`: what left the machine."""
 
-from ctxsieve.core.errors import NotFoundError
 from ctxsieve.service import Service
 from ctxsieve.service.sent import sent_texts
 from ctxsieve_protocol.ledger import (
@@ -16,15 +15,15 @@ from ctxsieve_protocol.ledger import (
 
 def list_(service: Service, params: LedgerParams) -> LedgerResult:
     ledger = service.ledger
-    sessions = [service.keys.session(params.session)] if params.session else ledger.session_keys()
+    sessions = (
+        [service.reader.find(params.session).keys] if params.session else ledger.session_keys()
+    )
     entries = [entry for keys in sessions for entry in ledger.newest(keys, params.limit)]
-    if params.session and not ledger.summary(service.keys.session(params.session)):
-        raise NotFoundError("this workspace has no session of that name")
     return LedgerResult(entries=sorted(entries, key=lambda entry: entry.time)[-params.limit :])
 
 
 def show(service: Service, params: RequestParams) -> SentResult:
-    keys = service.keys.session(params.session)
+    keys = service.reader.find(params.session).keys
     entry, sent = service.ledger.request(keys, params.sequence)
     messages = [SentMessage(role=role, text=text) for role, text in sent_texts(service, keys, sent)]
     return SentResult(entry=entry, messages=messages)

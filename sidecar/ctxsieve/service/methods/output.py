@@ -15,7 +15,7 @@ def compact(service: Service, params: CompactParams) -> CompactResult:
     step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
     call, result = service.guard.redactor([call]).message(step, {"call": call})[0].parts
     text, action = result.text, action_of(call)
-    handle = service.handles.keep(text, call, None)
+    handle = service.handles.keep(text, call, f"{service.keys.owner}/")
     goal = service.guard.redactor().text(params.goal or "").text
     try:
         if params.budget:
