@@ -8,6 +8,7 @@ from tests.fakes import fake_key, fake_secret, noise
 
 AWS, JWT, LINE = fake_secret("aws-access-key"), fake_secret("jwt"), fake_key().split("\n")[1]
 BEGIN, END = fake_key().split("\n")[0], fake_key().split("\n")[-1]
+QUOTE = "&quot;"
 PRIVATE = "The merger with the northern branch closes on the ninth of March."
 
 
@@ -38,8 +39,8 @@ def test_an_alias_is_no_secret_and_hides_none(project):
 @pytest.mark.parametrize(
     "text",
     [
-        "mysql -p&quot;%5C",
-        "IDENTIFIED BY &quot;a1b2c3`%5C",
+        "mysql -" + f"p{QUOTE}%5C",
+        f"IDENTIFIED BY {QUOTE}{noise(6)}`%5C",
         "BUILD_ID=",
         "BUILD_ID: ",
         'BUILD_ID": "',

@@ -182,6 +182,8 @@ password="test-password"
 "forgotPassword": "Forgot it?"
 PASSWORD_REGEX = "^(?=.*[0-9]).{8,}$"
 password = "${DB_PASSWORD}"
+f"password='{LOGINS[1]}'"
+password=<PASSWORD>/login2
 password: "{{ vault_db_password }}"
 password: !Ref DatabasePassword
 DB_PASSWORD=$(cat /run/secrets/db)

@@ -35,6 +35,7 @@ _REFERENCE = re.compile(
     r"""^(?: \$[{(] | \$\d$ | \$env: | %\w+%$ ) | \$\{\w+[}:.\[] | \$\([a-z]+[ )]  # shells
     | ^(?: \{[{%] | \#\{ | <[%?] | \(\( | @\w+@$ | __\w+__$ ) | \{\{(?:[ .]|\w+\}\})  # templates
     | ^(?: %\( | (?:%[\d.]*[a-z]\W?)+$ | \{[\w.:!]*\}?$ ) | \{[a-z_]+(?:[.\[(].*)?\}  # formats
+    | ^(?: \{[A-Z_]{2,}[.\[].*\}$ | <[A-Z_]{2,}> )  # a constant's member, a blank to fill in
     | ^(?: ENC[\[(] | !(?:Ref|Sub|vault) )  # encrypted, or kept elsewhere
     | ^(?: <.*> | \[[\w .-]*\]? | \w+\]+ | --[a-z-]+ | \(.*\) )$  # usage text
     | ^(?: [\[{]+\s*\\*["'] | \[ctxsieve )  # a structure, or our own marker""",
