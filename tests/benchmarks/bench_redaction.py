@@ -16,6 +16,7 @@ import sysconfig
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from ctxsieve.core.privacy.secrets import Detector
@@ -41,14 +42,22 @@ def texts_of_library(size=2000):
         yield from (source[at : at + size] for at in range(0, len(source), size))
 
 
-def whole_redactor(folder):
-    """In a workspace with a private file and private variables, so that every pass has work."""
-    (folder / ".ctxsieveignore").write_text("notes.md\n")
+def write_notes(folder):
     notes = (f"Step {n} of the launch is named {secrets.token_hex(8)}.\n" for n in range(200))
     (folder / "notes.md").write_text("".join(notes))
+
+
+def whole_redactor(folder, edit=False, restart=False):
+    """In a workspace with a private file and private variables, so that every pass has work."""
+    (folder / ".ctxsieveignore").write_text("notes.md\n")
+    write_notes(folder)
     (folder / ".env").write_text("".join(f"KEY_{n}={secrets.token_hex()}\n" for n in range(20)))
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1"}
-    redactor = Service([folder], environ).guard.redactor()
+    guard = Service([folder], environ).guard
+    redactor = guard.redactor()
+    if edit:
+        write_notes(folder)
+        redactor = (Service([folder], environ).guard if restart else guard).redactor()
     return lambda text: redactor.text(text).findings
 
 
@@ -61,6 +70,8 @@ def kingfisher(folder):
 
 CONTENDERS = {
     "whole redactor": whole_redactor,
+    "  after an edit": partial(whole_redactor, edit=True),
+    "  and a restart": partial(whole_redactor, edit=True, restart=True),
     "secret detector": lambda folder: Detector().find,
     "Kingfisher": kingfisher,
 }

@@ -248,3 +248,13 @@ def test_any_text_is_restored_exactly_and_json_stays_json(plan, pieces):
     assert "Kestrel" not in redacted and fake_secret() not in redacted
     assert restore_text(plan.redactor, redacted) == (text, [])
     assert "Kestrel" not in json.loads(plan.sent(plan.call("Write", content=text)).text)["content"]
+
+
+def test_fingerprints_take_over_when_earlier_text_leaves_memory(project):
+    project.write("plan.md", LAUNCH)
+    project.write("other.md", PRICE)
+    project.register("plan.md", "other.md")
+    project.write("plan.md", "All is cancelled until further notice.")
+    assert "Kestrel" not in project.redact(LAUNCH) and not project.redactor.finder.earlier
+    project.write(".ctxsieveignore", "plan.md\n")
+    assert "Kestrel" not in project.redact(LAUNCH) and project.redactor.finder.earlier

@@ -21,11 +21,16 @@ from ctxsieve.store.keys import SessionKeys
 if TYPE_CHECKING:
     from ctxsieve.service import Service
 
-_NEWEST = 20  # messages: enough for a step of parallel calls, each with its own result
-
 
 def newest_calls(messages: Sequence[Message]) -> Iterator[Part]:
-    return (call for message in messages[-_NEWEST:] for call in message.of(Kind.CALL))
+    """Those of the last step."""
+    found = False
+    for message in reversed(messages):
+        if found and message.of(Kind.RESULT):
+            return
+        for call in message.of(Kind.CALL):
+            found = True
+            yield call
 
 
 class Conversation:

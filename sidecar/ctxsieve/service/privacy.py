@@ -165,6 +165,7 @@ class Guard:
         piled_up = holdings.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
         if piled_up or not all(rule and rule.content for rule in rules):
             holdings = self._holdings = Holdings()
+            self.memory.held.clear()
             self._learnt = Known(dict(self._learnt.values), holdings.seeded, _MOST_LEARNT)
         self.memory.note_versions(
             (file.name, file.digest or file.text, holdings.add(file, self._detector))

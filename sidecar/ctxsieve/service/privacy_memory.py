@@ -4,9 +4,10 @@ import secrets
 import time
 from collections.abc import Collection, Iterable
 
-from ctxsieve.core.privacy.earlier import Earlier
+from ctxsieve.core.privacy.earlier import Earlier, length_of
 from ctxsieve.core.privacy.paths import Paths
 from ctxsieve.core.privacy.redactor import Edits
+from ctxsieve.core.privacy.seeds import SEED
 from ctxsieve.store import Store
 
 _MARKS_PER_FILE = 20_000
@@ -18,6 +19,7 @@ class PrivacyMemory:
     def __init__(self, store: Store, state: str) -> None:
         self._store = store
         self._noted: set[str] = set()  # serves when a damaged store has been replaced
+        self.held: set[str] = set()  # marks of lines that this process still knows by their text
         self._rules, self._files = f"{state}privacy/rules", f"{state}privacy/file/"
         self._purge = f"{state}privacy/purge"
         self._calls = f"{state}privacy/call/"
@@ -56,8 +58,10 @@ class PrivacyMemory:
             key = self._files + self._store.fingerprint("file", name)
             version = self._store.fingerprint("version", version)
             record = self._store.get(key) or {"now": "", "earlier": ""}
-            if record.get("version") != version:
-                now = marks(lines)[:_MARKS_PER_FILE]
+            if record.get("version") == version:
+                self.held.update(record["now"].split())
+            else:
+                self.held.update(now := marks(lines)[:_MARKS_PER_FILE])
                 gone = dict.fromkeys(f"{record['now']} {record['earlier']}".split())
                 for mark in now:
                     gone.pop(mark, None)
@@ -73,8 +77,9 @@ class PrivacyMemory:
             rule = paths.listed(paths.absolute(name))
             vanished += name not in present
             if rule and rule.content and (name in present or vanished <= _VANISHED_FILES):
-                held = record["earlier"] + ("" if name in present else " " + record["now"])
-                earlier.add(name, marks := held.split()[:room])
+                gone = record["earlier"] + ("" if name in present else " " + record["now"])
+                marks = [m for m in gone.split() if m not in self.held or length_of(m) < SEED]
+                earlier.add(name, marks := marks[:room])
                 room -= len(marks)
             elif complete:
                 self._store.delete(key)

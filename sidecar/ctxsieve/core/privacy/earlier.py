@@ -5,6 +5,7 @@ hash. The checksum is quick enough to try wherever a line, string or sentence en
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from zlib import crc32
@@ -15,8 +16,13 @@ from ctxsieve.core.privacy.squashed import DROPPED, Squashed, squash
 
 _TAIL = 12
 _ENDINGS = b"\n\"'`?!"
+_FULL_STOP = re.compile(rb"\. ")  # quicker than bytes.replace
 _TO_BREAKS = bytes.maketrans(_ENDINGS, b"\n" * len(_ENDINGS))
 _OTHERS = DROPPED.translate(None, _ENDINGS)
+
+
+def length_of(fingerprint: str) -> int:
+    return int(fingerprint[4:8], 16)
 
 
 class Earlier:
@@ -39,20 +45,22 @@ class Earlier:
     def add(self, source: str, fingerprints: Iterable[str]) -> None:
         for mark in fingerprints:
             tail = int(mark[:4], 16)
-            self._lengths[tail] = self._lengths.get(tail, set()) | {int(mark[4:8], 16)}
+            self._lengths[tail] = self._lengths.get(tail, set()) | {length_of(mark)}
             self._sources[mark[8:]] = source
 
-    def find(self, view: Squashed) -> Iterator[Span]:
-        stream, salt, lengths = view.stream, self._salt, self._lengths
-        pieces = view.data.replace(b". ", b"\n ").translate(_TO_BREAKS, _OTHERS).split()
+    def find(self, text: str, data: bytes) -> Iterator[Span]:
+        """`data` is the text, cleaned."""
+        pieces = _FULL_STOP.sub(b"\n", data).translate(_TO_BREAKS, _OTHERS).split()
+        stream, salt, lengths, view = b"".join(pieces), self._salt, self._lengths, None
         for end in accumulate(map(len, pieces)):
             if (tail := crc32(stream[end - _TAIL : end], salt) >> 16) in lengths:
                 for length in lengths[tail]:
                     if length <= end and (
                         source := self._sources.get(self._hash(stream[end - length : end]))
                     ):
+                        view = view or Squashed(text)
                         start, stop = view.span(end - length, end)
-                        if is_telling(view.text[start:stop]):
+                        if is_telling(text[start:stop]):
                             yield Span(start, stop, PRIVATE_FILE, source)
 
     def _hash(self, data: bytes) -> str:

@@ -24,7 +24,7 @@ from ctxsieve.core.privacy.placeholders import (
     splice,
 )
 from ctxsieve.core.privacy.secrets import Detector
-from ctxsieve.core.privacy.squashed import COLOUR, Squashed
+from ctxsieve.core.privacy.squashed import COLOUR, Squashed, cleaned
 from ctxsieve.core.privacy.variables import Assignments
 
 _OURS = re.compile(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps [^\[\]\n]+\]")
@@ -50,7 +50,7 @@ class Finder:
         """In order and apart. Where two are the same, the one that is asked first names it."""
         found = list(self._uncoloured(text, learned)) if "\x1b" in text else []
         seeded, listed = self.holdings.seeded.screen(text)
-        view = Squashed(text, self.holdings.seeded.words) if seeded or self.earlier else None
+        view = Squashed(text, self.holdings.seeded.words) if seeded else None
         hits = view.hits if view else ()
         found += self._exact(text, hits, listed)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
@@ -60,9 +60,10 @@ class Finder:
         checkpoint()
         if secrets:
             found += self._not_allowed(text, secrets)
-        if view:
-            found += self.holdings.content.find(view) if hits else ()
-            found += self.earlier.find(view) if self.earlier else ()
+        if view and hits:
+            found += self.holdings.content.find(view)
+        if self.earlier:
+            found += self.earlier.find(text, view.data if view else cleaned(text))
         found += more
         if not found:
             return found

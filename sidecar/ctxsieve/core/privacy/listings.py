@@ -18,6 +18,7 @@ CUE = (
 _NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):(?:\d++(:))?")
 # With a line number behind it, a name may hold any sign, and follow a revision as in `git grep`.
 _NUMBERED = re.compile(r"\n(?:[\w./~^-]{2,60}+:(?=[^:\r\n]++:\d))?([^:\r\n]{1,300}+):\d++(:)")
+_NUMBER = re.compile(r":\d++:")
 _SEARCHED = re.compile(r"\n([^:\r\n]{1,300}+):()")
 _HEADED = re.compile(
     r"^(?:File: |# )?(?!\d++[:-])(\S[^\r\n]{0,300})\r?\n"
@@ -43,7 +44,7 @@ def find_listed(
         view = _ESCAPED_BREAK.sub("\r\n", view)
         if opening := _WRAPPED.search(view, 0, 400):  # the first line of a wrapped result
             view = f"{view[: opening.end() - 2]}\r\n{view[opening.end() :]}"
-    forms = (_NAMED, _NUMBERED, _SEARCHED) if searched else (_NAMED, _NUMBERED)
+    forms = [_NAMED] + [_NUMBERED] * bool(_NUMBER.search(view)) + [_SEARCHED] * searched
     for path, number in {named for form in forms for named in form.findall(view)}:
         if (number or "." in path or "/" in path or "\\" in path) and (source := private(path)):
             prefix = (

@@ -14,8 +14,8 @@ from ctxsieve.core.encoding import to_bytes
 
 SEED = 15
 
-_BULK = 2_000_000  # characters, after which an automaton repays the time it takes to build
-_MOST_COMPILED = 2000
+_BULK = 16_000_000  # characters, after which an automaton repays the time it takes to build
+_MOST_COMPILED = 4000
 _COMPILED_BYTES = 9
 # Everything that squashing removes, but for colour codes.
 _GAP = rb"(?:[\x00-/:-@\[-`{-\x7f]|\\[nrt]|\xe2[\x80-\x9f][\x80-\xbf])*"
@@ -28,7 +28,7 @@ class Seeds:
         self.words: set[int] = set()
         self._other_cue = other_cue
         self._heads: set[bytes] = set()
-        self._automaton: tuple[Any, int] = None, -1  # with the number of heads that it knows
+        self._automaton = _compiled(other_cue, ()), 0  # with the number of heads that it knows
         self._read = 0
 
     def add(self, seed: bytes) -> list[int]:
@@ -42,13 +42,14 @@ class Seeds:
     def screen(self, text: str) -> tuple[bool, bool]:
         """Whether the text may hold a seed, and the other cue. In bulk, this saves squashing it."""
         automaton, known = self._automaton
+        matched = automaton.Match(to_bytes(text)) or ()
         if known == len(self._heads):
-            matched = automaton.Match(to_bytes(text)) or ()
             return 1 in matched, 0 in matched
         self._read += len(text)
-        if self._read > _BULK and len(heads := self._heads.copy()) <= _MOST_COMPILED:
+        if self._read > _BULK and len(self._heads) <= _MOST_COMPILED:
+            heads = self._heads.copy()
             self._automaton, self._read = (_compiled(self._other_cue, heads), len(heads)), 0
-        return True, True
+        return True, 0 in matched
 
 
 def _compiled(other_cue: bytes, heads: Collection[bytes]) -> Any:
