@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from ctxsieve.service import Service, conversations, retention
-from ctxsieve.service.retention import DAY
+from ctxsieve.service import Service
+from ctxsieve.service.sessions import conversations, retention
+from ctxsieve.service.sessions.retention import DAY
 from ctxsieve.store import Store
 from ctxsieve_protocol import ErrorCode
 from tests.faults.agent import bundle, handles, on_disk, recall, refusal, step

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsieve.core.outline import split_lines
-from ctxsieve.service.document_sizes import Meter
+from ctxsieve.service.editor.sizes import Meter
 
 
 class WordCounter:

@@ -5,8 +5,9 @@ import tempfile
 from pathlib import Path
 
 from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.service import Service, retention
+from ctxsieve.service import Service
 from ctxsieve.service.replies import restore_call
+from ctxsieve.service.sessions import retention
 from ctxsieve.store import FORMAT_VERSION
 from ctxsieve_protocol import methods
 from tests.runs import handles_in, log, read, shell, source, user

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ctxsieve.core.errors import InputError
 from ctxsieve.service import Service
-from ctxsieve.service.memory import describe
+from ctxsieve.service.memory.entries import describe
 from ctxsieve_protocol import memory, session
 from ctxsieve_protocol.base import SessionParams
 from ctxsieve_protocol.context import RECALL, RecallParams

@@ -18,7 +18,7 @@ from ctxsieve.proxy.routes import Route
 from ctxsieve.proxy.sessions import offers_recall, session_name
 from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
-from ctxsieve.service.bundle import preview
+from ctxsieve.service.bundling.bundle import preview
 from ctxsieve.service.replies import restore_call
 from ctxsieve_protocol.base import Format
 from ctxsieve_protocol.context import BUNDLE, BundleParams, History

@@ -14,7 +14,8 @@ from ctxsieve.proxy.process import on_signals, supervise
 from ctxsieve.proxy.routes import Upstream
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.tally import Tally
-from ctxsieve.service import Service, retention
+from ctxsieve.service import Service
+from ctxsieve.service.sessions import retention
 
 Tell = Callable[[str], None]
 

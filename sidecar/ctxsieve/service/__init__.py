@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ctxsieve.service.conversations import Conversations
 from ctxsieve.service.counting import Counter
-from ctxsieve.service.handles import Handles
-from ctxsieve.service.ledger import Ledger
 from ctxsieve.service.methods import handler
 from ctxsieve.service.pricing import Pricing
 from ctxsieve.service.privacy import Guard
-from ctxsieve.service.session_reader import SessionReader
+from ctxsieve.service.sessions.conversations import Conversations
+from ctxsieve.service.sessions.handles import Handles
+from ctxsieve.service.sessions.ledger import Ledger
+from ctxsieve.service.sessions.reader import SessionReader
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.workspace.settings import Settings, find_root, load_settings, state_folder

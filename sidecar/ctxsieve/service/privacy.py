@@ -175,7 +175,7 @@ class Guard:
         return holdings
 
     def _purge(self) -> None:
-        from ctxsieve.service.purge import purge
+        from ctxsieve.service.sessions.purge import purge
 
         with self._purging:
             while ticket := self.memory.purge_asked():

@@ -78,7 +78,7 @@ def show(name: str | None, as_json: bool) -> None:
 @click.argument("names", metavar="SESSION...", nargs=-1, required=True)
 def forget(names: tuple[str, ...]) -> None:
     """Remove sessions from disk: messages, handles, notes and ledger."""
-    from ctxsieve.service import retention
+    from ctxsieve.service.sessions import retention
 
     service = io.open_service()
     for session in {s.keys: s for s in map(service.reader.find, names)}.values():

@@ -11,7 +11,7 @@ from ctxsieve.core.costly import Costly
 from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
 from ctxsieve.lsp.editor.hints import tokens
 from ctxsieve.lsp.editor.snapshot import Snapshot
-from ctxsieve.service.document import TYPICAL_RUN, Analysis
+from ctxsieve.service.editor.document import TYPICAL_RUN, Analysis
 
 MOST_FINDINGS = 1000
 _COVERED = "agents that go through ctxsieve"

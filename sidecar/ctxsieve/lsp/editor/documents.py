@@ -17,8 +17,8 @@ from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
 from ctxsieve.lsp.errors import describe
 from ctxsieve.lsp.server import Server
-from ctxsieve.service.document import RULE_FILES, Analysis, analyse
-from ctxsieve.service.document_sizes import LARGE, Meter
+from ctxsieve.service.editor.document import RULE_FILES, Analysis, analyse
+from ctxsieve.service.editor.sizes import LARGE, Meter
 
 PAUSE_SECONDS = 0.15
 _LARGE_PAUSE_SECONDS = 1.0

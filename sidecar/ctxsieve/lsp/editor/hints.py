@@ -10,8 +10,8 @@ from ctxsieve.core.cost import dollars
 from ctxsieve.core.figures import brief
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Snapshot
-from ctxsieve.service.document import TYPICAL_RUN, Analysis
-from ctxsieve.service.document_sizes import Size
+from ctxsieve.service.editor.document import TYPICAL_RUN, Analysis
+from ctxsieve.service.editor.sizes import Size
 
 _LONG_LINE = 160  # characters; a hint at the end of such a line would be off the screen
 

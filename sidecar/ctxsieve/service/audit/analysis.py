@@ -19,7 +19,7 @@ from ctxsieve.core.watch import Warning, Watch
 from ctxsieve.service.audit.book import Book, Session
 from ctxsieve.service.audit.leaks import Scan, Sighting, describe
 from ctxsieve.service.audit.sources import Source
-from ctxsieve.service.replay import replay
+from ctxsieve.service.bundling.replay import replay
 from ctxsieve_protocol.audit import Location
 from ctxsieve_protocol.context import History
 from ctxsieve_protocol.ledger import LedgerEntry

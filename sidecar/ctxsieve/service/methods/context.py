@@ -3,7 +3,7 @@
 from ctxsieve.core.compaction.envelope import unwrap
 from ctxsieve.core.excerpt import excerpt
 from ctxsieve.service import Service
-from ctxsieve.service.bundle import bundle
+from ctxsieve.service.bundling.bundle import bundle
 from ctxsieve_protocol.context import RecallParams, RecallResult
 
 __all__ = ["bundle", "recall"]

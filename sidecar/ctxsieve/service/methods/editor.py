@@ -3,7 +3,7 @@
 import re
 
 from ctxsieve.service import Service
-from ctxsieve.service.document import RULE_FILES, default_model
+from ctxsieve.service.editor.document import RULE_FILES, default_model
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.editor import DescribeResult, ModelsResult, PreviewParams, PricedModel
 from ctxsieve_protocol.privacy import RedactResult

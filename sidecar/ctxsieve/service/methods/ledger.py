@@ -1,7 +1,7 @@
 """`ledger/…`: what left the machine."""
 
 from ctxsieve.service import Service
-from ctxsieve.service.sent import sent_texts
+from ctxsieve.service.sessions.sent import sent_texts
 from ctxsieve_protocol.ledger import (
     LedgerParams,
     LedgerResult,

@@ -1,6 +1,7 @@
 """`memory/…`: what the workspace remembers."""
 
-from ctxsieve.service import Service, memory
+from ctxsieve.service import Service
+from ctxsieve.service.memory import entries as memory
 from ctxsieve_protocol.memory import (
     ListMemoryParams,
     ListMemoryResult,

@@ -5,8 +5,10 @@ from bisect import bisect_left
 from ctxsieve import formats
 from ctxsieve.core.errors import InputError
 from ctxsieve.core.history.entry import Entry
-from ctxsieve.service import Service, notes, retention, session_search
-from ctxsieve.service.session_reader import Session
+from ctxsieve.service import Service
+from ctxsieve.service.sessions import notes, retention
+from ctxsieve.service.sessions import search as session_search
+from ctxsieve.service.sessions.reader import Session
 from ctxsieve_protocol import session as wire
 from ctxsieve_protocol.base import SessionParams
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from ctxsieve.core.transcript import Kind, Message, Part
 from ctxsieve.service import Service
-from ctxsieve.service.conversation import Conversation
-from ctxsieve.service.records import Record
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.sessions.conversation import Conversation
+from ctxsieve.service.sessions.records import Record
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 
 

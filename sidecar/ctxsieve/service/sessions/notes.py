@@ -10,7 +10,7 @@ from ctxsieve_protocol.session import AnnotateParams, AnnotateResult
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
-    from ctxsieve.service.conversation import Conversation
+    from ctxsieve.service.sessions.conversation import Conversation
 
 MAX_CONCLUSIONS = 1000
 

@@ -11,12 +11,14 @@ from ctxsieve.core.history.compose import Policy, compose, credit_earned, reduce
 from ctxsieve.core.size import estimate
 from ctxsieve.core.transcript import Kind, Message, Role, Transcript
 from ctxsieve.formats import anthropic
-from ctxsieve.service import Service, additions, alerts, notes
-from ctxsieve.service.conversation import Conversation, newest_calls
-from ctxsieve.service.memory import opening
-from ctxsieve.service.preamble import redact_preamble
-from ctxsieve.service.records import tally
-from ctxsieve.service.report import Outcome, record
+from ctxsieve.service import Service
+from ctxsieve.service.bundling import additions
+from ctxsieve.service.bundling.preamble import redact_preamble
+from ctxsieve.service.bundling.report import Outcome, record
+from ctxsieve.service.memory.entries import opening
+from ctxsieve.service.sessions import alerts, notes
+from ctxsieve.service.sessions.conversation import Conversation, newest_calls
+from ctxsieve.service.sessions.records import tally
 from ctxsieve_protocol.context import BundleParams, BundleResult
 
 _LEAST_CACHED = 1024  # tokens; providers cache nothing shorter

@@ -11,7 +11,7 @@ from ctxsieve.core.privacy.paths import Rule
 from ctxsieve.core.privacy.placeholders import Finding
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.service import Service
-from ctxsieve.service.document_sizes import LARGE, Meter, Sizes
+from ctxsieve.service.editor.sizes import LARGE, Meter, Sizes
 
 RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
 TYPICAL_RUN = 30  # requests

@@ -11,11 +11,11 @@ from ctxsieve.core.history.folding import drop_signed_reasoning
 from ctxsieve.core.history.history import F, History
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Kind, Message, Part, Transcript
-from ctxsieve.service.counted import Counted
-from ctxsieve.service.handles import Keeper
-from ctxsieve.service.preamble import Preamble
-from ctxsieve.service.records import Record, Tally
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.bundling.counted import Counted
+from ctxsieve.service.bundling.preamble import Preamble
+from ctxsieve.service.sessions.handles import Keeper
+from ctxsieve.service.sessions.records import Record, Tally
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 
 if TYPE_CHECKING:

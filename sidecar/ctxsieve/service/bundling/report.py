@@ -13,12 +13,13 @@ from ctxsieve.core.history.history import History
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Transcript
 from ctxsieve.core.watch import Watch
-from ctxsieve.service import Service, alerts
-from ctxsieve.service.conversation import Conversation
-from ctxsieve.service.counted import recount
-from ctxsieve.service.preamble import Preamble
-from ctxsieve.service.records import Tally
-from ctxsieve.service.sent import shown
+from ctxsieve.service import Service
+from ctxsieve.service.bundling.counted import recount
+from ctxsieve.service.bundling.preamble import Preamble
+from ctxsieve.service.sessions import alerts
+from ctxsieve.service.sessions.conversation import Conversation
+from ctxsieve.service.sessions.records import Tally
+from ctxsieve.service.sessions.sent import shown
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Need, Report, Tokens
 from ctxsieve_protocol.ledger import LedgerEntry

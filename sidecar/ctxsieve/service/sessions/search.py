@@ -7,7 +7,7 @@ from ctxsieve.core.actions import Verb, action_of, arguments_of
 from ctxsieve.core.progress.labels import label_of
 from ctxsieve.core.retrieval import rank
 from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.service.session_reader import Session
+from ctxsieve.service.sessions.reader import Session
 from ctxsieve_protocol.session import Hit, SearchParams
 
 if TYPE_CHECKING:

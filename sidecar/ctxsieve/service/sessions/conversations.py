@@ -11,8 +11,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.errors import LimitError, NotFoundError, StoreError
-from ctxsieve.service.conversation import Conversation
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.sessions.conversation import Conversation
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Part
-from ctxsieve.service.records import Record
+from ctxsieve.service.sessions.records import Record
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys
 

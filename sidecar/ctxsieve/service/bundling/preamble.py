@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ctxsieve.core.history.entry import tokens_in
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.transcript import Kind, Message, Part, Role
-from ctxsieve.service.records import Record, Tally, tally
+from ctxsieve.service.sessions.records import Record, Tally, tally
 from ctxsieve.store.keys import SessionKeys
 
 if TYPE_CHECKING:

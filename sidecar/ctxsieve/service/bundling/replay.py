@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ctxsieve.core.transcript import Role, Transcript
 from ctxsieve.service import Service
-from ctxsieve.service.bundle import prepare
-from ctxsieve.service.conversation import Conversation
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.bundling.bundle import prepare
+from ctxsieve.service.sessions.conversation import Conversation
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve_protocol.context import BundleParams, History
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ctxsieve.core.cost import dollars
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import SessionAlert
 from ctxsieve_protocol.ledger import LedgerEntry

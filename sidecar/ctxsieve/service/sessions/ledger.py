@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ctxsieve.core import cost
 from ctxsieve.core.errors import NotFoundError
-from ctxsieve.service import alerts
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.sessions import alerts
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals, Usage

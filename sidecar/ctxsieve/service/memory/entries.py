@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ctxsieve.core.errors import InputError, LimitError, NotFoundError
 from ctxsieve.core.retrieval import rank
 from ctxsieve.core.size import measure
-from ctxsieve.service.memory_files import bound_path, shape_of
+from ctxsieve.service.memory.files import bound_path, shape_of
 from ctxsieve_protocol.memory import MemoryEntry, PutMemoryParams
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from ctxsieve.core.errors import NotFoundError
 from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.progress import Progress
 from ctxsieve.core.transcript import Message, Part
-from ctxsieve.service.records import Record
-from ctxsieve.service.summary import SessionSummary
+from ctxsieve.service.sessions.records import Record
+from ctxsieve.service.sessions.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 
 if TYPE_CHECKING:

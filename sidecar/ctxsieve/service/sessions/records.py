@@ -14,7 +14,7 @@ from ctxsieve.core.privacy.redactor import Finding, Redactor
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
 if TYPE_CHECKING:
-    from ctxsieve.service.handles import Handles
+    from ctxsieve.service.sessions.handles import Handles
 
 Tally = Counter[tuple[str, str, str | None]]  # findings by kind, placeholder and source
 

@@ -1,0 +1,1 @@
+"""From a provider request to the one that is sent, and its report."""

@@ -1,0 +1,1 @@
+"""What an open document would cost an agent, and what would be withheld from it."""

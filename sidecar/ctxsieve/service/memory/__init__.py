@@ -1,0 +1,1 @@
+"""Facts that a workspace keeps across sessions."""
