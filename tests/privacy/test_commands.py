@@ -76,3 +76,9 @@ def test_scan_fails_until_each_finding_is_dealt_with(project):
     run_cli("private", "allow", hit["hash"])
     done = run_cli("scan")
     assert done.returncode == 0 and "1 private, no findings" in done.stdout
+
+
+def test_a_mistyped_path_is_pointed_out(workspace):
+    (workspace / "notes").mkdir()
+    said = run_cli("private", "add", "notes", "nots", "*.sql", cwd=workspace).stdout
+    assert said.count("There is no") == 1 and "There is no nots " in said

@@ -1,6 +1,7 @@
 """Real commands in a real repository: what they show of private files goes, and all else stays."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -27,8 +28,8 @@ def shop(project):
 
 
 def run(project, command):
-    if not (shutil.which("sh") and shutil.which("git")):
-        pytest.skip("needs sh and git")
+    if os.name == "nt" or not shutil.which("git"):
+        pytest.skip("needs a POSIX shell and git")
     commit = "git init -q; git add -Af; git -c user.name=a -c user.email=a@a.test commit -qm one"
     script = f"{commit}; echo '# more' >> src/app.py; {command}" if "git" in command else command
     merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -46,6 +47,10 @@ def run(project, command):
         "git -C . show HEAD:notes/pay.csv",
         "git log -p --stat notes/pay.csv",
         "git grep -n Ibex HEAD",
+        "git rm -qr notes; git diff --cached",
+        "echo Ibex > notes/é.csv; git add -A; git diff --cached",
+        "echo Ibex > notes/pay.csv; git -c diff.mnemonicPrefix=true diff",
+        "ln -s notes link; grep -rn Ibex link/",
         "git grep --heading -n Ibex",
         "find notes -type f -exec cat {} +",
         'for f in notes/*; do cat "$f"; done',
@@ -156,3 +161,19 @@ def test_folders_that_a_call_names_do_not_wait_for_their_turn(project, monkeypat
     ]
     params = BundleParams(session="s", format="openai-chat", request={"messages": messages})
     assert "Lisbon" not in json.dumps(project.service.call(BUNDLE, params).request)
+
+
+def test_a_parameter_named_like_a_private_variable_stays(project):
+    project.register(env=["REGION"])
+    assert project.redact("def f(REGION=None): pass") == "def f(REGION=None): pass"
+
+
+def test_no_alert_is_taken_for_an_assignment(project):
+    (alert,) = project.register(env=["REGION"]).alerts
+    assert project.redact(alert.message) == alert.message
+
+
+def test_gits_prefix_is_no_folder(project):
+    project.write(".ctxsieveignore", "/*\n!/src\n")
+    diff = "--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
+    assert project.redact(diff) == diff

@@ -30,6 +30,11 @@ def add(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
     service = io.open_service()
     rules = service.call(REGISTER, RegisterParams(**_named(paths, env, set())))
     _confirm(rules, "Private now", (*paths, *env), as_json)
+    for path in paths if not as_json else ():
+        if not set(path) & set("*?[!") and not Path(path).expanduser().exists():
+            io.print_text(
+                f"There is no {path} here yet; the rule covers whatever gets that name.\n"
+            )
 
 
 @command.command("remove")
@@ -67,7 +72,7 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
     rules = _rules(service)
     if as_json:
         return io.print_json(rules)
-    table = io.table("Rule", "Covers", "From")
+    table = io.table("rule", "covers", "from")
     shown = [rule for rule in rules.paths if rule.file or everything]
     for rule in shown:
         covers = "path and content" if rule.content else "path only"

@@ -74,6 +74,10 @@ class Finder:
         listed = self._listed(path)
         return self.paths.name(listed) if listed and self.paths.real_file(listed) else None
 
+    def _by_name(self, path: str) -> str | None:
+        listed = self._listed(path)
+        return listed and self.paths.name(listed)
+
     @cached_property
     def _listed(self) -> Callable[[str], str | None]:
         paths = self.paths
@@ -90,7 +94,7 @@ class Finder:
         if self.assignments:
             found += self.assignments.find(text)
         found += self.aliases.find(text)
-        return found + find_listed(text, self.private_name) if listed else found
+        return found + find_listed(text, self.private_name, self._by_name) if listed else found
 
     def _is_aliased_path(self, value: str) -> bool:
         """An alias's digits can make a plain path look random."""

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 
 from ctxsieve.core.privacy.placeholders import PRIVATE_FILE, Span
 
+Namer = Callable[[str], str | None]  # the name of the private file at a path
+
 # RE2: no text without it holds a listing.
 CUE = (
     rb'(?:^|\n|\\n|": ?")(?:[\w~@+\x80-\xff-]*[./\\][\w./\\~@+\x80-\xff-]*:'
@@ -28,16 +30,15 @@ _HEADED = re.compile(
 _ESCAPED_BREAK = re.compile(r"\\n")
 _WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
-_DIFF = re.compile(
-    r"\n--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+).*\n(?=@@)",
-)
+_DIFF = re.compile(r"\n--- ([^\t\r\n]+).*\n\+\+\+ ([^\t\r\n]+).*\n(?=@@)")
+_OCTAL = re.compile(r"(?:\\+[0-3][0-7]{2})+")
 _HUNKS = r"(?:(?!--- .*\n\+\+\+ )[-+ @\\]{0}*+(?:\r?\n)?)++"
 
 
 def find_listed(
-    text: str, private: Callable[[str], str | None], searched: bool = False
+    text: str, private: Namer, by_name: Namer | None = None, searched: bool = False
 ) -> list[Span]:
-    """`private` names the private file at a path. In a search's output, any line may name one."""
+    """`by_name` also names files that are gone. In a search's output, any line may name a file."""
     view = "\n" + text
     spans: list[Span] = []
     if "\\" in text:
@@ -56,7 +57,8 @@ def find_listed(
                 if body and (found[0][-2].isdigit() or not body[0].isdigit()):  # not a mere count
                     spans.append(Span(body.start() - 1, body.end() - 1, PRIVATE_FILE, source))
     for found in _DIFF.finditer(view) if "@" in text and "\n@@" in view else ():
-        if source := private(found[2]) or private(found[1]):
+        names = (_diffed(header, private, by_name or private) for header in found.groups())
+        if source := next(filter(None, names), None):
             start = found.end() - 1
             hunks = re.compile(_HUNKS.format(_character(text, start))).match(view, found.end())
             size = len(hunks[0].rstrip("\r\n")) if hunks else 0
@@ -64,7 +66,17 @@ def find_listed(
     return spans
 
 
-def find_headed(text: str, private: Callable[[str], str | None]) -> Iterator[Span]:
+def _diffed(header: str, private: Namer, by_name: Namer) -> str | None:
+    """Git adds a prefix to the path, and quotes what is not ASCII."""
+
+    def decoded(found: re.Match[str]) -> str:
+        return bytes(int(n, 8) for n in found[0].split("\\") if n).decode(errors="replace")
+
+    path = _OCTAL.sub(decoded, header.strip('\\"'))
+    return by_name(re.sub("^[abciow]/", "", path)) or private(path)
+
+
+def find_headed(text: str, private: Namer) -> Iterator[Span]:
     """A search's hits under a line that names their file."""
     for found in _HEADED.finditer(text):
         if source := private(found[1]):

@@ -8,6 +8,7 @@ from ctxsieve.core.actions import Action, Verb, action_of
 from ctxsieve.core.privacy import access
 from ctxsieve.core.privacy.finder import Finder
 from ctxsieve.core.privacy.listings import find_headed, find_listed
+from ctxsieve.core.privacy.paths import is_within
 from ctxsieve.core.privacy.placeholders import Span, file_notice
 from ctxsieve.core.privacy.rarity import is_commonplace
 from ctxsieve.core.shell import commands
@@ -92,7 +93,10 @@ def _in_passing(finder: Finder, text: str, call: Part, action: Action) -> list[S
 
 
 def _private_name(finder: Finder, folder: str, path: str) -> str | None:
-    return finder.private_name(finder.paths.absolute(path, folder))
+    paths = finder.paths
+    path = paths.absolute(path, folder)
+    real = paths.real_file(path) if is_within(path, paths.root) else None  # it may be a link
+    return finder.private_name(path) or (real and finder.private_name(real))
 
 
 def _is_missing(finder: Finder, name: str, text: str, action: Action) -> bool:

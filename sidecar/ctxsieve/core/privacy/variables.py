@@ -22,7 +22,7 @@ _VALUE = re.compile(
 )
 _BETWEEN_STRINGS = re.compile(r"\s*+[,:\]}](?:[\s,:\[\]{}\d.+-]|true|false|null|\\+n)*+")
 _REFERENCE = re.compile(r"\$[{(A-Za-z_]|%\w+%|\{[{\w]|<|\[ctxsieve|__SIEVE_")
-_CODE = re.compile(r"[\w.]+[(\[]|(?:os|process|self|settings|config|env)\.")
+_CODE = re.compile(r"[\w.]+[(\[]|(?:os|process|self|settings|config|env)\.|None[,)]")
 
 
 def is_env_file(name: str) -> bool:
