@@ -58,7 +58,9 @@ def commands(script: str) -> list[Command]:
 
 
 def _unwrapped(command: Command) -> list[Command]:
-    """Looks through `timeout 60 ...` and `bash -c '...'`."""
+    """Looks through `sudo -u app ...`, `timeout 60 ...` and `bash -c '...'`."""
+    while command.words[1:] and command.words[0].startswith("-"):  # the options of a prefix
+        command = replace(command, words=command.words[2 if command.words[0] == "-u" else 1 :])
     if command.program == "timeout" and command.words[2:] and command.words[1][:1].isdigit():
         command = replace(command, words=command.words[2:])
     option, script = (*command.words[1:3], "", "")[:2]

@@ -1,8 +1,12 @@
+import json
+import random
 import sys
 from pathlib import Path
 
 import pytest
 
+from ctxsieve.core.actions import shell_action
+from ctxsieve.core.compaction.outcome import outcome_of
 from tests.core.compaction.support import RECALL, captured, check, run, sent
 
 PASSES = "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_adds(n): pass\n"
@@ -21,7 +25,8 @@ def python(*words, **files):
 
 def pytest_on(text):
     return python(
-        "-m", "pytest", "-v", "-p", "no:asyncio", "-p", "no:hypothesispytest", test_cart=text
+        *("-m", "pytest", "-v", "-p", "no:asyncio", "-p", "no:hypothesispytest", "test_cart.py"),
+        test_cart=text,
     )
 
 
@@ -182,3 +187,84 @@ def test_colours_redrawn_progress_and_ci_stamps_go():
     check(f"{bar}\rERROR disk full\rbye", keeps=["ERROR disk full", "bye"], drops=["g 99%"])
     steps = "\n".join(f"lint\tRun\t2026-01-05T10:00:00.1234567Z step {c}" for c in "uvwxyz" * 2)
     assert check(steps, keeps=["step z"], drops=["2026"]).count("lint\tRun") == 1
+
+
+@pytest.mark.parametrize(
+    ("stop", "said"),
+    [("raise KeyboardInterrupt", "KeyboardInterrupt"), ("pytest.exit('no database')", "database")],
+)
+def test_an_interrupted_run_is_no_success(workspace, stop, said):
+    output, _ = pytest_on(f"{PASSES}def test_stops(): {stop}\n")
+    check(output, "pytest -v", keeps=[said], drops=["test_adds[30]"])
+    outcome = outcome_of(shell_action("pytest -v"), output)
+    assert (outcome.failed, outcome.summary) == (True, "interrupted after 60 passed")
+
+
+def test_a_cancelled_test_is_no_success():
+    output = captured("node-pass").replace("cancelled 0", "cancelled 1")
+    assert outcome_of(shell_action("node --test"), output).failed
+
+
+@pytest.mark.parametrize("runner", ["jest-pass", "cargo-pass", "go-pass", "vitest-pass"])
+@pytest.mark.parametrize(
+    "later", ["Terminated", "running 2 tests", "[warn] Code style issues found", "wrote app.tgz"]
+)
+def test_whatever_follows_the_summary_stays(runner, later):
+    check(f"{captured(runner)}{later}\n", "make check | tee log", keeps=[later], exit_code=0)
+
+
+def test_a_missed_coverage_threshold_is_no_success():
+    missed = 'Jest: "global" coverage threshold for lines (90%) not met: 71%'
+    check(f"{missed}\n{captured('jest-pass')}", "npm test", keeps=[missed])
+
+
+def varied(count):
+    """Lines that share neither a template nor a word."""
+    rng = random.Random(0)
+    return ["".join(rng.choices("ghjklmpq ", k=40)) for _ in range(count)]
+
+
+def test_errors_in_other_words_stay():
+    errors = [
+        "worker 0 failed to bind port 80",
+        "12:00:01.0 ERROR shard lost",
+        "SEVERE: pool exhausted",
+        "Timeout waiting for a lock",
+        "connect ECONNREFUSED 127.0.0.1:5432",
+        "Illegal instruction (core dumped)",
+        "java.lang.OutOfMemoryError Java heap space",
+        "E1201 10:00:00.1 12 reflector.go:138] watch closed",
+        "==12==WARNING: ThreadSanitizer: data race",
+        "a.rb:3: undefined method 'x' for nil (NoMethodError)",
+    ]
+    lines = varied(2000)
+    for place, error in enumerate(errors):
+        lines[500 + 100 * place] = error
+    check("\n".join(lines), keeps=errors, drops=[lines[450]])
+
+
+@pytest.mark.parametrize("count", [1000, 20_000])
+def test_the_row_that_differs_stays(count):
+    rows = [f'"GET /orders/{n} HTTP/1.1" {503 if n == count - 700 else 200}' for n in range(count)]
+    check("\n".join(rows), keeps=[rows[-700]], drops=[rows[-600]])
+
+
+def test_the_item_that_differs_stays():
+    jobs = [{"name": f"job{n}", "ok": n != 7000} for n in range(9000)]
+    check(json.dumps(jobs), keeps=["job7000"], drops=["job6000"])
+
+
+def test_errors_beyond_the_room_are_counted():
+    errors = [f"error: unknown name {name}" for name in varied(600)]
+    short = sent("\n".join(errors), "make")
+    unshown = sum(error not in short for error in errors)
+    assert f"at least {unshown} more errors; " in short
+
+
+@pytest.mark.parametrize(
+    "wrapper", ["docker exec web", "kubectl exec web --", "ssh web", "sudo -E -u app"]
+)
+def test_a_file_read_through_another_program_stays_exact(wrapper):
+    text = "".join(f"- name: item{n}\n  port: {8000 + n}\n" for n in range(200))
+    assert sent(text, f"{wrapper} cat ports.yml") == text
+    assert len(sent(text, f"{wrapper} cat app.log")) < 500

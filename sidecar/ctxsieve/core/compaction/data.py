@@ -17,7 +17,7 @@ _LIMITS = (
     *((5, 119, 5), (3, 80, 3), (2, 40, 2)),
 )
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
-_SCANNED = 5000  # items of an array that are searched for errors
+_SCANNED = 50_000  # items of an array that are searched for errors
 
 
 class _Number(str):
@@ -80,14 +80,14 @@ class _Pruner:
         return f"{{{','.join(parts)}}}"
 
     def _choose(self, value: list[Any] | dict[str, Any], limit: int) -> list[int]:
-        """The first items, and those that report an error or that the goal names."""
+        """The first items, and those that report an error, stand out or that the goal names."""
         if len(value) <= limit + 1:
             return list(range(len(value)))
         if id(value) not in self._notable:
             members = list(value.items()) if isinstance(value, dict) else value
             texts = [repr(member) for member in members[:_SCANNED]]
             named = relevance.naming(texts, self._goal)
-            self._notable[id(value)] = named + signals.error_lines(texts)
+            self._notable[id(value)] = named + signals.error_lines(texts) + signals.odd_lines(texts)
         notable = self._notable[id(value)][: limit * 2]
         return sorted({*notable, *range(max(limit - len(notable), 1))})
 

@@ -44,6 +44,8 @@ _PROGRAMS = {
     "fi, test, [, mkdir, rm, cp, mv, touch, chmod, wc",
 }
 _HOLDS = {name: holds for holds, names in _PROGRAMS.items() for name in names.split(", ")}
+_REMOTE = ("ssh", "docker", "podman", "kubectl")
+_REMOTE_READ = re.compile(r"[^|;&]{1,300}? ((?:cat|nl|sed|head|tail) [^|;&]{1,500})")
 _LOG_FILE = re.compile(r"\.(?:log|out|output)(?:\.\d+)?$")
 _WANTS_OUTPUT = re.compile(
     r"(?<!\S)(?:-[a-z]{0,3}s[a-z]{0,3}|-r\w+|-W\S*|-bench\S*|-cover\S*|--(?:no-?capture|capture"
@@ -118,6 +120,8 @@ def _sources(every: list[Command]) -> list[Command]:
 def _of_command(command: Command) -> Holds:
     if command.outputs or not command.words:
         return Holds(0)
+    if command.program in _REMOTE and (read := _REMOTE_READ.fullmatch(" ".join(command.words))):
+        return _of_command(Command(tuple(read[1].split()), (), command.piped)) or Holds.LOG
     operands = [word for word in command.words[1:] if not word.startswith("-")]
     if command.program == "git" and command.words[1:2] in (("-C",), ("-c",)):
         operands = operands[1:]

@@ -9,7 +9,7 @@ from ctxsieve.core.compaction import diagnostics, relevance, routine, signals
 from ctxsieve.core.compaction.draft import Draft, Line, clip, counted, size_of
 from ctxsieve.core.compaction.fit import Selection, notices
 from ctxsieve.core.compaction.kinds import only_runs_tests
-from ctxsieve.core.compaction.testruns import Verdict, verdict_of
+from ctxsieve.core.compaction.testruns import Verdict, closes_a_run, verdict_of
 
 # In characters. Up to _WHOLE nothing but routine is cut; errors may go on past _ROOM.
 _WHOLE, _ROOM, _ERROR_ROOM = 3000, 5000, 24_000
@@ -64,9 +64,10 @@ def _tidy(draft: Draft) -> None:
 
 
 def _ends_well(draft: Draft) -> bool:
-    """The summary closes the output, so no later stage can have failed."""
-    tail = [line.text for line in draft.lines[-12:]]
-    return verdict_of("\n".join(tail)) is not None and not _has_errors(tail[-6:])
+    """The summary closes the output, so no later stage can have failed, hung or had its say."""
+    tail = [line.text for line in draft.lines[-12:] if line.text.strip()]
+    closed = verdict_of("\n".join(tail)) is not None and closes_a_run(tail[-1])
+    return closed and not _has_errors(tail[-6:])
 
 
 def _beyond_doubt(draft: Draft) -> bool:
@@ -118,12 +119,16 @@ def _select(draft: Draft, room: int, error_room: int) -> None:
     selection.take(relevance.naming(texts, draft.goal), room)
     selection.take((index for index in vital if index not in repeated), error_room)
     room = max(room, min(selection.size + room // 2, error_room))
+    selection.take(signals.odd_lines(texts), min(selection.size + room // 3, error_room))
     selection.take((n for n in _surroundings(texts, errors) if n not in repeated), room)
     selection.take((index for index in fresh if "warn" in texts[index].lower()), room * 2 // 3)
     selection.extend(fresh, (selection.size + room) // 2)
     selection.extend(reversed(fresh), room)
     selection.extend(fresh, room)
     selection.apply(draft, "log")
+    unshown = {texts[n] for n in errors if n not in repeated and not selection.kept[n]}
+    if error_room == _ERROR_ROOM and (unshown := unshown - {line.text for line in draft.lines}):
+        draft.update(draft.lines, "log", f"at least {counted(len(unshown), 'more error')}")
 
 
 def _clip_wide(draft: Draft) -> None:

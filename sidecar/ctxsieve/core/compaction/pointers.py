@@ -11,7 +11,7 @@ from ctxsieve.core.compaction.seen import Passage, Seen, remarks_in
 from ctxsieve.core.markers import marker
 
 _CLOSE_LOOK = 40  # lines: an agent reads so small a window in order to quote from it
-_MIN_SAVING = 200  # characters; a smaller gain is not worth breaking up the text
+_MIN_SAVING = 120  # characters; a smaller gain is not worth breaking up the text
 
 
 def point_back(draft: Draft, seen: Seen) -> None:

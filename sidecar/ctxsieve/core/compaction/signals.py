@@ -1,19 +1,27 @@
 """Which lines of a log report an error, which give its place and values, and which are alike."""
 
 import re
+from collections import Counter
+from random import Random
 
 _ERROR = re.compile(
-    r"(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|err!|fail(?:s|ed|ure|ures|ing)?|fatal|critical"
+    r"(?<![\w/.-])(?<!^0 )(?<![^\w.:]0 )(?<!\bno )"
+    r"(?:errors?|err!|fail(?:s|ed|ure|ures|ing)?|fatal|critical"
     r"|panic(?:ked)?|exception|traceback(?= \()|assertion|denied|refused|aborted|killed"
     r"|segmentation|not found|not ok|no such|cannot|could not|unable to|timed out"
+    r"|severe|crash(?:ed)?|deadlock|core dumped|out of memory|not met|econn[a-z]+"
+    r"|timeout (?:after|exceeded|expired|waiting|while)"
     r"|undefined reference|conflict)(?![\w/-]|\.\w| 0$|['\"]?[:=] ?(?:0|null|false|none)\b)"
-    r"|\w(?:error|exception)(?::|$)|^e {2,}|: [ef]\d{3,4}\b|[✗✘✕×✖●❌]"
+    r"|\[err\]|sanitizer: |\b0 failed (?:to|with) |^e\d{4} \d\d:|\bjava\.[\w.]{1,80}error\b"
+    r"|\w(?:error|exception)(?::|\)?$)|^e {2,}|: [ef]\d{3,4}\b|[✗✘✕×✖●❌]"
 )
 # Looking for these first spares the pattern nearly every line.
 HINTS = (
     *("error", "err!", "fail", "fatal", "critical", "panic", "exception", "traceback", "assertion"),
     *("denied", "refused", "aborted", "killed", "segmentation", "not found", "not ok", "no such"),
     *("cannot", "could not", "unable to", "timed out", "undefined ref", "conflict", "\ne  "),
+    *("severe", "crash", "deadlock", "core dumped", "out of memory", "not met", "econn"),
+    *("timeout ", "[err]", "sanitizer: ", "\ne0", "\ne1"),
     *(": e0", ": e1", ": f4", ": f8", *"✗✘✕×✖●❌"),
 )
 DETAIL = re.compile(
@@ -23,6 +31,7 @@ DETAIL = re.compile(
 _HEX = re.compile(r"\b[0-9a-f]{7,}\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WIDTH = 2000  # characters of a line that are looked at
+_SAMPLE, _ODD = 100, 30  # lines
 
 
 def template(text: str) -> str:
@@ -38,6 +47,22 @@ def error_at(text: str) -> int | None:
 
 def error_lines(texts: list[str]) -> list[int]:
     return [index for index in lines_holding(texts, HINTS) if error_at(texts[index]) is not None]
+
+
+def odd_lines(texts: list[str]) -> list[int]:
+    """Lines without a word that nearly all others have: a 503 among 200s, one pod not Running."""
+    if len(texts) < _SAMPLE:
+        return []
+    sample = Random(0).sample(texts, _SAMPLE)  # a fixed stride would fall in step with records
+    spread = Counter(word for text in sample for word in set(text[:_WIDTH].split()))
+    usual = frozenset(word for word, count in spread.items() if count >= len(sample) * 0.9)
+    turns: Counter[frozenset[str]] = Counter()
+    found: list[tuple[int, int]] = []
+    for index, text in enumerate(texts if usual else ()):
+        if (lacking := usual.difference(text[:_WIDTH].split())) and text.strip():
+            turns[lacking] += 1
+            found.append((turns[lacking], index))
+    return [index for _, index in sorted(found)[:_ODD]]
 
 
 def lines_holding(texts: list[str], needles: tuple[str, ...], each: int = -1) -> list[int]:

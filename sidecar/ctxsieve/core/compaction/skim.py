@@ -42,6 +42,7 @@ def _worth_keeping(texts: list[str], draft: Draft, is_log: bool) -> set[int]:
     for index in _errors(texts, templates):
         kept.update(range(max(index - 3, 0), min(index + 25, count)))
     checkpoint()
+    kept.update(signals.odd_lines(texts))
     spread = Counter(templates)
     if len(spread) < count // 10:
         kept.update([index for index, t in enumerate(templates) if spread[t] <= 3][:_MOST])

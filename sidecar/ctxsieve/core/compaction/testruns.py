@@ -13,6 +13,7 @@ _WORDS = {
     **dict.fromkeys(("warning", "warnings"), "warnings"),
     "xpassed": "xpassed",
     "deselected": "deselected",
+    "cancelled": "cancelled",
 }
 _COUNT = re.compile(rf"(\d{{1,9}}) ({'|'.join(_WORDS)})\b")
 # One row for each runner: the line that holds its counts.
@@ -25,9 +26,15 @@ _SUMMARIES = (
 _SUMMARY = re.compile(f"\n((?:{'|'.join(_SUMMARIES)})[^\n]*)", re.M)
 _BROKEN_SUITES = re.compile(r"\n *(?:Test Suites:|Test Files|Errors) +(\d{1,9}) (?:failed|error)")
 _UNITTEST = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([^\n]*)\))?")
-_NODE = re.compile(r"\n[#ℹ] (pass|fail|skipped) (\d{1,9})\b")
+_NODE = re.compile(r"\n[#ℹ] (pass|fail|skipped|cancelled) (\d{1,9})\b")
 _GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
 _GO_PACKAGE = re.compile(r"\n(ok|FAIL) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])([^\n]*)")
+_INTERRUPTED = re.compile(r"\n!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|Interrupted)\b")
+# What a runner prints last: its summary, or the bookkeeping after it.
+_CLOSING = re.compile(
+    "|".join(_SUMMARIES) + r"|OK(?: \(.*\))?$|ok *\t|\? +\t|[#ℹ] duration_ms |Ran (?:all|\d+) test"
+    r"|Time: | +Duration |Done in [\d.]+m?s"
+)
 # pytest and cargo hide what passing tests print, Jest and Vitest label it, others mix it in.
 _CONSOLE = re.compile(r"\n(?: +console\.\w+\n|std(?:out|err) \| )")
 _UNCAPTURED = re.compile(r"\nRan \d+ tests? | passing \(|\n[#ℹ] pass ")
@@ -68,11 +75,17 @@ def verdict_of(output: str) -> Verdict | None:
         return None
     order = dict.fromkeys([*_WORDS.values(), "packages failed", "packages ok"])
     summary = ", ".join(_phrase(counts[word], word) for word in order if counts[word])
-    failed = bool(counts["failed"] or counts["errors"] or counts["packages failed"])
+    failed = any(counts[word] for word in ("failed", "errors", "cancelled", "packages failed"))
+    if not failed and _INTERRUPTED.search(text):
+        failed, summary = True, f"interrupted after {summary or 'no tests'}"
     passed = not failed and bool(counts["passed"] or counts["packages ok"])
     uncaptured = bool(packages or _UNCAPTURED.search(text[-300:]))
     quiet = not (_UNEXPECTED if uncaptured else _CONSOLE).search(text) if passed else False
     return Verdict(failed, passed, summary or "no tests ran", quiet)
+
+
+def closes_a_run(line: str) -> bool:
+    return bool(_CLOSING.match(line))
 
 
 def _unittest(ran: int, result: str, details: str) -> Counter[str]:
