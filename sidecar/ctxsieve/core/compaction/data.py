@@ -8,6 +8,7 @@ from ctxsieve.core.cancel import checkpoint
 from ctxsieve.core.compaction import relevance, signals
 from ctxsieve.core.compaction.draft import Draft, Line, clip
 from ctxsieve.core.markers import marker
+from ctxsieve.core.size import BYTES_PER_TOKEN
 
 _ROOM = 8000  # characters
 # Ever tighter limits: items in an array, characters in a string, levels of nesting.
@@ -33,7 +34,7 @@ def shorten(draft: Draft) -> bool:
         value = json.loads(text, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
     except (ValueError, RecursionError):
         return False
-    room = min(_ROOM, draft.budget * 4 - 100) if draft.budget else _ROOM
+    room = min(_ROOM, draft.budget * BYTES_PER_TOKEN - 100) if draft.budget else _ROOM
     if not draft.handle or len(text) < room * 4:
         compact = _TOKEN.sub(r"\1", text)
         if not draft.handle or len(compact) <= room:

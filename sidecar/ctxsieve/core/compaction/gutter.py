@@ -1,4 +1,4 @@
-"""Line numbers cost a quarter of a file read, so only every tenth line keeps its own."""
+"""Line numbers cost a quarter of a file read, so only every fifth or tenth line keeps its own."""
 
 import re
 from collections.abc import Iterator
