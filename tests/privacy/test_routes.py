@@ -177,3 +177,8 @@ def test_gits_prefix_is_no_folder(project):
     project.write(".ctxsieveignore", "/*\n!/src\n")
     diff = "--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
     assert project.redact(diff) == diff
+
+
+def test_a_diff_of_some_other_env_file_loses_only_its_secrets(project):
+    diff = f"--- /dev/null\n+++ b/.env\n@@ -0,0 +1,2 @@\n+PORT=80\n+TOKEN={fake_secret()}\n"
+    assert "+PORT=80\n+TOKEN=__SIEVE_" in project.redact(diff)

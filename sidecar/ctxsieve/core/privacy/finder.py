@@ -75,8 +75,10 @@ class Finder:
         return self.paths.name(listed) if listed and self.paths.real_file(listed) else None
 
     def _by_name(self, path: str) -> str | None:
+        """A default also fits other projects' files, so only stated rules cover deleted ones."""
         listed = self._listed(path)
-        return listed and self.paths.name(listed)
+        rule = self.paths.listed(listed) if listed else None
+        return self.paths.name(listed) if listed and rule and rule.file else self.private_name(path)
 
     @cached_property
     def _listed(self) -> Callable[[str], str | None]:
