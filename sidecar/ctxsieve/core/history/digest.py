@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ctxsieve.core.actions import Action, Verb, arguments_of
 from ctxsieve.core.compaction.envelope import unwrap
 from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.figures import counted
 from ctxsieve.core.markers import markers_in
 from ctxsieve.core.transcript import Part
 
@@ -13,7 +14,11 @@ SHORT_RESULT = 160  # characters; a result this short is quoted whole
 DONE = "done"
 _CONFIRMED = re.compile(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
 _CHANGE_FOLDER = re.compile(r"^cd \S+ && ")
-_PROSE = 120
+_PROSE, _GLIMPSE = 160, 70
+_SENTENCES = re.compile(r".*\D[.!?](?= )")
+_LABEL = re.compile(r"^[A-Z]{4,}: ")
+_ADDRESS = re.compile(r"://\S*+")
+_HEREDOC_WRITE = re.compile(r"cat [^\n]{0,200}<<")
 _SCANNED = 200_000
 _MOST_NAMES, _MOST_FILES = 40, 20
 _DEFINITION = re.compile(
@@ -37,13 +42,14 @@ def result_digest(action: Action, text: str, failed: bool) -> str:
         return "; ".join([*facts, _one_line(body, SHORT_RESULT) or "no output"])
     if outcome.summary or routine:
         facts.append(_one_line(outcome.summary or body, SHORT_RESULT))
-    facts.append(f"{body.count(chr(10)) + 1} lines")
-    body = body[:_SCANNED]
-    if names := _first(_DEFINITION.findall(body), _MOST_NAMES):
-        facts.append(f"defines {names}")
-    if not action.reads and (files := _first(_files(body, action), _MOST_FILES)):
-        facts.append(f"names {files}")
-    return "; ".join(facts)
+    names = _first(_DEFINITION.findall(body[:_SCANNED]), _MOST_NAMES)
+    files = "" if action.reads else _first(_files(body[:_SCANNED], action), _MOST_FILES)
+    found = [f"{verb} {what}" for verb, what in (("defines", names), ("names", files)) if what]
+    if not facts and not found:
+        # A file says what it is at its start, and a program how it went at its end.
+        glimpse = body if action.reads else body.rpartition("\n")[2]
+        found = [f"{'begins' if action.reads else 'ends'} {_one_line(glimpse, _GLIMPSE)}"]
+    return "; ".join([*facts, counted(body.count("\n") + 1, "line"), *found])
 
 
 def call_digest(call: Part, action: Action) -> str:
@@ -54,6 +60,8 @@ def call_digest(call: Part, action: Action) -> str:
         return f"{did} {', '.join(action.writes)}" + (f" ({names})" if names else "")
     if action.verb is Verb.READ and action.reads:
         return f"read {action.reads[0]}"
+    if action.verb is Verb.SHELL and action.writes and _HEREDOC_WRITE.match(action.command):
+        return f"wrote {', '.join(action.writes)} from the shell"
     if action.verb is Verb.SHELL and action.command:
         return f"ran {_one_line(_CHANGE_FOLDER.sub('', action.command), 160)}"
     return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
@@ -61,7 +69,9 @@ def call_digest(call: Part, action: Action) -> str:
 
 def prose_digest(text: str) -> str:
     """Its opening, unless all it does is announce the call."""
-    line = _one_line(text, _PROSE)
+    line = _one_line(_LABEL.sub("", text), _PROSE)
+    if line.endswith("…") and (whole := _SENTENCES.match(line)):
+        return whole[0]
     return "" if line.endswith(":") else line
 
 
@@ -72,7 +82,11 @@ def _arguments_text(call: Part) -> str:
 def _files(body: str, action: Action) -> Iterable[str]:
     for marker in markers_in(body):
         body = body.replace(marker, "")
-    paths = (path for path in _PATH.findall(body) if "/" in path or action.verb is Verb.SEARCH)
+    paths = (
+        path
+        for path in _PATH.findall(_ADDRESS.sub("", body))
+        if "/" in path or action.verb is Verb.SEARCH
+    )
     return (path.rpartition("/")[2] for path in paths)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from ctxsieve.core.figures import counted
 from ctxsieve.core.history.digest import DONE, call_digest, prose_digest, result_digest
 from ctxsieve.core.history.entry import Cut, Form, without_signed
 from ctxsieve.core.history.history import History
@@ -87,7 +88,11 @@ def fold(history: History, steps: Iterable[Step]) -> None:
     for run in runs:
         handle = _keep_records(history, run)
         heading = marker(f"{_numbered(run)} folded", handle)
-        note = "\n".join([heading, *(note_on(history, step) for step in run)])
+        notes = groupby(note_on(history, step) for step in run)
+        repeats = ((note, len(list(same))) for note, same in notes)
+        note = "\n".join(
+            [heading, *(f"{n} ({times} times)" if times > 1 else n for n, times in repeats)]
+        )
         _remove(history, run, note, FOLDED, handle)
 
 
@@ -99,7 +104,7 @@ def collapse(history: History, steps: Sequence[Step], summary: str = "") -> None
     handles = [_keep_records(history, block) for block in blocks]
     contents = "\n".join(map(marker, map(_numbered, blocks), handles))
     handle = history.keep(contents, None) if len(blocks) > 1 else handles[0]
-    heading = marker(f"{len(steps)} of {_numbered(steps)} left out", handle)
+    heading = marker(f"{counted(len(steps), 'earlier step')} left out", handle)
     *earlier, last = _runs(steps)
     for run in earlier:
         _remove(history, run, "", COLLAPSED, handle)
