@@ -4,7 +4,7 @@ import pytest
 
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 from ctxsieve.service import Service
-from ctxsieve.service.replies import restore_call
+from ctxsieve.service.privacy.replies import restore_call
 from ctxsieve_protocol.privacy import REGISTER, RegisterParams
 
 

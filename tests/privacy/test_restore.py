@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ctxsieve.core.markers import marker
 from ctxsieve.core.privacy.placeholders import placeholder
 from ctxsieve.core.transcript import Part
-from ctxsieve.service.replies import restore_call
+from ctxsieve.service.privacy.replies import restore_call
 from ctxsieve_protocol.privacy import RESTORE_REPLY, ReplyParams
 from tests.fakes import fake_secret
 

@@ -38,13 +38,17 @@ def searches(count, start=0):
 
 
 def test_rewrites_are_rare_lower_the_bill_and_survive_a_restart(workspace):
-    run = TASK + searches(90)
+    run = TASK + searches(150)
     with sidecar(workspace) as server:
         replies = growing(server, run, body=CLAUDE)
     reports = [report for _, report in replies]
     assert 1 <= sum(report["rewritten"] for report in reports) <= 12
-    before, after = (sum(report["cost"][key] for report in reports) for key in ("before", "after"))
-    assert after < 0.9 * before
+    before, after = (
+        list(itertools.accumulate(report["cost"][key] for report in reports))
+        for key in ("before", "after")
+    )
+    assert after[-1] < 0.75 * before[-1]
+    assert all(paid <= 1.02 * plain for paid, plain in zip(after, before, strict=True))
     for (earlier, _), (later, report) in itertools.pairwise(replies):
         assert is_paired(later) and (later[: len(earlier)] != earlier) == report["rewritten"]
     with sidecar(workspace) as server:
@@ -77,8 +81,9 @@ def test_the_working_set_stays_and_a_superseded_read_goes(server):
     run += read("draft") + step("w", "Write", rewrite, "Wrote file successfully.")
     run += read("glanced") + searches(40)
     sent = json.dumps(bundle(server, run)[0])
-    assert "core_" in sent and "final_" in sent
-    assert "draft_" not in sent and "glanced_" not in sent and "read glanced.py" in sent
+    assert sent.count("core_") == sent.count("final_") == 60
+    assert sent.count("draft_") <= 2 >= sent.count("glanced_")  # a note quotes a file's opening
+    assert "read glanced.py" in sent
 
 
 def test_an_old_write_goes_with_its_step_and_can_be_recalled(server):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.service import Service
-from ctxsieve.service.replies import restore_call
+from ctxsieve.service.privacy.replies import restore_call
 from ctxsieve.service.sessions import retention
 from ctxsieve.store import FORMAT_VERSION
 from ctxsieve_protocol import methods

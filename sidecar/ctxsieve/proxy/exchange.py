@@ -19,7 +19,7 @@ from ctxsieve.proxy.sessions import offers_recall, session_name
 from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
 from ctxsieve.service.bundling.bundle import preview
-from ctxsieve.service.replies import restore_call
+from ctxsieve.service.privacy.replies import restore_call
 from ctxsieve_protocol.base import Format
 from ctxsieve_protocol.context import BUNDLE, BundleParams, History
 from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams

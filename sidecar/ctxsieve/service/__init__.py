@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from ctxsieve.service.counting import Counter
 from ctxsieve.service.methods import handler
 from ctxsieve.service.pricing import Pricing
-from ctxsieve.service.privacy import Guard
+from ctxsieve.service.privacy.guard import Guard
 from ctxsieve.service.sessions.conversations import Conversations
 from ctxsieve.service.sessions.handles import Handles
 from ctxsieve.service.sessions.ledger import Ledger

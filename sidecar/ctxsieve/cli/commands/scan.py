@@ -20,7 +20,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     """
     from rich.progress import track
 
-    from ctxsieve.service.privacy_scan import Scanned, find_hits, scan_file, settled_redactor
+    from ctxsieve.service.privacy.scan import Scanned, find_hits, scan_file, settled_redactor
     from ctxsieve.workspace.files import walk
 
     service = io.open_service()

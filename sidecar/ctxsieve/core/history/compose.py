@@ -10,7 +10,7 @@ from ctxsieve.core.history.history import History
 from ctxsieve.core.history.planner import plan_rewrite
 
 _MARGIN = 0.85  # of a budget, since sizes are estimates
-_RISKED = 0.01  # of the bill, so that a session that saved nothing can afford a first rewrite
+_RISKED = 0.015  # of the bill, so that a session that saved nothing can afford a first rewrite
 _HEADROOM = 0.8  # a forced rewrite goes this far below, so that the next request needs none
 
 

@@ -4,7 +4,7 @@ from ctxsieve.core.privacy.placeholders import Finding
 from ctxsieve.core.transcript import Part
 from ctxsieve.formats.replies import map_calls
 from ctxsieve.service import Service
-from ctxsieve.service.replies import restore_call
+from ctxsieve.service.privacy.replies import restore_call
 from ctxsieve_protocol.privacy import Refusal, ReplyParams, ReplyResult
 
 

@@ -3,7 +3,7 @@
 from ctxsieve.core.cost import Usage
 from ctxsieve.core.privacy.restorer import restore_text
 from ctxsieve.service import Service
-from ctxsieve.service.replies import relearn
+from ctxsieve.service.privacy.replies import relearn
 from ctxsieve_protocol.context import CountParams, CountResult
 from ctxsieve_protocol.privacy import RedactParams, RedactResult, RestoreParams, RestoreResult
 

@@ -12,7 +12,7 @@ from ctxsieve.core import jsontext
 from ctxsieve.core.errors import SieveError
 from ctxsieve.core.markers import HANDLE_LENGTH
 from ctxsieve.service import Service
-from ctxsieve.service.privacy_memory import PrivacyMemory
+from ctxsieve.service.privacy.memory import PrivacyMemory
 from ctxsieve.store import Store
 from ctxsieve.store.keys import (
     COLLECTED,

@@ -17,8 +17,8 @@ from ctxsieve.core.privacy.redactor import Redactor
 from ctxsieve.core.privacy.secrets import Detector
 from ctxsieve.core.privacy.variables import Assignments
 from ctxsieve.core.transcript import Part
-from ctxsieve.service.privacy_environment import aliases_for, home_folder, private_variables
-from ctxsieve.service.privacy_memory import PrivacyMemory
+from ctxsieve.service.privacy.environment import aliases_for, home_folder, private_variables
+from ctxsieve.service.privacy.memory import PrivacyMemory
 from ctxsieve.workspace.rulebook import Rulebook
 from ctxsieve.workspace.settings import Sections, privacy_settings
 from ctxsieve.workspace.survey import Survey
