@@ -22,6 +22,12 @@ def megabytes(server, field):
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
 
+def baseline(server):
+    """Megabytes in use now. The peak is counted from here on."""
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
+    return megabytes(server, "VmRSS")
+
+
 @contextmanager
 def fresh(root=None):
     """A server with empty state, which has loaded all that it loads only once."""
@@ -52,7 +58,7 @@ def long_history(mode):
     def measure(steps):
         run = history(steps + 5)
         with fresh() as server:
-            base = megabytes(server, "VmRSS")
+            base = baseline(server)
             first = timed(bundle, server, run[: 2 * steps + 1], history=mode, body=MODEL)
             ends = range(2 * steps + 3, len(run) + 1, 2)
             later = [timed(bundle, server, run[:end], history=mode, body=MODEL) for end in ends]
@@ -60,6 +66,7 @@ def long_history(mode):
                 "first bundle, s": first,
                 "next bundle, ms": 1000 * statistics.median(later),
                 "memory added, MB": megabytes(server, "VmHWM") - base,
+                "memory in all, MB": megabytes(server, "VmHWM"),
             }
 
     return measure
@@ -81,9 +88,14 @@ def appending(steps):
 def output(make):
     def measure(size):
         with fresh() as server:
-            base = megabytes(server, "VmRSS")
+            base = baseline(server)
             seconds = timed(bundle, server, [user("Go."), *shell("a", "./serve", make(size))])
-            return {"bundle, s": seconds, "memory added, MB": megabytes(server, "VmHWM") - base}
+            peak = megabytes(server, "VmHWM")
+            return {
+                "bundle, s": seconds,
+                "memory added, MB": peak - base,
+                "memory in all, MB": peak,
+            }
 
     return measure
 

@@ -61,6 +61,12 @@ def whole_redactor(folder, edit=False, restart=False):
     return lambda text: redactor.text(text).findings
 
 
+def nothing_private(folder):
+    environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1"}
+    redactor = Service([folder], environ).guard.redactor()
+    return lambda text: redactor.text(text).findings
+
+
 def kingfisher(folder):
     from kingfisher_sdk import Scanner
 
@@ -69,7 +75,8 @@ def kingfisher(folder):
 
 
 CONTENDERS = {
-    "whole redactor": whole_redactor,
+    "whole redactor": nothing_private,
+    "  private files": whole_redactor,
     "  after an edit": partial(whole_redactor, edit=True),
     "  and a restart": partial(whole_redactor, edit=True, restart=True),
     "secret detector": lambda folder: Detector().find,

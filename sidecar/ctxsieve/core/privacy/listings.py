@@ -27,7 +27,6 @@ _HEADED = re.compile(
     r"((?:(?:L?\d++[:-]|│| *+\d++ \|)[^\n]*+\n?|--\n)++)",
     re.M,
 )
-_ESCAPED_BREAK = re.compile(r"\\n")
 _WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
 _DIFF = re.compile(r"\n--- ([^\t\r\n]+).*\n\+\+\+ ([^\t\r\n]+).*\n(?=@@)")
@@ -42,7 +41,7 @@ def find_listed(
     view = "\n" + text
     spans: list[Span] = []
     if "\\" in text:
-        view = _ESCAPED_BREAK.sub("\r\n", view)
+        view = view.replace("\\n", "\r\n")
         if opening := _WRAPPED.search(view, 0, 400):  # the first line of a wrapped result
             view = f"{view[: opening.end() - 2]}\r\n{view[opening.end() :]}"
     forms = [_NAMED] + [_NUMBERED] * bool(_NUMBER.search(view)) + [_SEARCHED] * searched

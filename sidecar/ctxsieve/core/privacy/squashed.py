@@ -17,7 +17,6 @@ COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]")
 _KEPT = bytes(byte not in DROPPED for byte in range(256))
 _WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
 _CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
-_ESCAPED_BREAK = re.compile(rb"\\[nrt]")
 _ESCAPED_COLOUR = re.compile(rb"\\u001[bB]\[[0-9;]{0,40}[A-Za-z]")
 _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
 
@@ -30,8 +29,8 @@ def cleaned(text: str) -> bytes:
     if len(data) != len(text):
         data = _WIDE_SIGN.sub(b"\0\1\1", data.replace(b"\1", b" "))
     if "\\" in text:
-        data = _ESCAPED_BREAK.sub(b"\n ", data)
-        if b"\\" in data:
+        data = data.replace(b"\\n", b"\n ").replace(b"\\t", b"\n ").replace(b"\\r", b"\n ")
+        if b"\\u001" in data:
             data = _ESCAPED_COLOUR.sub(lambda colour: b" " * len(colour[0]), data)
     return data
 
