@@ -1,6 +1,8 @@
 import base64
+import html
 import json
 import random
+from urllib.parse import quote
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -48,6 +50,10 @@ CARRIERS = {
     "crlf": PLAN.replace("\n", "\r\n"),
     "json": json.dumps({"content": PLAN}),
     "json in json": json.dumps(json.dumps({"content": PLAN})),
+    "json with signs in hex": json.dumps(PLAN).replace('\\"', "\\u0022"),
+    "html": f"<pre>{html.escape(PLAN)}</pre>",
+    "html in html": html.escape(html.escape(PLAN)),
+    "url": f"https://example.com/search?q={quote(PLAN)}",
     "repr": repr(PLAN.splitlines()),
     "traceback": f'  File "x.py", line 3\n    {LAUNCH}\n        ^\nSyntaxError: invalid syntax',
     "colour": LAUNCH.replace("launch", "\x1b[01;31m\x1b[Klaunch\x1b[m\x1b[K"),

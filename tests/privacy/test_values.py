@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from urllib.parse import quote
@@ -85,7 +86,9 @@ def test_variables_are_masked_in_any_spelling(project, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", token)
     project.register(env=["ACME_*"], values={"REGION": "harbour-west-9"})
     coloured = f"\x1b[31m{token[:5]}\x1b[0m{token[5:]}"
-    for text in (value, json.dumps(value)[1:-1], quote(value), token, "harbour-west-9"):
+    in_json = json.dumps(value)[1:-1]
+    escaped = in_json, in_json.replace("&", "\\u0026"), quote(value), html.escape(value)
+    for text in (value, *escaped, token, "harbour-west-9"):
         assert masked(project.redact(f"got {text}.")) == "got ●."
     assert masked(project.redact(coloured)) == "\x1b[31m●"
 

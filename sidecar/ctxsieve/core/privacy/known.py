@@ -1,6 +1,7 @@
 """Finds values that are known to be private wherever they stand, with no name beside them."""
 
 import base64
+import html
 import json
 import threading
 from collections.abc import Collection, Iterator, Mapping
@@ -19,13 +20,15 @@ Label = tuple[str, str | None]  # kind and source
 _HEAD = 6
 _FEW = 4
 _UNMISTAKABLE = 16  # a shorter value must not be part of a longer word
+_GO_JSON = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>&"}
 
 
 def spellings(value: str) -> set[str]:
-    """How the value looks in JSON, in a URL, in a shell's quotes and inside base64."""
+    """How the value looks in JSON, HTML, a URL, a shell's quotes and inside base64."""
     data = to_bytes(value)
     escaped = json.dumps(value)[1:-1]
     found = {value, escaped, json.dumps(escaped)[1:-1], repr(value)[1:-1]}
+    found |= {html.escape(value), html.escape(value, quote=False), escaped.translate(_GO_JSON)}
     found |= {quote(data), quote(data, safe=""), quote_plus(data)}
     found |= {value.replace("'", "'\\''"), value.replace("'", "'\"'\"'")}
     if len(data) >= 10:

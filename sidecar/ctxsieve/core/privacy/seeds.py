@@ -11,15 +11,16 @@ from typing import Any
 import re2
 
 from ctxsieve.core.encoding import to_bytes
+from ctxsieve.core.privacy.squashed import SPELT_SIGNS
 
 SEED = 15
 
 _BULK = 16_000_000  # characters, after which an automaton repays the time it takes to build
 _MOST_COMPILED = 4000
 _COMPILED_BYTES = 9
-# Everything that squashing removes, but for colour codes.
+# Everything that squashing removes, but for what is rare enough to be a cue by itself.
 _GAP = rb"(?:[\x00-/:-@\[-`{-\x7f]|\\[nrt]|\xe2[\x80-\x9f][\x80-\xbf])*"
-_COLOUR = rb"\x1b|\\u001[bB]"
+_RARE_GAP = b"|".join([rb"\x1b", *(spelling.pattern for spelling in SPELT_SIGNS.values())])
 
 
 class Seeds:
@@ -58,7 +59,7 @@ def _compiled(other_cue: bytes, heads: Collection[bytes]) -> Any:
     automaton = re2.Set.SearchSet(options)
     automaton.Add(other_cue)
     if heads:
-        automaton.Add(b"%b|%b" % (_COLOUR, _tree(sorted(heads))))
+        automaton.Add(b"%b|%b" % (_RARE_GAP, _tree(sorted(heads))))
     automaton.Compile()
     return automaton
 

@@ -13,11 +13,17 @@ from ctxsieve.core.encoding import to_bytes
 
 DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]")
+_SIGN_CODE = rb"(?:[012][0-9a-fA-F]|3[a-fA-F]|[46]0|[57][b-fB-F])"
+# Signs that HTML, a URL or JSON spells with letters and digits, by their first character.
+SPELT_SIGNS = {
+    "&": re.compile(rb"&(?:amp;)?(?:amp|lt|gt|quot|apos|nbsp|#[0-9]{1,4}|#x[0-9a-fA-F]{1,4});"),
+    "%": re.compile(rb"%" + _SIGN_CODE),
+    "\\": re.compile(rb"\\u00(?:1[bB]\[[0-9;]{0,40}[A-Za-z]|%b)" % _SIGN_CODE),
+}
 
 _KEPT = bytes(byte not in DROPPED for byte in range(256))
 _WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
 _CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
-_ESCAPED_COLOUR = re.compile(rb"\\u001[bB]\[[0-9;]{0,40}[A-Za-z]")
 _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
 
 
@@ -30,8 +36,9 @@ def cleaned(text: str) -> bytes:
         data = _WIDE_SIGN.sub(b"\0\1\1", data.replace(b"\1", b" "))
     if "\\" in text:
         data = data.replace(b"\\n", b"\n ").replace(b"\\t", b"\n ").replace(b"\\r", b"\n ")
-        if b"\\u001" in data:
-            data = _ESCAPED_COLOUR.sub(lambda colour: b" " * len(colour[0]), data)
+    for first, spelling in SPELT_SIGNS.items():
+        if first in text:
+            data = spelling.sub(lambda sign: b" " * len(sign[0]), data)
     return data
 
 
