@@ -1,6 +1,5 @@
 """The command line. Each subcommand is a module of `commands`, named in `_SECTIONS`."""
 
-import gc
 from importlib import import_module
 from itertools import chain
 from typing import Any
@@ -9,6 +8,7 @@ import click
 
 from ctxsieve import __version__
 from ctxsieve.cli.io import printable
+from ctxsieve.cli.tuning import tune_memory
 from ctxsieve.core.errors import SieveError
 
 _SECTIONS = {
@@ -60,8 +60,7 @@ def _without_payload(error: Exception) -> str:
 @click.version_option(__version__, prog_name="ctxsieve", message="%(prog)s %(version)s")
 def main() -> None:
     """Make coding agents send less, and keep private things private."""
-    # Parsing one request makes thousands of objects, which would set off collections in vain.
-    gc.set_threshold(20_000)
+    tune_memory()
 
 
 for _name in chain(*_SECTIONS.values()):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from random import Random
 
 _ERROR = re.compile(
@@ -32,6 +33,7 @@ _HEX = re.compile(r"\b[0-9a-f]{7,}\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WIDTH = 2000  # characters of a line that are looked at
 _SAMPLE, _ODD = 100, 30  # lines
+_BLOCK = 5000  # lines; a huge log is never copied whole
 
 
 def template(text: str) -> str:
@@ -65,19 +67,27 @@ def odd_lines(texts: list[str]) -> list[int]:
     return [index for _, index in sorted(found)[:_ODD]]
 
 
+def blocks(texts: list[str]) -> Iterator[tuple[int, str]]:
+    """Runs of lines with a break before and after each, and the index of their first line."""
+    for first in range(0, len(texts), _BLOCK):
+        yield first, "\n".join(["", *texts[first : first + _BLOCK], ""])
+
+
 def lines_holding(texts: list[str], needles: tuple[str, ...], each: int = -1) -> list[int]:
     """The lines that hold any of these lower-case strings: all, or the first `each` for each."""
-    whole = "\n".join(["", *texts, ""]).lower()
-    ends: set[int] = set()
-    for needle in needles:
-        position, left = whole.find(needle), each
-        while position >= 0 and left:
-            left -= 1
-            ends.add(end := whole.find("\n", position + 1))
-            position = whole.find(needle, end)
-    indices, index, previous = [], -1, 0
-    for end in sorted(ends):
-        index += whole.count("\n", previous, end)
-        indices.append(index)
-        previous = end
+    indices, left = [], dict.fromkeys(needles, each)
+    for first, block in blocks(texts):
+        lowered = block.lower()
+        ends: set[int] = set()
+        for needle in left:
+            position = lowered.find(needle)
+            while position >= 0 and left[needle]:
+                left[needle] -= 1
+                ends.add(end := lowered.find("\n", position + 1))
+                position = lowered.find(needle, end)
+        index, previous = first - 1, 0
+        for end in sorted(ends):
+            index += lowered.count("\n", previous, end)
+            indices.append(index)
+            previous = end
     return indices

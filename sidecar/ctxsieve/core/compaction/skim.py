@@ -38,7 +38,7 @@ def _worth_keeping(texts: list[str], draft: Draft, is_log: bool) -> set[int]:
     if not is_log:
         return kept
     checkpoint()
-    templates = to_bytes(draft.body).translate(None, b"0123456789abcdef").split(b"\n")
+    templates = _templates(texts)
     for index in _errors(texts, templates):
         kept.update(range(max(index - 3, 0), min(index + 25, count)))
     checkpoint()
@@ -47,6 +47,16 @@ def _worth_keeping(texts: list[str], draft: Draft, is_log: bool) -> set[int]:
     if len(spread) < count // 10:
         kept.update([index for index, t in enumerate(templates) if spread[t] <= 3][:_MOST])
     return kept
+
+
+def _templates(texts: list[str]) -> list[bytes]:
+    """Each line without its numbers. Equal ones share one object, to save memory."""
+    shared: dict[bytes, bytes] = {}
+    templates: list[bytes] = []
+    for _, block in signals.blocks(texts):
+        lines = to_bytes(block).translate(None, b"0123456789abcdef").split(b"\n")[1:-1]
+        templates += map(shared.setdefault, lines, lines)
+    return templates
 
 
 def _errors(texts: list[str], templates: list[bytes]) -> list[int]:

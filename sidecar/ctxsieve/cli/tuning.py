@@ -1,0 +1,18 @@
+"""Memory settings for a process that is ctxsieve's own."""
+
+import gc
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def tune_memory() -> None:
+    # Parsing one request makes thousands of objects, which would set off collections in vain.
+    gc.set_threshold(20_000)
+    if sys.platform == "linux":
+        import ctypes
+
+        # Left alone, glibc raises both after one huge request, and never gives its memory back.
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
+            mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
