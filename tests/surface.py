@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import re
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -10,6 +12,7 @@ from pydantic import BaseModel
 import ctxsieve.client
 import ctxsieve_protocol
 from ctxsieve.cli import main
+from ctxsieve.mcp.tools import TOOLS
 from ctxsieve.proxy.routes import POSTS
 from ctxsieve.workspace.settings import Settings
 from ctxsieve_protocol.audit import AuditReport
@@ -54,9 +57,26 @@ def python_names():
             yield from (f"python {name}.{member}" for member in dir(value) if member[0] != "_")
 
 
-def surface():
+def protocol_names():
     for name, method in ctxsieve_protocol.methods().items():
         yield f"rpc {name} takes {method.params.__module__}.{method.params.__name__}"
+        yield f"rpc {name} gives {method.result.__module__}.{method.result.__name__}"
+    for area in sorted((ROOT / "protocol/ctxsieve_protocol").glob("[!_]*.py")):
+        module = import_module(f"ctxsieve_protocol.{area.stem}")
+        for name, value in vars(module).items():
+            is_model = inspect.isclass(value) and issubclass(value, BaseModel)
+            is_own_model = is_model and value.__module__ == module.__name__ and name[0] != "_"
+            if is_own_model or isinstance(value, ctxsieve_protocol.Method):
+                yield f"python {module.__name__}.{name}"
+
+
+def names_in_source(pattern, files):
+    texts = [path.read_text("utf-8") for path in (ROOT / "sidecar/ctxsieve").glob(files)]
+    return re.findall(pattern, "\n".join(texts))
+
+
+def surface():
+    for name, method in ctxsieve_protocol.methods().items():
         yield from fields(method.params, f"rpc {name} params", given=True)
         yield from fields(method.result, f"rpc {name} result", given=False)
     for name, notification in ctxsieve_protocol.notifications().items():
@@ -66,7 +86,15 @@ def surface():
     yield from fields(AuditReport, "cli ctxsieve audit --json", given=False)
     yield from fields(Settings, "setting ", given=True)
     yield from (f"proxy POST {ending}" for ending in POSTS)
+    metrics = names_in_source(r'(?:_counter\(\s*"|"ctxsieve_)(\w+)"', "proxy/tally.py")
+    yield from (f"proxy metric ctxsieve_{name}" for name in metrics)
+    yield from (f"variable {name}" for name in names_in_source(r"CTXSIEVE_[A-Z_]+", "**/*.py"))
+    for name, tool in TOOLS.items():
+        yield from (
+            f"mcp {name} {p}" + " (required)" * (p in tool.required) for p in tool.properties
+        )
     yield from python_names()
+    yield from protocol_names()
     extension = json.loads((ROOT / "editor-ext/package.json").read_bytes())["contributes"]
     yield from (f"editor command {command['command']}" for command in extension["commands"])
     yield from (f"editor setting {name}" for name in extension["configuration"]["properties"])
