@@ -62,7 +62,8 @@ def register(server: Server) -> None:
 
 
 def _command(call: Callable[[Any], Awaitable[Any]]) -> Callable[[Any], Awaitable[None]]:
-    async def command(params: dict[str, Any]) -> None:
+    # pygls passes the annotation to `issubclass`, which refuses `dict[…]` on newer Pythons.
+    async def command(params: Any) -> None:
         await call(params)
 
     return command
