@@ -169,3 +169,9 @@ def test_any_series_of_edits_and_reads_can_be_read_back_exactly(steps):
             shown, whole = read_as_a_model(talk.read(window, first=start + 1), earlier)
             assert whole == dict(enumerate(window, start + 1))
             earlier.append(shown)
+
+
+def test_a_pointer_does_not_call_a_program_s_output_a_file():
+    talk, output = Conversation(), "\n".join(source(60))
+    talk.shell("./build; cat debug.log", output)
+    assert "as in the last output of `./build; cat debug.log`" in talk.shell("./build -v", output)

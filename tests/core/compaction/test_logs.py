@@ -268,3 +268,10 @@ def test_a_file_read_through_another_program_stays_exact(wrapper):
     text = "".join(f"- name: item{n}\n  port: {8000 + n}\n" for n in range(200))
     assert sent(text, f"{wrapper} cat ports.yml") == text
     assert len(sent(text, f"{wrapper} cat app.log")) < 500
+
+
+def test_the_findings_of_several_linter_runs_stay_apart():
+    found = "".join(f"cart.py:{n}:0: C0104: Disallowed name in this module\n" for n in range(9))
+    assert sent(found, "./lint").count("Disallowed") == 1
+    runs = f"with --strict\n{found}without\n{found}"
+    assert sent(runs, "./lint --strict; ./lint") == runs

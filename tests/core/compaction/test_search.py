@@ -64,3 +64,9 @@ def test_a_short_ls_is_unchanged_and_a_long_one_keeps_names_and_sizes():
     text = "\n".join([*rows, "-rwxr-xr-x  1 dev staff  9 Jan  5 10:00 run.sh"])
     assert "note 39.txt 3900\nrun.sh 9 -rwxr-xr-x" in sent(text, "ls -la")
     assert sent(text, "ls -lat") == text
+
+
+def test_a_flood_keeps_a_hit_for_each_alternative():
+    hits = [f"src/part{f}.py:{n}:{line}" for f in range(120) for n, line in enumerate(source(30))]
+    hits.insert(2998, "src/part99.py:28:    # Legacy mode is gone")
+    check("\n".join(hits), "rg -in 'compute|legacy|retries'", keeps=["# Legacy mode is gone"])

@@ -27,6 +27,8 @@ def group(draft: Draft) -> None:
         elif index + 1 == len(lines) or not lines[index + 1].text.startswith((" ", "\t")):
             place = index, found["file"], found["place"]
             repeats.setdefault(("", found["message"]), []).append(place)
+    if any(len({place[1:] for place in places}) < len(places) for places in repeats.values()):
+        return  # several runs, which must stay apart
     merged: dict[int, Line | None] = {}
     for places in repeats.values():
         if len(places) >= _REPEATS:

@@ -28,6 +28,7 @@ _TAIL = re.compile(f"(?:{'|'.join(_TAILS)})\\s*\\Z")
 _EXIT = re.compile(r"(?:<returncode>|exit code:? |exited with code )(-?\d{1,10})", re.I)
 _JSON_BODY = re.compile(r'"(?:output|stdout)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
 _JSON_EXIT = re.compile(r'"(?:exit_?[cC]ode|return_?code)"\s*:\s*(-?\d{1,10})')
+_RUNNING = re.compile(r'running with (cell|session) ID (\w{1,40})|"(session)_id": ?(\d{1,12})')
 _REMINDER, _REMINDER_END = "\n<system-reminder>", "</system-reminder>"
 _REACH = 1200  # how far from either end a wrapper can extend, in characters
 
@@ -39,6 +40,12 @@ class Envelope:
     head: str = ""
     tail: str = ""
     quoted: bool = False  # the body stands in a JSON string
+
+    @property
+    def running(self) -> str:
+        """What the harness calls a command that has not ended yet, such as `session 4`."""
+        found = _RUNNING.search(self.head + self.tail) if self.exit_code is None else None
+        return " ".join(filter(None, found.groups())) if found else ""
 
     def wrap(self, new_body: str) -> str:
         return self.head + (jsontext.dumps(new_body) if self.quoted else new_body) + self.tail

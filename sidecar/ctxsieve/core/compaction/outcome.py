@@ -10,6 +10,8 @@ from ctxsieve.core.compaction.envelope import unwrap
 from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.testruns import verdict_of
 
+TIMED_OUT = "timed out"
+
 # How tools state the error that stopped them, as opposed to a line that mentions one.
 _FATAL = re.compile(
     r"(?:E +)?[\w.]{0,80}(?:Error|Exception)(?::|$)|(?:error|fatal|ERROR|panic)(?:\[\w+\])?: "
@@ -19,6 +21,7 @@ _FATAL = re.compile(
 _REFUSED = re.compile(
     r"\s*(?:<tool_use_error>|(?:Error|ERROR)\b|Could not find|Failed to|apply_patch \w+ failed)"
 )
+_KILLED = re.compile(r"</command> timed out|^(?:Error: )?[Cc]ommand timed out", re.M)
 _TAG = re.compile(r"</?tool_use_error>")
 _READ = 200_000  # characters, from each end
 
@@ -45,6 +48,8 @@ def outcome_of(action: Action, text: str, failed: bool = False) -> Outcome:
         return Outcome(None if code is None else False, code)
     body = terminal.plain(body)
     verdict = verdict_of(body)
+    if code != 0 and TIMED_OUT in body and _KILLED.search(body):
+        return Outcome(True, code, verdict is not None, TIMED_OUT)
     if verdict and (verdict.failed or not (failed or code)):
         shown = verdict.failed if verdict.failed or verdict.passed or code == 0 else None
         return Outcome(shown, code, True, verdict.summary)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ctxsieve.core.compaction import relevance
+from ctxsieve.core.compaction import relevance, signals
 from ctxsieve.core.compaction.draft import Draft, Line, clip, counted, size_of
 from ctxsieve.core.compaction.fit import Selection
 from ctxsieve.core.compaction.listing import by_folder
@@ -20,6 +20,7 @@ _DEFINITION = re.compile(
     r"[\d:]*\s*(?:(?:export|pub|public|async|static|default) )*"
     r"(?:def|class|func|function|fn|type|interface|struct|enum|trait|impl)\b"
 )
+_ALTERNATIVE = re.compile(r"""(?<=[|"'(])[\w-]{3,}(?=\\?\|)|(?<=\S\|)[\w-]{3,}(?=\\?[)"'])""")
 _ROOM = 6000  # characters
 _WIDE = 240  # a longer hit is prose or generated, and is clipped in a flood
 
@@ -111,6 +112,8 @@ def _choose(files: list[_File], draft: Draft) -> set[int]:
     # Of a search for several names, the rare ones must not drown.
     texts = [line.text for _, _, line in offers]
     rare = relevance.naming(texts, draft.action.command) + relevance.naming(texts, draft.goal)
+    alternatives = _ALTERNATIVE.findall(draft.action.command[:2000].lower())
+    rare += signals.lines_holding(texts, tuple(alternatives[:12]), each=1)
     shown: set[int] = set()
     room = _ROOM
     for _, file, line in [*(offers[n] for n in rare), *sorted(offers, key=lambda o: o[0])]:

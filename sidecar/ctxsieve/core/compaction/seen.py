@@ -11,6 +11,7 @@ from ctxsieve.core.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.core.compaction import gutter
 from ctxsieve.core.compaction.draft import NOTICE, Line, clip
 from ctxsieve.core.compaction.envelope import unwrap
+from ctxsieve.core.compaction.kinds import Holds, holds
 from ctxsieve.core.compaction.outcome import outcome_of
 from ctxsieve.core.transcript import Kind, Message, Part, Role
 
@@ -130,7 +131,7 @@ def _written(value: Any) -> Iterator[str]:
 
 
 def _name(action: Action, tool: str) -> str:
-    if action.reads:
+    if action.reads and Holds.LOG not in holds(action):
         return f"read of {_files(action.reads)}"
     if action.command:
         return f"output of `{clip(' '.join(_CD.sub('', action.command[:400]).split()), 50)}`"

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from ctxsieve.core.actions import Action, Verb, arguments_of
 from ctxsieve.core.compaction.envelope import unwrap
-from ctxsieve.core.compaction.outcome import outcome_of
+from ctxsieve.core.compaction.kinds import Holds, holds
+from ctxsieve.core.compaction.outcome import TIMED_OUT, outcome_of
 from ctxsieve.core.figures import counted
 from ctxsieve.core.markers import markers_in
 from ctxsieve.core.transcript import Part
@@ -13,7 +14,9 @@ from ctxsieve.core.transcript import Part
 SHORT_RESULT = 160  # characters; a result this short is quoted whole
 DONE = "done"
 _CONFIRMED = re.compile(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
-_CHANGE_FOLDER = re.compile(r"^cd \S+ && ")
+_DEEP_FOLDER = re.compile(r"(?<=^cd )(?:/[^\s/]+)+(?=/[^\s/]+ &&)")
+_SCRIPT_START = re.compile(r"^(?:const \w+ ?= ?)?await tools\.")
+_CODE_SPAN = re.compile(r'(?<=[`"])(?=\S{0,80}?(?:[a-z][A-Z]|\w[_.]\w))[\w./-]{4,80}+(?=[`"(])')
 _PROSE, _GLIMPSE = 160, 70
 _SENTENCES = re.compile(r".*\D[.!?](?= )")
 _LABEL = re.compile(r"^[A-Z]{4,}: ")
@@ -32,12 +35,15 @@ _PATH = re.compile(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1
 
 
 def result_digest(action: Action, text: str, failed: bool) -> str:
-    body = unwrap(text).body.strip()
+    envelope = unwrap(text)
+    body = envelope.body.strip()
     outcome = outcome_of(action, text, failed)
     routine = action.verb in (Verb.EDIT, Verb.WRITE, Verb.PLAN)
     if routine and not outcome.failed and _CONFIRMED.search(body[:400]):
         return DONE
     facts = ["failed"] if outcome.failed and not outcome.is_test else []
+    if envelope.running:
+        facts.append(f"still running as {envelope.running}")
     if len(body) <= SHORT_RESULT:
         return "; ".join([*facts, _one_line(body, SHORT_RESULT) or "no output"])
     if outcome.summary or routine:
@@ -45,10 +51,13 @@ def result_digest(action: Action, text: str, failed: bool) -> str:
     names = _first(_DEFINITION.findall(body[:_SCANNED]), _MOST_NAMES)
     files = "" if action.reads else _first(_files(body[:_SCANNED], action), _MOST_FILES)
     found = [f"{verb} {what}" for verb, what in (("defines", names), ("names", files)) if what]
-    if not facts and not found:
-        # A file says what it is at its start, and a program how it went at its end.
-        glimpse = body if action.reads else body.rpartition("\n")[2]
-        found = [f"{'begins' if action.reads else 'ends'} {_one_line(glimpse, _GLIMPSE)}"]
+    # A file says what it is at its start, and a program how it went at its end.
+    last = body.rpartition("\n")[2].strip()
+    is_log = Holds.LOG in holds(action) and not outcome.is_test
+    if action.reads and not (facts or found):
+        found = [f"begins {_one_line(body, _GLIMPSE)}"]
+    elif not (facts or found) or (is_log and outcome.summary not in (last[:200], TIMED_OUT)):
+        found.append(f"ends {_one_line(last, _GLIMPSE)}")
     return "; ".join([*facts, counted(body.count("\n") + 1, "line"), *found])
 
 
@@ -63,7 +72,7 @@ def call_digest(call: Part, action: Action) -> str:
     if action.verb is Verb.SHELL and action.writes and _HEREDOC_WRITE.match(action.command):
         return f"wrote {', '.join(action.writes)} from the shell"
     if action.verb is Verb.SHELL and action.command:
-        return f"ran {_one_line(_CHANGE_FOLDER.sub('', action.command), 160)}"
+        return f"ran {_one_line(_DEEP_FOLDER.sub('…', _SCRIPT_START.sub('', action.command)), 160)}"
     return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
 
 
@@ -71,8 +80,18 @@ def prose_digest(text: str) -> str:
     """Its opening, unless all it does is announce the call."""
     line = _one_line(_LABEL.sub("", text), _PROSE)
     if line.endswith("…") and (whole := _SENTENCES.match(line)):
-        return whole[0]
+        return f"{whole[0]} …"
     return "" if line.endswith(":") else line
+
+
+def answer_digest(text: str) -> str:
+    """The user may reply to how an answer ends, and come back to the names in it."""
+    if len(text) <= 3 * _PROSE:
+        return _one_line(text, 4 * _PROSE)
+    ending = _one_line(text[-_PROSE:].partition(" ")[2], 2 * _PROSE)
+    ends = f"{_one_line(text, _PROSE).removesuffix(' …')} … {ending}"
+    names = [name for name in _CODE_SPAN.findall(text[:_SCANNED]) if name not in ends]
+    return f"{ends} (also names {_first(names, _MOST_FILES)})" if names else ends
 
 
 def _arguments_text(call: Part) -> str:

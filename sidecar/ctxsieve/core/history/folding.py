@@ -5,7 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 
 from ctxsieve.core.figures import counted
-from ctxsieve.core.history.digest import DONE, call_digest, prose_digest, result_digest
+from ctxsieve.core.history.digest import (
+    DONE,
+    answer_digest,
+    call_digest,
+    prose_digest,
+    result_digest,
+)
 from ctxsieve.core.history.entry import Cut, Form, without_signed
 from ctxsieve.core.history.history import History
 from ctxsieve.core.history.steps import Exchange, Step
@@ -60,7 +66,8 @@ def digest_of(history: History, exchange: Exchange) -> str:
 def note_on(history: History, step: Step) -> str:
     """The lines that stand for a step once it is folded."""
     if step.note is None:
-        said = prose_digest(" ".join(message.text for message in _turn(history, step)))
+        prose = " ".join(message.text for message in _turn(history, step))
+        said = prose_digest(prose) if step.exchanges else answer_digest(prose)
         lines = [f"said: {said}"] if said else []
         for exchange in step.exchanges:
             text, _ = result_of(history, exchange)
@@ -104,8 +111,9 @@ def collapse(history: History, steps: Sequence[Step], summary: str = "") -> None
     handles = [_keep_records(history, block) for block in blocks]
     contents = "\n".join(map(marker, map(_numbered, blocks), handles))
     handle = history.keep(contents, None) if len(blocks) > 1 else handles[0]
-    heading = marker(f"{counted(len(steps), 'earlier step')} left out", handle)
     *earlier, last = _runs(steps)
+    where = ", here and between the messages above" if earlier else ""
+    heading = marker(f"{counted(len(steps), 'earlier step')} left out{where}", handle)
     for run in earlier:
         _remove(history, run, "", COLLAPSED, handle)
     _remove(history, last, f"{heading}\n{summary}".rstrip(), COLLAPSED, handle)
