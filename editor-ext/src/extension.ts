@@ -12,6 +12,7 @@ import { Sidecar } from "./sidecar";
 import { pickModel, Status, toggleHints } from "./status";
 import type { Row } from "./tree";
 import { announce, explain } from "./trouble";
+import { tick } from "./walkthrough";
 
 type Commands = Record<string, (...args: never[]) => unknown>;
 
@@ -62,6 +63,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     sidecar.log,
     sidecar.onState((state) => void announce(context, state)),
+    sidecar.onState(() => sidecar.running && tick(context, "sidecar")),
     vscode.workspace.onDidGrantWorkspaceTrust(() => sidecar.restart()),
     vscode.workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("ctxsieve.path") && sidecar.restart(),

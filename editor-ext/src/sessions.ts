@@ -1,6 +1,7 @@
 /** The live view of this workspace's agent sessions, whichever process serves them. */
 
 import * as fs from "node:fs";
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { COPIES } from "./bundle";
 import { clock, dollars, inert, plural, reason, tokens } from "./format";
@@ -8,6 +9,7 @@ import { describeFinding } from "./pages";
 import type { Alert, LedgerEntry, SessionInfo } from "./protocol";
 import type { Sidecar } from "./sidecar";
 import { Row, Tree } from "./tree";
+import { tick } from "./walkthrough";
 
 const THROTTLE_MS = 1500;
 const REQUESTS_SHOWN = 200;
@@ -15,7 +17,7 @@ const WARNING = new vscode.ThemeColor("list.warningForeground");
 
 export class Sessions {
   private readonly tree = new Tree("ctxsieve.sessions");
-  private watcher?: fs.FSWatcher;
+  private readonly watchers: fs.FSWatcher[] = [];
   private timer?: NodeJS.Timeout;
   private shown?: string;
   /** Each kind of alert interrupts once for a session; those from before this window, never. */
@@ -23,30 +25,37 @@ export class Sessions {
   private readonly opened = Date.now() / 1000;
 
   constructor(
-    context: vscode.ExtensionContext,
+    private readonly context: vscode.ExtensionContext,
     private readonly sidecar: Sidecar,
   ) {
     context.subscriptions.push(
       this.tree,
-      { dispose: () => this.watcher?.close() },
-      sidecar.onState(() => this.connect()),
+      { dispose: () => this.unwatch() },
+      sidecar.onState(() => void this.refresh()),
       sidecar.onAlert((alert) => this.announce(alert.session, alert)),
       this.tree.view.onDidChangeVisibility(() => void this.refresh()),
     );
   }
 
-  /** Every sidecar writes to one store, so watching that needs no polling. */
-  private connect(): void {
-    this.watcher?.close();
-    if (this.sidecar.running && this.sidecar.about) {
-      try {
-        this.watcher = fs.watch(this.sidecar.about.store, () => this.soon());
-        this.watcher.on("error", (error) => this.sidecar.log.warn(reason(error)));
-      } catch (error) {
-        this.sidecar.log.warn(`Sessions will not refresh by themselves: ${reason(error)}`);
+  /**
+   * Every sidecar writes to one database, so watching that needs no polling. A damaged one is
+   * followed by a new folder beside it, hence the parent, and the asking each time.
+   */
+  private async watch(): Promise<void> {
+    const { store } = await this.sidecar.call("ctxsieve/editor/describe", {});
+    this.unwatch();
+    try {
+      for (const folder of [store, path.dirname(store)]) {
+        const watcher = fs.watch(folder, () => this.soon());
+        this.watchers.push(watcher.on("error", (error) => this.sidecar.log.warn(reason(error))));
       }
+    } catch (error) {
+      this.sidecar.log.warn(`Sessions will not refresh by themselves: ${reason(error)}`);
     }
-    void this.refresh();
+  }
+
+  private unwatch(): void {
+    for (const watcher of this.watchers.splice(0)) watcher.close();
   }
 
   private soon(): void {
@@ -58,7 +67,10 @@ export class Sessions {
 
   async refresh(): Promise<void> {
     try {
-      if (this.sidecar.running) await this.announceNew();
+      if (this.sidecar.running) {
+        await this.watch();
+        await this.announceNew();
+      } else this.unwatch();
       if (!this.tree.view.visible) return;
       const all = this.sidecar.running
         ? await this.sidecar.call("ctxsieve/session/list", {})
@@ -77,6 +89,7 @@ export class Sessions {
   /** Reads the ledger, which is cheaper than the sessions' status lines. */
   private async announceNew(): Promise<void> {
     const { entries } = await this.sidecar.call("ctxsieve/ledger/list", { limit: 10 });
+    if (entries.some(({ session }) => session !== COPIES)) tick(this.context, "agent");
     for (const entry of entries.filter(({ time }) => time > this.opened)) {
       entry.alerts.forEach((alert) => this.announce(entry.session, alert));
     }

@@ -29,6 +29,7 @@ def test_from_nothing_to_running_and_through_crashes(window, home):
     page.locator(".workspace-trust-editor .monaco-button").get_by_text("Trust", exact=True).click()
     expect(window.status).to_contain_text("not installed")
     window.command("View: Close All Editors")
+    window.open_walkthrough()
 
     window.command("ctxsieve: Install the Sidecar")
     expect(window.status).to_contain_text("needs Python")
@@ -40,9 +41,11 @@ def test_from_nothing_to_running_and_through_crashes(window, home):
     launcher.chmod(0o755)
     window.command("ctxsieve: Restart the Sidecar")
     expect(window.status).to_contain_text("stopped")
+    expect(window.step("sidecar")).not_to_be_checked()
 
     launcher.write_text(f'#!/bin/sh\necho $$ > "{pid}"\nexec "{vscode.PROGRAM}" "$@"\n')
     window.toast("did not start").get_by_role("button", name="Restart").click()
+    expect(window.step("sidecar")).to_be_checked()
     window.open("plan.md")
     expect(window.status).to_contain_text("private")
     expect(window.badge("plan.md")).to_be_visible()

@@ -2,6 +2,9 @@
 
 import json
 import re
+import sqlite3
+import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -67,6 +70,19 @@ def bundle(harness, session, text):
 def shown(text):
     """The editor draws spaces as non-breaking ones."""
     return re.compile(text.replace(" ", r"\s"))
+
+
+def test_the_walkthrough_ticks_what_has_happened(window, harness):
+    window.open("a.txt")
+    expect(window.status).to_contain_text("tokens")
+    window.open_walkthrough()
+    expect(window.step("sidecar")).to_be_checked()
+
+    window.command("Focus on Agent Sessions View")
+    expect(window.page.get_by_text("No agent has gone through")).to_be_visible()
+    expect(window.step("agent")).not_to_be_checked()
+    bundle(harness, "first", "Hello")
+    expect(window.step("agent")).to_be_checked()
 
 
 def test_a_file_is_marked_private_and_made_public(window, harness):
@@ -181,6 +197,23 @@ def test_a_session_in_another_process_is_shown_live(window, harness):
     window.row("what left the machine").first.click()
     window.row("#1").click()
     expect(window.code).to_contain_text(shown("Deploy with __SIEVE_github_token"))
+
+
+def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, env):
+    window.command("Focus on Agent Sessions View")
+    bundle(harness, "lost", "Hello")
+    expect(window.row("lost")).to_be_visible()
+
+    store = Path(env["CTXSIEVE_HOME"], "store")
+    with closing(sqlite3.connect(store / "1" / "cache.db")) as database, database:
+        database.execute("UPDATE Cache SET value = zeroblob(2000) WHERE key LIKE '%ledger/%'")
+    subprocess.run([vscode.PROGRAM, "doctor"], env=env, cwd=store, capture_output=True, check=False)
+    assert (store / "2").is_dir()
+    expect(window.toast("The store was damaged")).to_be_visible()
+    expect(window.row("lost")).to_have_count(0)
+    for name in ("sooner", "later"):
+        bundle(harness, name, "Hello")
+        expect(window.row(name)).to_be_visible()
 
 
 def test_the_audit_page_opens(window, project, env):

@@ -160,3 +160,10 @@ class Window:
 
     def toast(self, text):
         return self.page.locator(".notification-toast", has_text=text)
+
+    def open_walkthrough(self):
+        self.command("Welcome: Open Walkthrough")
+        self.pick("Get started with ctxsieve")
+
+    def step(self, name):
+        return self.page.locator(f"[data-done-step-id='ctxsieve.ctxsieve#start#{name}']").first
