@@ -39,10 +39,11 @@ def command(
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary
     from ctxsieve.service.audit import ANALYSED_CHARACTERS, audit
+    from ctxsieve.service.audit.sources import LOG_SUFFIXES
 
     if page and any(Path(page).resolve() == Path(path).resolve() for path in paths):
         raise InputError("--html names the page to write, but that file is one of the logs")
-    if page and Path(page).suffix.lower().startswith((".json", ".traj", ".db")):
+    if page and (page == "-" or page.lower().endswith((*LOG_SUFFIXES, ".db"))):
         raise InputError("--html names the page to write, such as audit.html; logs come after it")
     service = io.open_service()
     room = float("inf") if everything else ANALYSED_CHARACTERS

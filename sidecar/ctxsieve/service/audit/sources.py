@@ -19,7 +19,7 @@ from ctxsieve.workspace.databases import read_only
 
 Advance = Callable[[int], None]  # is told of each further stretch of bytes that was read
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".jsonl.zst")
+LOG_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".jsonl.zst")
 _NEVER_LOGS = (".git", "node_modules")
 _BUFFER = 2**20
 
@@ -106,7 +106,7 @@ def _files(path: Path) -> Iterator[Path]:
         inner[:] = sorted(name for name in inner if name not in _NEVER_LOGS)
         for name in sorted(names):
             is_database = name.startswith("opencode") and name.endswith(".db")
-            if is_database or name.lower().endswith(_SUFFIXES):
+            if is_database or name.lower().endswith(LOG_SUFFIXES):
                 yield Path(folder, name)
     yield from (Path(error.filename) for error in closed)
 
