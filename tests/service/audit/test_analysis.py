@@ -15,7 +15,7 @@ from ctxsieve.service.audit import audit
 from ctxsieve.service.audit.sources import from_bytes
 from tests.fakes import fake_secret
 from tests.formats.logs.test_formats import read
-from tests.logs import ClaudeLog, jsonl
+from tests.logs import MODEL, ClaudeLog, jsonl
 
 CODE = "".join(f"{n}\tvalue_{n} = compute(value_{n - 1}, {n * 7919})\n" for n in range(1, 900))
 PRICE = Price(3, 15, 0.3, 3.75, 6)
@@ -162,3 +162,18 @@ def test_a_priced_side_agent_does_not_stand_for_an_unpriced_session(workspace):
     found = report(main)
     assert (found.analysis.requests, found.analysis.cost, found.total.unpriced) == (2, None, 2)
     assert found.sessions[0].saving.saved is None
+
+
+def test_unpriced_output_gets_no_share(workspace):
+    said = [{"role": "user", "content": "go"}, {"role": "assistant", "content": "ok"}]
+    analysis = report(said).analysis
+    assert [each.name for each in analysis.categories + analysis.flows] == ["prompts", "new"]
+
+
+def test_steps_add_up_to_a_total_that_knows_no_cache(workspace):
+    history = [{"role": "user", "content": CODE}, {"role": "assistant", "content": "ok"}]
+    history += [{"role": "user", "content": "on"}, {"role": "assistant", "content": "ok"}] * 4
+    stats = {"tokens_sent": 5 * Service().counter.count(CODE), "api_calls": 5}
+    head = {"trajectory": [], "replay_config": {"agent": {"model": {"name": MODEL}}}}
+    found = report(head | {"history": history, "info": {"model_stats": stats}})
+    assert found.analysis.cost == pytest.approx(found.total.cost, rel=0.05)

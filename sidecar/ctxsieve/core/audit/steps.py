@@ -92,10 +92,13 @@ def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request
 def estimated_requests(run: Run, count: Count) -> Iterator[Request]:
     """For a log without usage: each request finds the one before it in a warm cache."""
     sizes, cached = _sizes(run, count), 0
+    # Unless the log has a total that knows no cache: the steps should add up to about that.
+    warm = not run.requests or any(total.usage.cache_read_tokens for total in run.requests)
     replies = [i for i, message in enumerate(run.messages) if i and message.role is Role.ASSISTANT]
     for reply in replies or [len(run.messages)][: len(run.messages)]:
         output = sizes[min(reply + 1, len(run.messages))] - sizes[reply]
-        usage = Usage(0, cached, sizes[reply] - cached, 0, output)
+        inputs = (0, cached, sizes[reply] - cached) if warm else (sizes[reply], 0, 0)
+        usage = Usage(*inputs, 0, output)
         yield Request("", usage, run.model, reply=reply, estimated=True)
         cached = sizes[reply]
 

@@ -106,7 +106,9 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
     def portions(table: str) -> list[wire.Portion]:
         tokens, costliest = costs.tokens[table], sorted(costs.costs[table].items(), key=_by_cost)
         return [
-            wire.Portion(**portion(n, tokens[n], cost)) for n, cost in costliest if tokens[n] >= 1
+            wire.Portion(**portion(name, tokens[name], cost))
+            for name, cost in costliest
+            if tokens[name] >= 1 and (priced or cost)  # unpriced shares are of the input alone
         ]
 
     def expenses(table: str, limit: int | None = None) -> list[wire.Expense]:
