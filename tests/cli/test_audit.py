@@ -6,13 +6,16 @@ from click.testing import CliRunner
 from rich.console import Console
 
 from ctxsieve.cli import main
+from ctxsieve.cli.audit.page import render_page
 from ctxsieve.cli.audit.summary import print_summary
 from ctxsieve.service import Service
+from ctxsieve.service.audit import audit
+from ctxsieve.service.audit.sources import from_paths
 from ctxsieve_protocol.audit import AuditReport
 from ctxsieve_protocol.context import BUNDLE, BundleParams
 from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
 from tests.fakes import fake_secret
-from tests.logs import MODEL, ClaudeLog, codex_log, jsonl
+from tests.logs import MODEL, NOON, ClaudeLog, codex_log, jsonl
 
 
 def run(*arguments, input=None):
@@ -37,11 +40,32 @@ def test_without_any_log_it_says_where_it_looked(workspace, home):
     assert not list(home.iterdir())
 
 
-def test_the_page_never_overwrites_a_log(workspace):
-    log = ClaudeLog().user("go").reply("ok").save(workspace / "a.jsonl")
-    before = log.read_bytes()
-    assert run("audit", "--html", "a.jsonl").exit_code == 2
-    assert log.read_bytes() == before
+@pytest.mark.parametrize("name", ["a.jsonl", "a.ndjson", "a.jsonl.zst", "-"])
+def test_the_page_never_overwrites_a_log(workspace, name):
+    log, other = (ClaudeLog().user("go").reply("ok").save(workspace / n) for n in (name, "b.jsonl"))
+    assert run("audit", "--html", name, "b.jsonl").exit_code == 2
+    assert log.read_bytes() == other.read_bytes()
+
+
+def test_a_partial_audit_gives_no_all_clear(workspace):
+    ClaudeLog("old", time=NOON - 99).user(fake_secret()).reply("ok").save(workspace / "a.jsonl")
+    ClaudeLog("new").user("go").reply("ok").save(workspace / "b.jsonl")
+    found, screen = audit(Service(), from_paths([workspace]), room=2000), io.StringIO()
+    print_summary(Console(file=screen), found.report, None)
+    assert "No credential in the part that was checked" in screen.getvalue()
+    assert "covers 1 of 2 requests" in screen.getvalue()
+    assert "Only part of the logs was checked" in render_page(found)
+
+
+def test_a_log_on_one_line_is_located_by_step(workspace):
+    log = ClaudeLog().user("go").bash("ls", "a").bash("env", fake_secret()).reply("ok")
+    (workspace / "a.json").write_text(json.dumps(log.records))
+    assert "a.json:1, step 3" in run("audit", "a.json").stdout
+
+
+def test_no_saving_is_called_the_same(workspace):
+    log = ClaudeLog().user("go").reply("ok")
+    assert "would have cost the same" in run("audit", "-", input=jsonl(log.records)).stdout
 
 
 def test_the_ledger_is_audited_from_the_store_or_from_a_file(workspace):

@@ -32,7 +32,7 @@ _SPEND = (
 )
 _UNLOGGED = (
     "Unlogged tokens were billed, but the log does not show them: the harness's system prompt and "
-    "tool schemas, and history such as encrypted reasoning."
+    "tool schemas, and history such as encrypted reasoning or what came before the log began."
 )
 _METHOD = (
     "Spend is the provider's usage at list prices; a subscription is billed differently. Figures "
@@ -107,6 +107,7 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
         note = (
             f"{'Also sent' if rotate else 'Sent'} {others}" if others else "Nothing else was found"
         )
+        note += ". Only part of the logs was checked." * say.is_partial(report)
         yield _card("Credentials to rotate", f"{rotate:,}", note, "bad" if rotate else "plain")
     if analysis:
         codes = say.tallied(warning.code for warning in analysis.warnings)

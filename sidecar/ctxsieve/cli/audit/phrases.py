@@ -66,13 +66,16 @@ def scope(report: AuditReport) -> str:
     return " · ".join(filter(None, (counted(len(report.sessions), "session"), span, agents)))
 
 
+def is_partial(report: AuditReport) -> bool:
+    return any(session.analysed != "all" for session in report.sessions)
+
+
 def coverage(report: AuditReport) -> str:
     """Empty when the analysis covers everything."""
-    if any(session.analysed != "all" for session in report.sessions):
+    if is_partial(report):
         covered = report.analysis.requests if report.analysis else 0
-        cost = report.analysis and report.analysis.cost
-        part = counted(covered, "request") + (f" ({dollars(cost)})" if cost else "")
-        return f"Only spend covers all: the rest is the newest {part}. See --all"
+        part = f"{covered:,} of {counted(report.total.requests, 'request')}"
+        return f"Apart from spend, this covers {part}. For the rest: --all"
     if report.analysis and 0 < report.total.unpriced < report.total.requests:
         priced = "unpriced" if report.analysis.cost is None else "priced"
         return (
@@ -82,6 +85,8 @@ def coverage(report: AuditReport) -> str:
 
 
 def saved(saving: Saving) -> str:
+    if not saving.share:
+        return "the same"
     direction = "less" if saving.share >= 0 else "more"
     share = percent(abs(saving.share))
     if saving.saved is None:

@@ -27,7 +27,8 @@ class _Row:
 def _row(rank: int, *spans: str | tuple[str, str], at: Location | None = None) -> _Row:
     styled = ((span, "") if isinstance(span, str) else span for span in spans)
     text = Text.assemble(*((printable(text), style) for text, style in styled))
-    step = f", step {at.step}" if at and not at.line else ""
+    # A database has no lines, and a whole JSON document is often on the first.
+    step = f", step {at.step}" if at and at.line in (None, 1) else ""
     return _Row(rank, text, printable(f"  {say.where(at)}{step}") if at else "")
 
 
@@ -36,7 +37,7 @@ def print_summary(console: Console, report: AuditReport, page: str | None) -> No
     sections = {"Spent": _spent(report)}
     if analysis and analysis.saving:
         sections |= {"Went to": _went_to(analysis, console), "Costly": _costly(analysis)}
-        sections |= {"Leaked": _leaked(analysis)}
+        sections |= {"Leaked": _leaked(analysis, say.is_partial(report))}
     elif analysis:
         sections |= {"Costly": _costly(analysis)}
     if analysis:
@@ -144,13 +145,15 @@ def _costly(analysis: Analysis) -> Iterator[_Row]:
         yield _row(rank, (f"{say.amount(result)} ", "yellow"), f"on one result of {result.name}")
 
 
-def _leaked(analysis: Analysis) -> Iterator[_Row]:
+def _leaked(analysis: Analysis, partial: bool) -> Iterator[_Row]:
     credentials = [leak for leak in analysis.leaks if leak.rotate]
     if credentials:
         urge = f"Rotate {counted(len(credentials), 'credential')}", "bold red"
         yield _row(_ALWAYS, urge, f": {say.tallied(leak.kind for leak in credentials)}")
         for rank, leak in zip((_WANTED, _DETAIL, _EXTRA), credentials, strict=False):
             yield _row(rank, f"{leak.kind} in {leak.place}", at=leak)
+    elif partial:
+        yield _row(_ALWAYS, ("No credential in the part that was checked", "yellow"))
     else:
         yield _row(_ALWAYS, ("No credential found", "green"))
     if others := say.other_leaks(analysis.leaks):
