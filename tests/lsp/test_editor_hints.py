@@ -64,7 +64,12 @@ def test_hover_gives_the_assumptions(server, workspace):
 
     (hint,) = document.hints()
     assert hint["tooltip"]["value"].replace("\\", "") == text
-    assert hint["position"]["character"] == 0, "the end of so long a line is off the screen"
+
+
+def test_a_hint_goes_first_where_the_end_of_its_line_is_off_the_screen(server, workspace):
+    for width, column in ((100, 100), (150, 0)):
+        (hint,) = Document(server, workspace / f"{width}.txt", "x" * width).hints()
+        assert hint["position"]["character"] == column
 
 
 def test_there_is_a_price_with_no_configuration(workspace):

@@ -13,7 +13,7 @@ from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.service.editor.document import TYPICAL_RUN, Analysis
 from ctxsieve.service.editor.sizes import Size
 
-_LONG_LINE = 160  # characters; a hint at the end of such a line would be off the screen
+_LONG_LINE = 120  # characters; a hint at the end of such a line would be off the screen
 
 
 def inlay_hints(
