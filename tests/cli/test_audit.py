@@ -79,6 +79,7 @@ def test_the_ledger_is_audited_from_the_store_or_from_a_file(workspace):
     exported = run("ledger", "--json").stdout
     assert json.loads(run("audit", "-", "--json", input=exported).stdout)["total"] == found["total"]
     assert "1 redaction" in run("audit", "--html", "a.html").stdout
+    assert "Costliest results" not in (workspace / "a.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (100, 40)])

@@ -89,8 +89,9 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
     note = f"{counted(total.requests, 'request')}, {hits}"
     yield _card("Spent", dollars(total.cost, total.estimated), note)
     if report.sieved:
-        saved = dollars(report.sieved.saved, True)
-        yield _card("ctxsieve saved", saved, say.sieved(report.sieved), "good")
+        saved = report.sieved.saved
+        tone = "good" if saved and saved > 0 else "plain"
+        yield _card("ctxsieve saved", dollars(saved, True), say.sieved(report.sieved), tone)
     if analysis and (saving := analysis.saving):
         share = f"~{say.percent(saving.share)}"
         figure, of = (
@@ -206,12 +207,13 @@ def _costly(analysis: Analysis) -> Iterator[Markup]:
             title + total, table((heading, ">Tokens", ">Cost", "Where"), rows, shown), note
         )
 
-    note = "A result is paid for again in every request after it."
-    yield listed("Costliest results", "Result of", analysis.costliest_results, note, 10)
     note = "What was paid beyond the price of a cache hit."
     yield listed("Cache breaks", "Cause", analysis.cache_breaks, note, 5)
-    note = "Each read a long history to write one line."
-    yield listed("One-line replies", "Reply", analysis.one_liners, note, 5)
+    if analysis.saving:  # a ledger has no conversation to find these in
+        note = "A result is paid for again in every request after it."
+        yield listed("Costliest results", "Result of", analysis.costliest_results, note, 10)
+        note = "Each read a long history to write one line."
+        yield listed("One-line replies", "Reply", analysis.one_liners, note, 5)
 
 
 def _warnings(analysis: Analysis) -> Iterator[Content]:

@@ -19,6 +19,7 @@ PLACES = (
     ("XDG_DATA_HOME", ".local/share", "opencode/opencode*.db"),
 )
 _OPENING_LINES = 100
+_COPIES = "copied from the editor"  # the extension's bundles for the clipboard, which no agent sent
 
 
 def discover(roots: Sequence[Path], environ: Mapping[str, str]) -> list[Source]:
@@ -41,6 +42,9 @@ def own_ledger(service: Service) -> list[Source]:
     if not (service.home / "store").exists():  # and an audit is no reason to create one
         return []
     ledger = service.call(LIST_LEDGER, LedgerParams(limit=sys.maxsize))
+    ledger = ledger.model_copy(
+        update={"entries": [entry for entry in ledger.entries if entry.session != _COPIES]}
+    )
     return [from_bytes("ledger", ledger.model_dump_json().encode())] if ledger.entries else []
 
 
