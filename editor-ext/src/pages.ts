@@ -52,6 +52,7 @@ export class Pages implements vscode.TextDocumentContentProvider {
 
   async preview(file?: vscode.Uri): Promise<void> {
     if (!file) throw new Error("Open or select a file.");
+    await vscode.workspace.openTextDocument(file); // says so when the file is binary
     const title = `${path.basename(file.path)} ↔ as an agent sees it`;
     const page = vscode.Uri.from({
       scheme: PREVIEW,

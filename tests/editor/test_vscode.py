@@ -67,6 +67,13 @@ def bundle(harness, session, text):
     )
 
 
+def ctxsieve(project, env, *arguments):
+    command = [vscode.PROGRAM, *arguments]
+    return subprocess.run(
+        command, cwd=project, env=env, capture_output=True, text=True, check=False
+    )
+
+
 def shown(text):
     """The editor draws spaces as non-breaking ones."""
     return re.compile(text.replace(" ", r"\s"))
@@ -170,7 +177,7 @@ def test_the_status_item_and_the_hint_toggle(window):
     expect(window.code).to_contain_text("tokens")
 
 
-def test_a_bundle_is_copied(window):
+def test_a_bundle_is_copied(window, project, env):
     window.menu(window.file("app.py"), "Copy Bundle for a Goal")
     window.answer("What is the goal?", "Simplify total")
     window.answer("Budget in tokens", "2000")
@@ -179,6 +186,17 @@ def test_a_bundle_is_copied(window):
     assert "Simplify total" in copied
     assert "def total():" in copied
     assert TOKEN not in copied
+
+    for command, listed in ((["ledger"], True), (["audit", "--ledger"], False)):
+        said = ctxsieve(project, env, *command, "--json").stdout
+        assert ("copied from the editor" in said) is listed
+
+
+def test_a_binary_file_has_no_preview(window, project):
+    (project / "logo.png").write_bytes(b"\x89PNG" + bytes(100))
+    window.menu(window.file("logo.png"), "Preview What an Agent Would See")
+    expect(window.toast("binary")).to_be_visible()
+    expect(window.page.locator(".tab")).to_have_count(0)
 
 
 def test_a_session_in_another_process_is_shown_live(window, harness):
@@ -199,7 +217,7 @@ def test_a_session_in_another_process_is_shown_live(window, harness):
     expect(window.code).to_contain_text(shown("Deploy with __SIEVE_github_token"))
 
 
-def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, env):
+def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, project, env):
     window.command("Focus on Agent Sessions View")
     bundle(harness, "lost", "Hello")
     expect(window.row("lost")).to_be_visible()
@@ -207,7 +225,7 @@ def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, env):
     store = Path(env["CTXSIEVE_HOME"], "store")
     with closing(sqlite3.connect(store / "1" / "cache.db")) as database, database:
         database.execute("UPDATE Cache SET value = zeroblob(2000) WHERE key LIKE '%ledger/%'")
-    subprocess.run([vscode.PROGRAM, "doctor"], env=env, cwd=store, capture_output=True, check=False)
+    ctxsieve(project, env, "doctor")
     assert (store / "2").is_dir()
     expect(window.toast("The store was damaged")).to_be_visible()
     expect(window.row("lost")).to_have_count(0)
