@@ -374,7 +374,7 @@ export interface RecallResult {
 export interface NoParams {}
 export interface DescribeResult {
   /**
-   * A folder whose files change whenever any sidecar serves a request.
+   * A folder whose files change whenever any sidecar serves a request. It may be made anew.
    */
   store: string;
   /**

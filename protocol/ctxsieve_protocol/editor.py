@@ -13,7 +13,7 @@ class PreviewParams(Params):
 
 class DescribeResult(Model):
     store: str
-    """A folder whose files change whenever any sidecar serves a request."""
+    """A folder whose files change whenever any sidecar serves a request. It may be made anew."""
     rule_files: str
     """A glob for the workspace files that hold privacy rules or settings."""
 

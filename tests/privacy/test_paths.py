@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ctxsieve.core.errors import ConfigError
 from ctxsieve.core.privacy.paths import Paths, Rule, RuleSet, literal_pattern
+from ctxsieve.workspace.settings import project_of
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
@@ -143,3 +144,26 @@ def test_patterns_mean_what_they_mean_to_git(tmp_path, patterns):
     git = subprocess.run(["git", "check-ignore", *files], cwd=tmp_path, capture_output=True)
     paths = paths_for(*patterns.split())
     assert [name for name in files if paths.rule(name)] == git.stdout.decode().split()
+
+
+@pytest.mark.parametrize("is_repository", [True, False])
+def test_a_folder_of_a_project_is_as_private_as_the_project(project, is_repository):
+    host, ticket = "till-7.harbour-west.internal", "ACME-204816"
+    line = "The Kestrel launch moves to the ninth of March."
+    if not is_repository:
+        shutil.rmtree(project.root / ".git")
+    project.write(".ctxsieve.toml", "[privacy]\nenv = ['SHOP_*']\nrules.ticket = 'ACME-\\d+'\n")
+    project.write(".env", f"SHOP_HOST={host}\n")
+    project.write("docs/.ctxsieveignore", "plan.md\n")
+    project.write("docs/plan.md", line)
+    project.write("app/.ctxsieveignore", "notes/\n")
+    project.root /= "app"
+    project.restart()
+    assert [text for text in (host, ticket, line) if text in project.redact(text)] == []
+    assert project.redact("SHOP_NAME=a1").startswith("SHOP_NAME=__SIEVE_")
+
+
+def test_a_repository_of_dotfiles_does_not_make_home_a_project(tmp_path):
+    (tmp_path / ".git").mkdir()
+    assert project_of(tmp_path / "code/shop", home=tmp_path) == tmp_path / "code/shop"
+    assert project_of(tmp_path / "code/shop", home=tmp_path.with_name("home")) == tmp_path

@@ -16,7 +16,7 @@ from ctxsieve.workspace.rules import (
     listed_rules,
     rule_sets,
 )
-from ctxsieve.workspace.settings import Sections
+from ctxsieve.workspace.settings import Sections, project_of
 from ctxsieve.workspace.stamps import read_config, stamp
 
 
@@ -47,17 +47,20 @@ class Rulebook:
     ) -> None:
         self.roots = {root.as_posix(): root.resolve().as_posix() for root in roots}
         self.home = home.resolve().as_posix()
+        projects = (project_of(Path(root), Path(self.home)) for root in self.roots.values())
+        # A window or agent in one folder of a repository can still read the rest of it.
+        self.tops = list(dict.fromkeys([*self.roots.values(), *map(Path.as_posix, projects)]))
         (own_file, own), *workspaces = settings
         self.aliases, self._public = aliases, own.public
         self.names = {IGNORE_FILE, *(OTHER_IGNORE_FILES if own.other_ignore_files else ())}
         self._fixed = [default_rules(own.public, state.resolve().as_posix())]
-        stated = [(root, own_file, own) for root in self.roots.values()]
-        stated += [(self.roots[file.parent.as_posix()], file, it) for file, it in workspaces]
+        stated = [(top, own_file, own) for top in self.tops]
+        stated += [(file.parent.resolve().as_posix(), file, it) for file, it in workspaces]
         for root, file, section in stated:
             rules = [Rule(pattern, str(file)) for pattern in section.paths]
             self._fixed += rule_sets(root, rules, self.home)
         self._files: dict[Path, _RuleFile] = {}
-        for root in self.roots.values():
+        for root in self.tops:
             self._files[Path(root, IGNORE_FILE)] = _RuleFile(root)
             # An agent may be started in a folder below the one that holds the rules.
             self._files |= {p / IGNORE_FILE: _RuleFile(p.as_posix()) for p in Path(root).parents}

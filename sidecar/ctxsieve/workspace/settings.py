@@ -1,7 +1,7 @@
-"""Settings: the user's own file, then each workspace's `.ctxsieve.toml` over it."""
+"""Settings: the user's own file, then each `.ctxsieve.toml` down to the workspace's over it."""
 
 import tomllib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -95,8 +95,17 @@ def user_file(environ: Mapping[str, str]) -> Path:
 
 def find_root(start: Path) -> Path:
     """The workspace that a command run in `start` belongs to."""
-    folders = (start, *start.parents)
-    return next((f for f in folders if any((f / sign).exists() for sign in ROOT_SIGNS)), start)
+    return _nearest((start, *start.parents), ROOT_SIGNS) or start
+
+
+def project_of(root: Path, home: Path) -> Path:
+    """The repository or workspace that a root is a folder of; else the root itself."""
+    above = [folder for folder in root.parents[:-1] if not home.is_relative_to(folder)]
+    return _nearest((root, *above), (".git",)) or _nearest(above, ROOT_SIGNS) or root
+
+
+def _nearest(folders: Iterable[Path], signs: Sequence[str]) -> Path | None:
+    return next((f for f in folders if any((f / sign).exists() for sign in signs)), None)
 
 
 def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings:
@@ -111,8 +120,16 @@ def privacy_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Secti
 
 
 def _stamped(roots: Sequence[Path], environ: Mapping[str, str]) -> list[tuple[Path, Hashable]]:
-    paths = [user_file(environ), *(root / WORKSPACE_FILE for root in reversed(roots))]
-    return [(path, stamp(path)) for path in paths]
+    own = user_file(environ)
+    shared = ((path, stamp(path)) for path in _workspace_files(*roots))
+    return [(own, stamp(own)), *((path, now) for path, now in shared if now is not None)]
+
+
+@lru_cache(maxsize=16)
+def _workspace_files(*roots: Path) -> list[Path]:
+    """The weakest first. An agent may be started in a folder below the one that has settings."""
+    above = (folder for root in roots for folder in root.resolve().parents)
+    return [folder / WORKSPACE_FILE for folder in dict.fromkeys((*roots, *above))][::-1]
 
 
 @lru_cache(maxsize=16)
