@@ -160,6 +160,7 @@ def test_a_folder_of_a_project_is_as_private_as_the_project(project, is_reposito
     project.root /= "app"
     project.restart()
     assert [text for text in (host, ticket, line) if text in project.redact(text)] == []
+    assert "private file ../docs/plan.md" in project.redact(line)
     assert project.redact("SHOP_NAME=a1").startswith("SHOP_NAME=__SIEVE_")
 
 

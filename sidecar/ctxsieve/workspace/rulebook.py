@@ -49,18 +49,18 @@ class Rulebook:
         self.home = home.resolve().as_posix()
         projects = (project_of(Path(root), Path(self.home)) for root in self.roots.values())
         # A window or agent in one folder of a repository can still read the rest of it.
-        self.tops = list(dict.fromkeys([*self.roots.values(), *map(Path.as_posix, projects)]))
+        self._tops = list(dict.fromkeys([*self.roots.values(), *map(Path.as_posix, projects)]))
         (own_file, own), *workspaces = settings
         self.aliases, self._public = aliases, own.public
         self.names = {IGNORE_FILE, *(OTHER_IGNORE_FILES if own.other_ignore_files else ())}
         self._fixed = [default_rules(own.public, state.resolve().as_posix())]
-        stated = [(top, own_file, own) for top in self.tops]
+        stated = [(top, own_file, own) for top in self._tops]
         stated += [(file.parent.resolve().as_posix(), file, it) for file, it in workspaces]
         for root, file, section in stated:
             rules = [Rule(pattern, str(file)) for pattern in section.paths]
             self._fixed += rule_sets(root, rules, self.home)
         self._files: dict[Path, _RuleFile] = {}
-        for root in self.tops:
+        for root in self._tops:
             self._files[Path(root, IGNORE_FILE)] = _RuleFile(root)
             # An agent may be started in a folder below the one that holds the rules.
             self._files |= {p / IGNORE_FILE: _RuleFile(p.as_posix()) for p in Path(root).parents}
@@ -109,6 +109,5 @@ class Rulebook:
 
     def _assembled(self) -> Paths:
         sets = [rules for file in self._files.values() for rules in file.sets]
-        return Paths(
-            [*sets, *self._fixed[::-1]], self.roots, self.home, real_file, self.aliases.undone
-        )
+        sets += self._fixed[::-1]
+        return Paths(sets, self.roots, self.home, real_file, self.aliases.undone, self._tops)

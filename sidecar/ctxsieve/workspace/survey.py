@@ -84,7 +84,7 @@ class Survey:
         return changed
 
     def _start_over(self) -> None:
-        paths, tops = self.rulebook.paths, self.rulebook.tops
+        paths = self.rulebook.paths
         self._before, self._found = self._before | self._found, {}
         self._close: dict[str, Hashable] = {}  # folders that every request checks
         self._far: dict[str, Hashable] = {}
@@ -93,11 +93,11 @@ class Survey:
         self._used: Counter[tuple[Rule | None, str]] = Counter()
         self._linked: set[str] = set()
         self._named = dict.fromkeys(
-            [*tops, *(anchor for rules in paths.sets for anchor in rules.anchors)]
+            [*paths.tops, *(anchor for rules in paths.sets for anchor in rules.anchors)]
         )
         self._waiting = deque(self._named)
         # Outside the workspace, only a pattern with a glob for a folder needs a search.
-        self._searched = [*tops, *(it for rules in paths.sets for it in rules.deep)]
+        self._searched = [*paths.tops, *(it for rules in paths.sets for it in rules.deep)]
         self._changed = True
 
     def _sweep(self) -> None:

@@ -103,11 +103,13 @@ class Paths:
         home: str,
         real_file: Callable[[str], str | None],
         unaliased: Callable[[str], str] = str,
+        projects: Iterable[str] = (),
     ) -> None:
         """`roots` maps each workspace folder, as given, to its real path. `real_file` follows
-        links, and gives None where there is no file."""
+        links, and gives None where there is no file. `projects` hold the workspace folders."""
         self.sets, self.roots, self.home, self.real_file = sets, roots, home, real_file
         self._unaliased = unaliased
+        self.tops = list(dict.fromkeys([*roots.values(), *projects]))
         self.root = next(iter(roots.values()))
         self._by_base: dict[str, list[RuleSet]] = {}
         for rules in sets:
@@ -131,8 +133,11 @@ class Paths:
 
     def name(self, path: str) -> str:
         """How findings and notices call an absolute path: with nothing of the machine in it."""
-        if any(is_within(path, root) for root in self.roots.values()):
+        if any(is_within(path, top) for top in self.tops):
             return posixpath.relpath(f"/{path}", f"/{self.root}")
+        return self.from_home(path)
+
+    def from_home(self, path: str) -> str:
         return "~" + path[len(self.home) :] if is_within(path, self.home) else path
 
     def rule(self, path: str) -> Rule | None:

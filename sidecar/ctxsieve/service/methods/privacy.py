@@ -121,7 +121,7 @@ def _located(service: Service, paths: Paths, path: str, exact: bool) -> tuple[Pa
         if is_within(path, root):
             inside = path[len(root.rstrip("/")) :]
             return Path(root, IGNORE_FILE), escaped(inside) if inside.strip("/") else "*"
-    name = paths.name(path)
+    name = paths.from_home(path)
     return user_file(service.environ), escaped(name if name[0] == "~" else f"//{name.lstrip('/')}")
 
 
