@@ -13,14 +13,7 @@ if TYPE_CHECKING:
 @click.command("ledger")
 @click.argument("session", required=False)
 @click.argument("sequence", required=False, type=click.IntRange(min=1))
-@click.option(
-    "--limit",
-    metavar="N",
-    type=click.IntRange(min=1),
-    default=100,
-    show_default=True,
-    help="How many of the newest requests.",
-)
+@io.limit_option(100, "requests")
 @io.json_option
 def command(session: str | None, sequence: int | None, limit: int, as_json: bool) -> None:
     """List what left this machine and what was withheld.

@@ -7,6 +7,7 @@ import click
 
 from ctxsieve.cli import io
 from ctxsieve.core.errors import InputError
+from ctxsieve.core.figures import counted
 
 
 @click.command("scan")
@@ -66,7 +67,7 @@ def _show(report: dict[str, Any]) -> None:
     lines += (alert["message"] for alert in report["alerts"])
     count, files = len(report["findings"]), report["files"]
     lines.append(
-        f"Scanned {files:,} file{'s' * (files != 1)}: {len(report['private']):,} private, "
+        f"Scanned {counted(files, 'file')}: {len(report['private']):,} private, "
         f"{count or 'no'} finding{'s' * (count != 1)} in the others."
     )
     if any(hit["hash"] for hit in report["findings"]):

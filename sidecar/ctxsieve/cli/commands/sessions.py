@@ -19,14 +19,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option(
-    "--limit",
-    metavar="N",
-    type=click.IntRange(min=1),
-    default=20,
-    show_default=True,
-    help="How many of the newest sessions.",
-)
+@io.limit_option(20, "sessions")
 @io.json_option
 def list_sessions(limit: int, as_json: bool) -> None:
     """List the most recent sessions."""

@@ -50,6 +50,7 @@ def size_of(lines: list[Line]) -> int:
 
 
 def counted(count: int, noun: str) -> str:
+    """For markers, which are read back and so cannot have the commas of `figures.counted`."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 

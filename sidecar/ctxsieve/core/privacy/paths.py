@@ -103,13 +103,13 @@ class Paths:
         home: str,
         real_file: Callable[[str], str | None],
         unaliased: Callable[[str], str] = str,
-        projects: Iterable[str] = (),
+        tops: Sequence[str] = (),
     ) -> None:
         """`roots` maps each workspace folder, as given, to its real path. `real_file` follows
-        links, and gives None where there is no file. `projects` hold the workspace folders."""
+        links, and gives None where there is no file. `tops` are the roots and their projects."""
         self.sets, self.roots, self.home, self.real_file = sets, roots, home, real_file
         self._unaliased = unaliased
-        self.tops = list(dict.fromkeys([*roots.values(), *projects]))
+        self.tops = tops or list(roots.values())
         self.root = next(iter(roots.values()))
         self._by_base: dict[str, list[RuleSet]] = {}
         for rules in sets:
