@@ -35,10 +35,10 @@ vsix: .venv/ready
 	$(MAKE) -C editor-ext vsix
 
 test-editor: vsix
-	$(MAKE) -C tests/editor
+	$(MAKE) -C tests/real_editors
 
 test-agents: .venv/ready
-	$(MAKE) -C tests/agents
+	$(MAKE) -C tests/real_agents
 
 test-browser: .venv/ready
 	$(BIN)/pytest -q tests/browser

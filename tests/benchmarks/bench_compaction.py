@@ -9,10 +9,10 @@ import sys
 import time
 from pathlib import Path
 
-from ctxsieve.core.actions import action_of, shell_action
-from ctxsieve.core.compaction.seen import Seen
-from ctxsieve.core.compaction.sight import shorten
-from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.actions import action_of, shell_action
+from ctxsieve.compaction.dedup import DedupIndex
+from ctxsieve.compaction.shorten import shorten
+from ctxsieve.transcript import Kind, Message, Part, Role
 
 HANDLE, GOAL = "0123456789", "Fix the timeout in sync_orders (orders.py)"
 MB = 1_000_000
@@ -63,7 +63,7 @@ def timed(text, action, **options):
 
 
 def replay(path):
-    seen, calls = Seen(), {}
+    seen, calls = DedupIndex(), {}
     for index, message in enumerate(json.loads(path.read_bytes())["messages"]):
         parts = [Part(Kind.TEXT, message.get("content") or "")]
         for call in message.get("tool_calls") or ():

@@ -16,8 +16,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from ctxsieve.core.outline import split_lines
 from ctxsieve.lsp.editor.documents import PAUSE_SECONDS
+from ctxsieve.text.outline import split_lines
 from tests.fakes import fake_secret
 from tests.lsp.editing import DIAGNOSTICS, Document, editor, span
 

@@ -19,7 +19,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from ctxsieve.core.privacy.secrets import Detector
+from ctxsieve.privacy.secrets import Detector
 from ctxsieve.service import Service
 
 PASSES = 5

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import tiktoken
 
-from ctxsieve import formats
-from ctxsieve.core.progress import Progress
+from ctxsieve import providers
+from ctxsieve.progress import Progress
 from ctxsieve.service import Service
 from ctxsieve_protocol import session
 from ctxsieve_protocol.base import SessionParams
@@ -64,7 +64,7 @@ def dense_run(alphabet):
 
 def notes_of(messages, every):
     progress = Progress()
-    for index, message in enumerate(formats.parse_messages(FORMAT, messages)):
+    for index, message in enumerate(providers.parse_messages(FORMAT, messages)):
         progress.add(index, message, {})
         if index % every == 0 or index == len(messages) - 1:
             yield progress.note()
@@ -84,7 +84,7 @@ def note_sizes(runs):
     every = [size for run in sizes for size in run]
     print(f"{len(every)} notes of {len(runs)} runs: median {statistics.median(every):.0f} tokens,")
     print(f"  largest {max(every)}")
-    wholes = [count("\n".join(map(text_of, formats.parse_messages(FORMAT, run)))) for run in runs]
+    wholes = [count("\n".join(map(text_of, providers.parse_messages(FORMAT, run)))) for run in runs]
     shares = [run[-1] / whole for run, whole in zip(sizes, wholes, strict=True) if whole >= 100_000]
     if shares:
         print(

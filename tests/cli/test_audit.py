@@ -5,12 +5,12 @@ import pytest
 from click.testing import CliRunner
 from rich.console import Console
 
+from ctxsieve.audit.auditor import audit
+from ctxsieve.audit.sources import from_paths
 from ctxsieve.cli import main
 from ctxsieve.cli.audit.page import render_page
 from ctxsieve.cli.audit.summary import print_summary
 from ctxsieve.service import Service
-from ctxsieve.service.audit import audit
-from ctxsieve.service.audit.sources import from_paths
 from ctxsieve_protocol.audit import AuditReport
 from ctxsieve_protocol.context import BUNDLE, BundleParams
 from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams

@@ -1,7 +1,7 @@
 import json
 
 from tests.inprocess import InProcess
-from tests.service.test_session import BUILD, LOAD, TASK, bundle
+from tests.session.test_session import BUILD, LOAD, TASK, bundle
 from tests.support import on_disk, run_cli
 
 

@@ -13,6 +13,7 @@ from openai.types.chat import ChatCompletionFunctionTool
 from openai.types.responses import FunctionTool
 from pydantic import TypeAdapter
 
+from ctxsieve.actions import Verb, action_of
 from ctxsieve.client import (
     RECALL_TOOL,
     AsyncClient,
@@ -22,8 +23,7 @@ from ctxsieve.client import (
     recall_tool,
 )
 from ctxsieve.client.named import Named
-from ctxsieve.core.actions import Verb, action_of
-from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol import ErrorCode, Method
 from ctxsieve_protocol.base import Model
 from ctxsieve_protocol.session import SEARCH, SearchParams

@@ -12,9 +12,10 @@ import socket
 import sys
 from importlib import import_module
 
+from ctxsieve import methods
 from ctxsieve.cli import main
-from ctxsieve.core.privacy.secrets import Detector
-from ctxsieve.service import Service, methods
+from ctxsieve.privacy.secrets import Detector
+from ctxsieve.service import Service
 
 
 def obey_file_modes():

@@ -6,8 +6,9 @@ import time
 import pytest
 
 from ctxsieve.service import Service
-from ctxsieve.service.sessions import conversations, retention
-from ctxsieve.service.sessions.retention import DAY
+from ctxsieve.session import repository as conversations
+from ctxsieve.session import retention
+from ctxsieve.session.retention import DAY
 from ctxsieve.store import Store
 from ctxsieve_protocol import ErrorCode
 from tests.faults.agent import bundle, handles, on_disk, recall, refusal, step

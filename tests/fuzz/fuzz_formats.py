@@ -7,16 +7,16 @@ from contextlib import suppress
 
 import atheris
 
-with atheris.instrument_imports(include=["ctxsieve.formats"]):
-    from ctxsieve import formats
-    from ctxsieve.formats.logs import message_lines, read_transcripts
+with atheris.instrument_imports(include=["ctxsieve.providers"]):
+    from ctxsieve import providers
+    from ctxsieve.agents.logs import message_lines, read_transcripts
 
-from ctxsieve.core.errors import InputError
-from ctxsieve.core.transcript import Transcript
-from tests.formats.logs.test_formats import CHAT, DOCUMENTS
-from tests.formats.requests import REQUESTS
+from ctxsieve.errors import InputError
+from ctxsieve.transcript import Transcript
+from tests.agents.logs.test_formats import CHAT, DOCUMENTS
 from tests.fuzz.mutation import mutated, torn
 from tests.logs import ClaudeLog, codex_log, jsonl
+from tests.providers.requests import REQUESTS
 
 BODIES = [(format, make("word")) for format, make in REQUESTS.items()]
 WHOLE = [*DOCUMENTS.values(), *(body for _, body in BODIES)]
@@ -31,17 +31,17 @@ def assert_is_text(transcript):
 
 def check_request(format, request):
     before = copy.deepcopy(request)
-    formats.detect_format(request)
-    parsed = formats.parse_request(format, request)
+    providers.detect_format(request)
+    parsed = providers.parse_request(format, request)
     assert_is_text(parsed)
-    rendered = formats.render_request(format, parsed)
+    rendered = providers.render_request(format, parsed)
     assert rendered == before
     # As after redaction: the texts have changed.
     preamble, *messages = (
         message.with_parts(p.with_text(p.text.replace("word", "other")) for p in message.parts)
         for message in (parsed.preamble, *parsed.messages)
     )
-    formats.render_request(format, Transcript(tuple(messages), preamble))
+    providers.render_request(format, Transcript(tuple(messages), preamble))
     assert request == before
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["ctxsieve.core.privacy"]):
-    from ctxsieve.core.privacy.restorer import restore_text
+with atheris.instrument_imports(include=["ctxsieve.privacy"]):
+    from ctxsieve.privacy.restore import restore_text
     from ctxsieve.service import Service
 
-from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.transcript import Kind, Message, Part, Role
 from tests.fakes import KINDS, fake_secret, noise
 
 FOLDER = tempfile.TemporaryDirectory(prefix="ctxsieve-fuzz-")

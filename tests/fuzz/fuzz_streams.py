@@ -11,7 +11,7 @@ with atheris.instrument_imports(include=["ctxsieve.proxy.sse", "ctxsieve.proxy.s
     from ctxsieve.proxy.sse import Parser
     from ctxsieve.proxy.streams import HOLDERS
 
-from ctxsieve.core.errors import SieveError
+from ctxsieve.errors import SieveError
 from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
 from tests.fuzz.mutation import mutated, torn
 

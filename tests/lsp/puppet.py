@@ -9,9 +9,9 @@ import time
 import warnings
 from pathlib import Path
 
+from ctxsieve import errors
+from ctxsieve.cancel import checkpoint
 from ctxsieve.cli import main
-from ctxsieve.core import errors
-from ctxsieve.core.cancel import checkpoint
 from ctxsieve.service import Service
 from ctxsieve_protocol.base import Model
 from ctxsieve_protocol.context import SessionAlert

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from ctxsieve.core.outline import split_lines
 from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
+from ctxsieve.text.outline import split_lines
 
 UNITS = {
     "utf-8": lambda text: len(text.encode(errors="surrogatepass")),

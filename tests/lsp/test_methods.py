@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctxsieve.service.methods import handler
+from ctxsieve.methods import handler
 from ctxsieve_protocol import methods
 from tests.support import sidecar
 

@@ -6,7 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from tests import fakes
 from tests.inprocess import InProcess
-from tests.service.test_session import BUILD, LOAD, LOG, TASK, bundle
+from tests.session.test_session import BUILD, LOAD, LOG, TASK, bundle
 from tests.support import CTXSIEVE
 
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from ctxsieve.core.transcript import Kind, Message, Part, Role
+from ctxsieve.privacy.replies import restore_call
 from ctxsieve.service import Service
-from ctxsieve.service.privacy.replies import restore_call
+from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve_protocol.privacy import REGISTER, RegisterParams
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ctxsieve.core.errors import SieveError
+from ctxsieve.errors import SieveError
 from ctxsieve_protocol import methods
 from tests.fakes import fake_secret
 from tests.support import run_cli, sidecar

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctxsieve.core.privacy import seeds
-from ctxsieve.core.privacy.restorer import restore_text
-from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.workspace import survey
+from ctxsieve.privacy.index import prefilter as seeds
+from ctxsieve.privacy.index import survey
+from ctxsieve.privacy.restore import restore_text
+from ctxsieve.transcript import Kind, Part
 from tests.fakes import fake_secret, noise
 
 LAUNCH = "The Kestrel launch moves to the ninth of March, ahead of the merger."

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.core.errors import ConfigError
-from ctxsieve.core.privacy.paths import Paths, Rule, RuleSet, literal_pattern
+from ctxsieve.errors import ConfigError
+from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, literal_pattern
 from ctxsieve.workspace.settings import project_of
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
 
 def paths_for(*patterns, root="/w"):
-    rules = RuleSet(root, [(pattern, Rule(pattern)) for pattern in patterns])
+    rules = RuleSet(root, [(pattern, PathPattern(pattern)) for pattern in patterns])
     return Paths([rules], {root: root}, "/home/me", lambda path: path)
 
 
@@ -46,7 +46,7 @@ def test_sources_add_up(project):
 
 def test_a_decision_names_its_rule(project):
     file = project.write("app/.ctxsieveignore", "# plans\n\n/plans/\n")
-    assert project.redactor.paths.rule("app/plans/q3.md") == Rule("/plans/", str(file), 3)
+    assert project.redactor.paths.rule("app/plans/q3.md") == PathPattern("/plans/", str(file), 3)
     assert not project.is_private("plans/q3.md")
 
 

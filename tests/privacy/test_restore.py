@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctxsieve.core.markers import marker
-from ctxsieve.core.privacy.placeholders import placeholder
-from ctxsieve.core.transcript import Part
-from ctxsieve.service.privacy.replies import restore_call
+from ctxsieve.privacy.placeholders import placeholder
+from ctxsieve.privacy.replies import restore_call
+from ctxsieve.text.markers import marker
+from ctxsieve.transcript import Part
 from ctxsieve_protocol.privacy import RESTORE_REPLY, ReplyParams
 from tests.fakes import fake_secret
 

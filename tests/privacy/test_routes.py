@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from ctxsieve.workspace import survey
+from ctxsieve.privacy.index import survey
 from ctxsieve_protocol.context import BUNDLE, BundleParams
 from tests.fakes import fake_secret, noise
 

@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 import pytest
 
-from ctxsieve.core.privacy.aliases import Aliases
-from ctxsieve.core.privacy.placeholders import Vault, splice
-from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.privacy.aliases import Aliases
+from ctxsieve.privacy.placeholders import Vault, splice
+from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol.privacy import ALLOW, AllowParams
 from tests.fakes import fake_secret
 

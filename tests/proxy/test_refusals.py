@@ -5,10 +5,10 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.core.markers import marker
-from ctxsieve.core.transcript import Kind, Part
 from ctxsieve.proxy.refusals import as_the_model_wrote, stand_in
 from ctxsieve.proxy.sse import Parser, frame
+from ctxsieve.text.markers import marker
+from ctxsieve.transcript import Kind, Part
 
 CUT = marker("cut 40 lines", "0123456789")
 

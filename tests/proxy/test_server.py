@@ -15,12 +15,12 @@ from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 from yarl import URL
 
-from ctxsieve.core.markers import marker
 from ctxsieve.proxy import bodies, relay
 from ctxsieve.proxy.routes import Upstream, openai_upstream, route_of
 from ctxsieve.proxy.scripted import CACHED_TOKENS, Turn, streamed_reply, whole_reply
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.streams import HOLDERS
+from ctxsieve.text.markers import marker
 from tests.fakes import fake_secret
 from tests.proxy.strict import traffic
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.core.errors import InputError, LimitError
+from ctxsieve.errors import InputError, LimitError
 from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
 from ctxsieve.proxy.sse import Parser, frame
 from ctxsieve.proxy.streams import HOLDERS

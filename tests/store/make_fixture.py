@@ -4,11 +4,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from ctxsieve.core.transcript import Kind, Part
+from ctxsieve.privacy.replies import restore_call
 from ctxsieve.service import Service
-from ctxsieve.service.privacy.replies import restore_call
-from ctxsieve.service.sessions import retention
+from ctxsieve.session import retention
 from ctxsieve.store import FORMAT_VERSION
+from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol import methods
 from tests.runs import handles_in, log, read, shell, source, user
 from tests.store.dump import prepare, variables

@@ -9,7 +9,7 @@ import click
 from ctxsieve import __version__
 from ctxsieve.cli.io import printable
 from ctxsieve.cli.tuning import tune_memory
-from ctxsieve.core.errors import SieveError
+from ctxsieve.errors import SieveError
 
 _SECTIONS = {
     "Filter an agent": ("run", "proxy", "exec"),

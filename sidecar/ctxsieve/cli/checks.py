@@ -11,7 +11,7 @@ from typing import Literal
 
 from ctxsieve import __version__
 from ctxsieve.client import Client, SidecarError
-from ctxsieve.core.errors import SieveError
+from ctxsieve.errors import SieveError
 from ctxsieve.service import Service
 from ctxsieve.store import FORMAT_VERSION
 from ctxsieve.workspace.settings import WORKSPACE_FILE, user_file

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ctxsieve.core.encoding import decode
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
+from ctxsieve.text.encoding import decode
 
 if TYPE_CHECKING:
     from rich.console import Console

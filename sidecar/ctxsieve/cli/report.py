@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 
 from ctxsieve.cli import io
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.transcript import Kind, Transcript
+from ctxsieve.cost.prices import dollars
+from ctxsieve.transcript import Kind, Transcript
 from ctxsieve_protocol.context import Report
 from ctxsieve_protocol.ledger import LedgerEntry
 from ctxsieve_protocol.privacy import Finding

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from ctxsieve import formats
-from ctxsieve.core import jsontext
-from ctxsieve.core.encoding import decode
-from ctxsieve.core.errors import InputError
-from ctxsieve.core.transcript import Transcript
-from ctxsieve.formats.logs import Log, read_log, read_transcripts
-from ctxsieve.formats.logs.plain import Plain
+from ctxsieve import providers
+from ctxsieve.agents.logs import Log, read_log, read_transcripts
+from ctxsieve.agents.logs.plain import Plain
+from ctxsieve.errors import InputError
+from ctxsieve.text import jsontext
+from ctxsieve.text.encoding import decode
+from ctxsieve.transcript import Transcript
 
 
 def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
@@ -25,15 +25,17 @@ def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
     main = read_transcripts(data)[-1]
     preamble, *messages = (replace(m, wire=None) for m in (main.preamble, *main.messages))
     format = format or "openai-chat"
-    return format, formats.render_request(format, Transcript(tuple(messages), preamble, main.model))
+    return format, providers.render_request(
+        format, Transcript(tuple(messages), preamble, main.model)
+    )
 
 
 def _as_it_is(text: str, format: str | None) -> tuple[str, dict[str, Any]]:
     document = _parse(text)
     if isinstance(document, dict) and "role" not in document:
-        return format or formats.detect_format(document), document
+        return format or providers.detect_format(document), document
     items = document if isinstance(document, list) else [document]
-    format = format or formats.detect_format({"messages": items})
+    format = format or providers.detect_format({"messages": items})
     return format, {"input" if format == "openai-responses" else "messages": items}
 
 

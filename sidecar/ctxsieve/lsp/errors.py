@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pygls.exceptions import JsonRpcException
 
-from ctxsieve.core import errors
+from ctxsieve import errors
 from ctxsieve_protocol import ErrorCode
 
 _CODES = {

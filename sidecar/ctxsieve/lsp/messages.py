@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ctxsieve.core import jsontext
+from ctxsieve.text import jsontext
 from ctxsieve_protocol import ErrorCode
 from ctxsieve_protocol.framing import Refusal, edges
 

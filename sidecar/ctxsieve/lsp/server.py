@@ -11,12 +11,12 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from ctxsieve import __version__
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 from ctxsieve.lsp.dispatch import Dispatcher
 from ctxsieve.lsp.errors import describe, invalid_params
 from ctxsieve.lsp.work import Order, Work
 from ctxsieve.service import Service
-from ctxsieve.service.sessions import retention
+from ctxsieve.session import retention
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
 from ctxsieve_protocol.privacy import REGISTER, UNREGISTER

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from threading import Event
 from typing import Any, TypeVar
 
-from ctxsieve.core.cancel import cancellable, checkpoint
+from ctxsieve.cancel import cancellable, checkpoint
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from ctxsieve import __version__
-from ctxsieve.core.errors import SieveError
+from ctxsieve.errors import SieveError
 from ctxsieve.mcp.tools import TOOLS
 from ctxsieve.service import Service
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
+from ctxsieve.memory.entries import describe
 from ctxsieve.service import Service
-from ctxsieve.service.memory.entries import describe
 from ctxsieve_protocol import memory, session
 from ctxsieve_protocol.base import SessionParams
 from ctxsieve_protocol.context import RECALL, RecallParams

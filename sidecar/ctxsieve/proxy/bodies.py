@@ -6,9 +6,9 @@ import zlib
 
 import zstandard
 
-from ctxsieve.core import jsontext
-from ctxsieve.core.errors import InputError, LimitError
-from ctxsieve.formats.wire import Json
+from ctxsieve.errors import InputError, LimitError
+from ctxsieve.providers.wire import Json
+from ctxsieve.text import jsontext
 
 MAX_BODY_BYTES = 128 * 2**20  # well above the providers' own limits, since bodies shrink here
 

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ctxsieve.core import jsontext
-from ctxsieve.core.errors import InputError, SieveError
-from ctxsieve.core.figures import counted
-from ctxsieve.formats.wire import Json
+from ctxsieve.errors import InputError, SieveError
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.running import redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
 from ctxsieve.proxy.sessions import offers_recall, tool_names
 from ctxsieve.service import Service
+from ctxsieve.text import jsontext
+from ctxsieve.text.figures import counted
 
 TIMEOUT_SECONDS = 120
 _ARGUMENTS = {

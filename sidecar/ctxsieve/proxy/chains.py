@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 
 MAX_BYTES = 64 * 2**20  # over all chains; the newest is kept whatever its size
 

@@ -1,6 +1,6 @@
 """Anthropic's own clearing of old tool results, which leaves signed reasoning valid."""
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.headers import Headers
 
 _BETA = "context-management-2025-06-27"

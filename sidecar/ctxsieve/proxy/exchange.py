@@ -2,32 +2,34 @@
 
 from dataclasses import asdict, replace
 
-from ctxsieve.core import jsontext
-from ctxsieve.core.errors import InputError
-from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.formats.logs.fields import anthropic_usage, openai_usage
-from ctxsieve.formats.replies import map_calls
-from ctxsieve.formats.wire import Json
+from ctxsieve.agents.logs.fields import anthropic_usage, openai_usage
+from ctxsieve.errors import InputError
+from ctxsieve.pipeline import preview
+from ctxsieve.privacy.replies import restore_call
+from ctxsieve.providers.replies import map_calls
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy import refusals
 from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains, continued, conversation_id, input_items
 from ctxsieve.proxy.clearing import with_clearing
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import Headers, redacted_headers, redacted_target, without_checkouts
+from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.routes import Route
 from ctxsieve.proxy.sessions import offers_recall, session_name
-from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
-from ctxsieve.service.bundling.bundle import preview
-from ctxsieve.service.privacy.replies import restore_call
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol.base import Format
 from ctxsieve_protocol.context import BUNDLE, BundleParams, History
 from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
 
 
 class Exchange:
-    def __init__(self, service: Service, chains: Chains, tally: Tally, route: Route) -> None:
-        self._service, self._chains, self._tally = service, chains, tally
+    def __init__(
+        self, service: Service, chains: Chains, metrics: ProxyMetrics, route: Route
+    ) -> None:
+        self._service, self._chains, self._metrics = service, chains, metrics
         self.route = route
         self.headers: Headers = []  # these three are ready to send once `prepare` returns
         self.target = ""
@@ -107,9 +109,9 @@ class Exchange:
         try:
             usage = Usage(**asdict(read(reply["usage"]))) if reply else Usage()
             params = UsageParams(session=self._session, sequence=self._sequence, usage=usage)
-            self._tally.add_alerts(self._service.call(RECORD_USAGE, params).alerts)
+            self._metrics.add_alerts(self._service.call(RECORD_USAGE, params).alerts)
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
-            self._tally.tell(f"a request's usage was not recorded: {reason(error)}")
+            self._metrics.tell(f"a request's usage was not recorded: {reason(error)}")
 
     def _runnable(self, reply: Json) -> Json:
         return map_calls(str(self.route.format), reply, self._runnable_call)
@@ -120,7 +122,7 @@ class Exchange:
             self._restored[call] = restored.call.text
             if restored.refusal is not None:
                 self._restored[call] = refusals.stand_in(call, restored.refusal)
-                self._tally.add_stopped_call(call.tool, restored.refusal)
+                self._metrics.add_stopped_call(call.tool, restored.refusal)
         return call.with_text(self._restored[call])
 
     def _bundle(
@@ -128,7 +130,7 @@ class Exchange:
     ) -> tuple[Json, bool]:
         result = self._service.call(BUNDLE, _params(format, session, body, history))
         self._session, self._sequence = session, result.report.sequence
-        self._tally.add_request(session, result.report)
+        self._metrics.add_request(session, result.report)
         return result.request, result.report.rewritten
 
     def _bundle_chain(self, session: str, body: Json, size: int) -> Json:

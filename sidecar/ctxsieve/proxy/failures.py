@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from ctxsieve.core.errors import SieveError
-from ctxsieve.formats.wire import Json
+from ctxsieve.errors import SieveError
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.sse import frame
 from ctxsieve_protocol.base import Format
 

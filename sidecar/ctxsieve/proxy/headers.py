@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote, unquote_plus
 
-from ctxsieve.core import jsontext
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
+from ctxsieve.text import jsontext
 
 Headers = list[tuple[str, str]]
 Redact = Callable[[str], str]

@@ -10,10 +10,10 @@ import json
 import re
 from dataclasses import replace
 
-from ctxsieve import formats
-from ctxsieve.core import jsontext
-from ctxsieve.core.transcript import Kind, Part
-from ctxsieve.formats.wire import Json
+from ctxsieve import providers
+from ctxsieve.providers.wire import Json
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol.base import Format
 
 SIGN = "ctxsieve-refused:"
@@ -49,9 +49,9 @@ def as_the_model_wrote(format: Format, request: Json) -> Json:
             return part.with_text(reason)
         return part
 
-    transcript = formats.parse_request(format, request)
+    transcript = providers.parse_request(format, request)
     messages = tuple(m.with_parts(map(undone, m.parts)) for m in transcript.messages)
-    return formats.render_request(format, replace(transcript, messages=messages))
+    return providers.render_request(format, replace(transcript, messages=messages))
 
 
 def _carried(call: Part) -> tuple[str, str] | None:

@@ -8,13 +8,13 @@ from time import monotonic
 import aiohttp
 from aiohttp import web
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_event, reason
 from ctxsieve.proxy.headers import end_to_end
 from ctxsieve.proxy.sse import Parser
 from ctxsieve.proxy.streams import HOLDERS
-from ctxsieve.proxy.streams.holder import Holder
+from ctxsieve.proxy.streams.buffer import ToolCallBuffer
 from ctxsieve_protocol.base import Format
 
 KEEP_ALIVE_SECONDS = 1.0
@@ -66,7 +66,7 @@ class Relay:
             await asyncio.shield(self._finish(holder.reply))
         return response
 
-    async def _outputs(self, holder: Holder, start: bytes) -> AsyncIterator[bytes]:
+    async def _outputs(self, holder: ToolCallBuffer, start: bytes) -> AsyncIterator[bytes]:
         parser, written, chunk = Parser(), monotonic(), None
         while chunk != b"":
             chunk = start or await self._read(KEEP_ALIVE_SECONDS if holder.holding else None)

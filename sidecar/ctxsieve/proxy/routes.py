@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 from ctxsieve_protocol.base import Format
 
 ANTHROPIC_API = "https://api.anthropic.com"

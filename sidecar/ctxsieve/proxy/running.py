@@ -7,20 +7,22 @@ from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ctxsieve.core.errors import NotFoundError
-from ctxsieve.proxy.agents import prepare
-from ctxsieve.proxy.agents.launch import Context, Launch
+from ctxsieve.agents import prepare
+from ctxsieve.agents.launch import Context, Launch
+from ctxsieve.errors import NotFoundError
+from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.process import on_signals, supervise
 from ctxsieve.proxy.routes import Upstream
 from ctxsieve.proxy.server import Proxy
-from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
-from ctxsieve.service.sessions import retention
+from ctxsieve.session import retention
 
 Tell = Callable[[str], None]
 
 
-async def serve(service: Service, upstream: Upstream, port: int, ready: Tell, tell: Tell) -> Tally:
+async def serve(
+    service: Service, upstream: Upstream, port: int, ready: Tell, tell: Tell
+) -> ProxyMetrics:
     """Until it is interrupted."""
     retention.collect_daily(service)
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
@@ -30,24 +32,24 @@ async def serve(service: Service, upstream: Upstream, port: int, ready: Tell, te
             await proxy.warm
             ready(address)
             await stopped.wait()
-    return proxy.tally
+    return proxy.metrics
 
 
 async def run(
     service: Service, command: list[str], upstream: str | None, announce: Tell, tell: Tell
-) -> tuple[int, Tally]:
+) -> tuple[int, ProxyMetrics]:
     """Gives the agent's exit code, as `supervise` does."""
     retention.collect_daily(service)
-    async with redirected(service, command, Path.cwd(), upstream, tell) as (launch, tally):
+    async with redirected(service, command, Path.cwd(), upstream, tell) as (launch, metrics):
         for note in launch.notes:
             announce(note)
-        return await supervise(launch.command, launch.environ), tally
+        return await supervise(launch.command, launch.environ), metrics
 
 
 @asynccontextmanager
 async def redirected(
     service: Service, command: list[str], folder: Path, upstream: str | None, tell: Tell
-) -> AsyncIterator[tuple[Launch, Tally]]:
+) -> AsyncIterator[tuple[Launch, ProxyMetrics]]:
     """A proxy, and how to start `command` so that it goes through it."""
     program = shutil.which(command[0], path=service.environ.get("PATH"))
     if program is None:
@@ -71,4 +73,4 @@ async def redirected(
             launch = await asyncio.to_thread(
                 prepare, [str(Path(program).absolute()), *command[1:]], context
             )
-            yield launch, proxy.tally
+            yield launch, proxy.metrics

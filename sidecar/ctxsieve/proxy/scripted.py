@@ -7,10 +7,10 @@ from itertools import count
 
 from aiohttp import web
 
-from ctxsieve.core import jsontext
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.routes import route_of
 from ctxsieve.proxy.sse import frame
+from ctxsieve.text import jsontext
 from ctxsieve_protocol.base import Format
 
 INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 200, 1000, 50  # the usage that each reply reports

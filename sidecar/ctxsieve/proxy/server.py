@@ -14,17 +14,17 @@ import aiohttp
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from ctxsieve.core.errors import InputError, LimitError
+from ctxsieve.errors import InputError, LimitError
+from ctxsieve.methods import handler
 from ctxsieve.proxy.bodies import check_size
 from ctxsieve.proxy.chains import Chains
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_response, reason
+from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.provider import ProviderClient
 from ctxsieve.proxy.relay import Relay
 from ctxsieve.proxy.routes import Route, Upstream, is_loopback, route_of
-from ctxsieve.proxy.tally import Tally
 from ctxsieve.service import Service
-from ctxsieve.service.methods import handler
 from ctxsieve_protocol.base import Format
 from ctxsieve_protocol.context import BUNDLE
 from ctxsieve_protocol.ledger import RECORD_USAGE
@@ -38,7 +38,7 @@ class Proxy:
 
     def __init__(self, service: Service, tell: Callable[[str], None]) -> None:
         service.guard.redactor()  # broken rules show now, and the first request need not wait
-        self.tally = Tally(service, tell)
+        self.metrics = ProxyMetrics(service, tell)
         self._service = service
         self._chains = Chains()
         self._client = ProviderClient(service.environ)
@@ -84,7 +84,7 @@ class Proxy:
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return error_response(format, 426, "use HTTP")  # the status that makes Codex fall back
         if request.method == "GET" and request.path == "/metrics":
-            metrics = await asyncio.to_thread(self.tally.metrics)
+            metrics = await asyncio.to_thread(self.metrics.metrics)
             return web.Response(body=metrics, headers={"Content-Type": CONTENT_TYPE_LATEST})
         if route is None:
             return self._refuse(
@@ -107,7 +107,7 @@ class Proxy:
         async for chunk in request.content.iter_any():
             data += chunk
             check_size(len(data))
-        exchange = Exchange(self._service, self._chains, self.tally, route)
+        exchange = Exchange(self._service, self._chains, self.metrics, route)
         headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
         prepare = partial(exchange.prepare, headers, target, bytes(data))
         await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
@@ -128,7 +128,7 @@ class Proxy:
         except aiohttp.ClientError as error:
             await asyncio.to_thread(exchange.finish, None)
             message = f"no answer from {upstream.host} ({type(error).__name__})"
-            self.tally.tell(message)
+            self.metrics.tell(message)
             return error_response(format, 502, message)
         async with answer:
             if "Location" in answer.headers and 300 <= answer.status < 400:
@@ -140,8 +140,8 @@ class Proxy:
             return await Relay(request, exchange, answer).run()
 
     def _refuse(self, format: Format | None, status: int, message: str) -> web.Response:
-        self.tally.refused_requests += 1
-        self.tally.tell(f"refused a request: {message}")
+        self.metrics.refused_requests += 1
+        self.metrics.tell(f"refused a request: {message}")
         return error_response(format, status, message)
 
 

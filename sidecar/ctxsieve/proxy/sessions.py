@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 
 # For each agent, the headers that together name a conversation. A side agent adds or changes one.
 _IDS = (

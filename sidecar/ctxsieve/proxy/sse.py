@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ctxsieve.core import jsontext
-from ctxsieve.core.errors import LimitError
-from ctxsieve.formats.wire import Json
+from ctxsieve.errors import LimitError
+from ctxsieve.providers.wire import Json
+from ctxsieve.text import jsontext
 
 MAX_HELD_BYTES = 64 * 2**20
 _BLANK_LINE = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from ctxsieve.core.cost import dollars
-from ctxsieve.proxy.tally import Tally
+from ctxsieve.cost.prices import dollars
+from ctxsieve.proxy.metrics import ProxyMetrics
 
 
-def summary(tally: Tally) -> list[str]:
+def summary(metrics: ProxyMetrics) -> list[str]:
     """Empty when no request came through."""
-    totals = tally.totals()
+    totals = metrics.totals()
     if not totals.requests:
         return []
     spent = f"{dollars(totals.spent, totals.estimated)} for {_many(totals.requests, 'request')}"
@@ -17,10 +17,10 @@ def summary(tally: Tally) -> list[str]:
     elif totals.unpriced:
         spent += f" ({totals.unpriced} unpriced)"
     sent = f"sent ~{totals.tokens_after:,} of ~{totals.tokens_before:,} input tokens"
-    kinds = Counter(tally.withheld.values()).most_common()
+    kinds = Counter(metrics.withheld.values()).most_common()
     withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"
-    if tally.stopped_calls:
-        withheld += f"; stopped {_many(tally.stopped_calls, 'tool call')}"
+    if metrics.stopped_calls:
+        withheld += f"; stopped {_many(metrics.stopped_calls, 'tool call')}"
     return [
         f"spent     {spent}",
         f"saved net {dollars(totals.saved, estimated=True)}; {sent}",

@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ctxsieve.core.encoding import to_bytes
-from ctxsieve.core.errors import StoreError
+from ctxsieve.errors import StoreError
 from ctxsieve.store import checksum
 from ctxsieve.store.cache import LAST, PATIENCE, Cache, is_damage
 from ctxsieve.store.folder import FORMAT_VERSION, Folder
+from ctxsieve.text.encoding import to_bytes
 
 __all__ = ["FORMAT_VERSION", "SetAsideError", "Store"]
 

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from ctxsieve.core import jsontext
+from ctxsieve.text import jsontext
 
 
 def pack(key: str, value: Any) -> bytes:

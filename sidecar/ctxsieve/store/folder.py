@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ctxsieve.core.errors import StoreError
+from ctxsieve.errors import StoreError
 from ctxsieve.store import checksum
 from ctxsieve.store.cache import PATIENCE, Cache, is_damage, readable_rows
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ctxsieve.core.encoding import decode, encoding_of
-from ctxsieve.core.privacy.holdings import PrivateFile
-from ctxsieve.core.privacy.paths import Paths
-from ctxsieve.core.privacy.rarity import is_stock
-from ctxsieve.core.privacy.secrets import looks_secret
-from ctxsieve.core.privacy.variables import definitions, is_env_file
-from ctxsieve.workspace.rules import EXAMPLES
+from ctxsieve.privacy.index.private_files import PrivateFile
+from ctxsieve.privacy.rarity import is_stock
+from ctxsieve.privacy.rules.paths import Paths
+from ctxsieve.privacy.rules.sources import EXAMPLES
+from ctxsieve.privacy.secrets import looks_secret
+from ctxsieve.privacy.variables import definitions, is_env_file
+from ctxsieve.text.encoding import decode, encoding_of
 
 MOST_TEXT = 1 << 20  # bytes of one private file that are indexed
 _MOST_MEDIA = 32 << 20  # no provider takes a larger image or document

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ctxsieve.core.errors import ConfigError
+from ctxsieve.errors import ConfigError
 from ctxsieve.workspace.stamps import read_config, stamp
 
 WORKSPACE_FILE = ".ctxsieve.toml"

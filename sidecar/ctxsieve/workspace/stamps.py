@@ -6,8 +6,8 @@ import time
 from collections.abc import Hashable
 from pathlib import Path
 
-from ctxsieve.core.encoding import decode
-from ctxsieve.core.errors import ConfigError
+from ctxsieve.errors import ConfigError
+from ctxsieve.text.encoding import decode
 
 _SECOND = 1_000_000_000
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from math import ceil, floor, log10
 
+from ctxsieve.audit.analysis import Point
+from ctxsieve.audit.pieces import Category
 from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.audit.markup import Content, Markup, tag
-from ctxsieve.core.audit.pieces import Category
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.figures import brief
-from ctxsieve.service.audit.analysis import Point
+from ctxsieve.cost.prices import dollars
+from ctxsieve.text.figures import brief
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM = 520, 230, 52, 10, 510, 206
 _MOST_POINTS = 250

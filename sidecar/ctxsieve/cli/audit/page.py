@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from ctxsieve.audit.auditor import Audit
+from ctxsieve.audit.pieces import Category
 from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.audit.charts import context_chart, cost_chart, legend
 from ctxsieve.cli.audit.markup import Content, Markup, table, tag
 from ctxsieve.cli.io import moment
-from ctxsieve.core.audit.pieces import Category
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.figures import brief, counted
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH
-from ctxsieve.service.audit import Audit
+from ctxsieve.cost.prices import dollars
+from ctxsieve.privacy.placeholders import LOCAL_PATH
+from ctxsieve.text.figures import brief, counted
 from ctxsieve_protocol.audit import Analysis, AuditReport, Expense, Location, Portion, Spend
 
 _HEAD = Markup(

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
-from ctxsieve.core.audit.pieces import HARNESS
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.figures import brief, counted
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE
+from ctxsieve.audit.pieces import HARNESS
+from ctxsieve.cost.prices import dollars
+from ctxsieve.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE
+from ctxsieve.text.figures import brief, counted
 from ctxsieve_protocol.audit import AuditReport, Leak, Location, Portion, Saving, Sieved, TaskGroup
 
 NAMES = {

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
+from ctxsieve.audit.pieces import HARNESS
 from ctxsieve.cli.audit import phrases as say
 from ctxsieve.cli.io import moment, printable
-from ctxsieve.core.audit.pieces import HARNESS
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.figures import brief, counted
+from ctxsieve.cost.prices import dollars
+from ctxsieve.text.figures import brief, counted
 from ctxsieve_protocol.audit import Analysis, AuditReport, Location, NamedSpend, Portion, Spend
 
 _HEADING, _BAR, _WIDE = 10, 10, 100  # columns

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
+    from ctxsieve.audit.auditor import Progress
+    from ctxsieve.audit.sources import Source
     from ctxsieve.service import Service
-    from ctxsieve.service.audit import Progress
-    from ctxsieve.service.audit.sources import Source
     from ctxsieve_protocol.context import History
 
 
@@ -36,10 +36,10 @@ def command(
     Without a PATH, it finds this workspace's Claude Code, Codex and OpenCode logs. A PATH is a log,
     a request body, a message list or a folder of them; `-` is stdin. Nothing is sent or stored.
     """
+    from ctxsieve.audit.auditor import ANALYSED_CHARACTERS, audit
+    from ctxsieve.audit.sources import LOG_SUFFIXES
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary
-    from ctxsieve.service.audit import ANALYSED_CHARACTERS, audit
-    from ctxsieve.service.audit.sources import LOG_SUFFIXES
 
     if page and any(Path(page).resolve() == Path(path).resolve() for path in paths):
         raise InputError("--html names the page to write, but that file is one of the logs")
@@ -62,8 +62,8 @@ def command(
 
 
 def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[Source]":
-    from ctxsieve.service.audit.discovery import discover, own_ledger
-    from ctxsieve.service.audit.sources import from_bytes, from_paths
+    from ctxsieve.audit.discovery import discover, own_ledger
+    from ctxsieve.audit.sources import from_bytes, from_paths
 
     sources = from_paths(Path(path).expanduser() for path in paths if path != "-")
     if "-" in paths:

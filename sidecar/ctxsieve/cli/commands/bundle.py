@@ -38,7 +38,7 @@ def command(
     FILE, or stdin, is a provider's request body, a list of messages, or an agent's log.
     The exit status is 1 when the budget cannot be met.
     """
-    from ctxsieve import formats
+    from ctxsieve import providers
     from ctxsieve.cli import report
     from ctxsieve.cli.transcripts import read_request
     from ctxsieve_protocol.context import BUNDLE, BundleParams
@@ -53,7 +53,7 @@ def command(
     else:
         console = io.console()
         if show:
-            report.print_transcript(console, formats.parse_request(format, result.request))
+            report.print_transcript(console, providers.parse_request(format, result.request))
         report.print_report(console, result.report)
         if not show:
             console.print("\n--show prints the messages, --json the request.", style="dim")

@@ -1,7 +1,7 @@
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.cost import dollars
+from ctxsieve.cost.prices import dollars
 
 
 @click.command("count")

@@ -12,8 +12,8 @@ from typing import NoReturn
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.encoding import decode
-from ctxsieve.core.markers import marker
+from ctxsieve.text.encoding import decode
+from ctxsieve.text.markers import marker
 
 _KEPT_BYTES = 16_000_000  # from each end of the output
 _LINGER = 0.5  # seconds to wait for a background process that still holds the output open

@@ -3,7 +3,7 @@ import math
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.figures import counted
+from ctxsieve.text.figures import counted
 
 
 @click.command("gc")
@@ -16,7 +16,7 @@ from ctxsieve.core.figures import counted
 @io.json_option
 def command(days: float | None, as_json: bool) -> None:
     """Remove idle sessions from disk, in every workspace."""
-    from ctxsieve.service.sessions import retention
+    from ctxsieve.session import retention
 
     if days is not None and math.isnan(days):
         raise click.BadParameter("not a number", param_hint="--days")

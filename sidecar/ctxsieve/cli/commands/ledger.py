@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.cost import dollars
+from ctxsieve.cost.prices import dollars
 
 if TYPE_CHECKING:
     from ctxsieve_protocol.ledger import LedgerEntry

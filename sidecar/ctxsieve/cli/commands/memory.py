@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.errors import NotFoundError
+from ctxsieve.errors import NotFoundError
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service
@@ -23,7 +23,7 @@ def command() -> None:
 @io.json_option
 def list_entries(query: tuple[str, ...], as_json: bool) -> None:
     """Show all entries, or those that bear on QUERY."""
-    from ctxsieve.service.memory.entries import describe
+    from ctxsieve.memory.entries import describe
     from ctxsieve_protocol.memory import LIST_MEMORY, ListMemoryParams
 
     result = io.open_service().call(LIST_MEMORY, ListMemoryParams(query=" ".join(query) or None))
@@ -78,7 +78,7 @@ def delete(name: str) -> None:
 
 
 def _save(service: "Service", as_json: bool, **fields: Any) -> None:
-    from ctxsieve.service.memory.entries import describe
+    from ctxsieve.memory.entries import describe
     from ctxsieve_protocol.memory import PUT_MEMORY, PutMemoryParams
 
     entry = service.call(PUT_MEMORY, PutMemoryParams(**fields))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
     from ctxsieve.service import Service

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.errors import InputError
-from ctxsieve.core.figures import counted
+from ctxsieve.errors import InputError
+from ctxsieve.text.figures import counted
 
 
 @click.command("scan")
@@ -21,7 +21,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     """
     from rich.progress import track
 
-    from ctxsieve.service.privacy.scan import Scanned, find_hits, scan_file, settled_redactor
+    from ctxsieve.privacy.scan import Scanned, find_hits, scan_file, settled_redactor
     from ctxsieve.workspace.files import walk
 
     service = io.open_service()

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ctxsieve.cli import io
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.errors import NotFoundError
-from ctxsieve.core.figures import counted
+from ctxsieve.cost.prices import dollars
+from ctxsieve.errors import NotFoundError
+from ctxsieve.text.figures import counted
 
 if TYPE_CHECKING:
     from ctxsieve_protocol.session import SessionInfo
@@ -48,7 +48,7 @@ def show(name: str | None, as_json: bool) -> None:
 
     Without SESSION, the most recent one's.
     """
-    from ctxsieve.service.methods.session import info as info_on
+    from ctxsieve.methods.session import info as info_on
     from ctxsieve_protocol.base import SessionParams
     from ctxsieve_protocol.session import STATUS
 
@@ -71,7 +71,7 @@ def show(name: str | None, as_json: bool) -> None:
 @click.argument("names", metavar="SESSION...", nargs=-1, required=True)
 def forget(names: tuple[str, ...]) -> None:
     """Remove sessions from disk: messages, handles, notes and ledger."""
-    from ctxsieve.service.sessions import retention
+    from ctxsieve.session import retention
 
     service = io.open_service()
     for session in {s.keys: s for s in map(service.reader.find, names)}.values():

@@ -8,12 +8,12 @@ from typing import Any
 
 from lsprotocol import types
 
-from ctxsieve.core.privacy.paths import Rule
-from ctxsieve.core.privacy.placeholders import VARIABLE
 from ctxsieve.lsp.editor.diagnostics import Note
 from ctxsieve.lsp.editor.documents import Reading, path_of
 from ctxsieve.lsp.editor.snapshot import Snapshot
-from ctxsieve.workspace.rules import IGNORE_FILE
+from ctxsieve.privacy.placeholders import VARIABLE
+from ctxsieve.privacy.rules.paths import PathPattern
+from ctxsieve.privacy.rules.sources import IGNORE_FILE
 from ctxsieve.workspace.settings import WORKSPACE_FILE
 from ctxsieve_protocol import Method
 from ctxsieve_protocol.privacy import ALLOW, REGISTER, UNREGISTER, Rules, VariableRule
@@ -53,7 +53,7 @@ def _on_findings(here: list[Note], rules: Rules) -> Iterator[types.CodeAction]:
 
 
 def _on_file(
-    path: Path | None, roots: Sequence[Path], rule: Rule | None, here: list[Note]
+    path: Path | None, roots: Sequence[Path], rule: PathPattern | None, here: list[Note]
 ) -> Iterator[types.CodeAction]:
     note = here[0] if here else None
     if rule:
@@ -89,12 +89,14 @@ def _covers(rule: VariableRule, name: str | None) -> bool:
     return _is_ours(rule) and fnmatchcase(name or "", rule.pattern)
 
 
-def _is_ours(rule: Rule | VariableRule) -> bool:
+def _is_ours(rule: PathPattern | VariableRule) -> bool:
     """Other tools' ignore files are not ours to edit."""
     return Path(rule.file or "").name in _OWN_FILES
 
 
-def _removal(rule: Rule | VariableRule, field: str, fixes: Note | None = None) -> types.CodeAction:
+def _removal(
+    rule: PathPattern | VariableRule, field: str, fixes: Note | None = None
+) -> types.CodeAction:
     params = {field: [rule.pattern], "source": rule.file}
     return _action(f"Make {rule.pattern} public again", UNREGISTER, params, fixes)
 

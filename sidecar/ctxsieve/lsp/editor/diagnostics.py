@@ -6,12 +6,12 @@ from pathlib import PurePath
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Severity
 
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.costly import Costly
-from ctxsieve.core.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
+from ctxsieve.cost.costly import Costly
+from ctxsieve.cost.prices import dollars
+from ctxsieve.editor.document import TYPICAL_RUN, Analysis
 from ctxsieve.lsp.editor.hints import tokens
 from ctxsieve.lsp.editor.snapshot import Snapshot
-from ctxsieve.service.editor.document import TYPICAL_RUN, Analysis
+from ctxsieve.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
 
 MOST_FINDINGS = 1000
 _COVERED = "agents that go through ctxsieve"

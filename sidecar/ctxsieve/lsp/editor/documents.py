@@ -9,16 +9,16 @@ from urllib.parse import urlsplit
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from ctxsieve.core.errors import ConfigError
-from ctxsieve.core.outline import split_lines
+from ctxsieve.editor.document import RULE_FILES, Analysis, analyse
+from ctxsieve.editor.sizes import LARGE, Meter
+from ctxsieve.errors import ConfigError
 from ctxsieve.lsp.editor import COMMANDS
 from ctxsieve.lsp.editor.diagnostics import Note, failure, notes
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
 from ctxsieve.lsp.errors import describe
 from ctxsieve.lsp.server import Server
-from ctxsieve.service.editor.document import RULE_FILES, Analysis, analyse
-from ctxsieve.service.editor.sizes import LARGE, Meter
+from ctxsieve.text.outline import split_lines
 
 PAUSE_SECONDS = 0.15
 _LARGE_PAUSE_SECONDS = 1.0

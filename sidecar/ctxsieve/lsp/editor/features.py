@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 from ctxsieve.lsp.editor import actions, hints
 from ctxsieve.lsp.editor.documents import Documents
 from ctxsieve.lsp.editor.options import read_options

@@ -6,12 +6,12 @@ from itertools import groupby
 
 from lsprotocol import types
 
-from ctxsieve.core.cost import dollars
-from ctxsieve.core.figures import brief
+from ctxsieve.cost.prices import dollars
+from ctxsieve.editor.document import TYPICAL_RUN, Analysis
+from ctxsieve.editor.sizes import Size
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Snapshot
-from ctxsieve.service.editor.document import TYPICAL_RUN, Analysis
-from ctxsieve.service.editor.sizes import Size
+from ctxsieve.text.figures import brief
 
 _LONG_LINE = 120  # characters; a hint at the end of such a line would be off the screen
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from ctxsieve.core.errors import InputError
+from ctxsieve.errors import InputError
 from ctxsieve_protocol.base import Model
 
 

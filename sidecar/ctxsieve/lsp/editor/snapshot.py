@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from lsprotocol import types
 
-from ctxsieve.core.outline import split_lines
+from ctxsieve.text.outline import split_lines
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 

@@ -1,9 +1,9 @@
 """Anthropic Messages streams."""
 
-from ctxsieve.core import jsontext
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.holder import IndexedHolder
+from ctxsieve.proxy.streams.buffer import IndexedHolder
+from ctxsieve.text import jsontext
 
 
 class AnthropicHolder(IndexedHolder):

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.holder import Holder, Restore
+from ctxsieve.proxy.streams.buffer import Restore, ToolCallBuffer
 
 _GROWING = ("arguments", "input")
 
 
-class ChatHolder(Holder):
+class ChatHolder(ToolCallBuffer):
     keep_alive = b": keep-alive\n\n"
 
     def __init__(self, restore: Restore) -> None:

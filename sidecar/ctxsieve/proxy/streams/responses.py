@@ -1,8 +1,8 @@
 """OpenAI Responses streams."""
 
-from ctxsieve.formats.wire import Json
+from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.holder import IndexedHolder
+from ctxsieve.proxy.streams.buffer import IndexedHolder
 
 # The calls that the agent runs, and the field that holds their arguments.
 _ARGUMENTS = {

@@ -1,0 +1,191 @@
+"""The second pass: reads conversations, replays them, and gathers what each run shows."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ctxsieve.audit.attribution import attribute, flows
+from ctxsieve.audit.leaks import Scan, Sighting, describe
+from ctxsieve.audit.pieces import Category
+from ctxsieve.audit.replay import replay
+from ctxsieve.audit.run import Run
+from ctxsieve.audit.saving import Replayed, replayed
+from ctxsieve.audit.sources import Source
+from ctxsieve.audit.steps import Bill, bill_of
+from ctxsieve.audit.tasks import Task, extend_tasks
+from ctxsieve.audit.usage import Book, Session
+from ctxsieve.audit.waste import cache_breaks, one_liners
+from ctxsieve.progress.watch import Warning, Watch
+from ctxsieve.transcript import Kind, Message, Part, Transcript
+from ctxsieve_protocol.audit import Location
+from ctxsieve_protocol.context import History
+from ctxsieve_protocol.ledger import LedgerEntry
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+
+COSTLIEST = 10
+_OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
+_NAMED = {Category.SCHEMAS: "schemas", Category.INSTRUCTIONS: "instruction_files"}
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    name: str
+    tokens: float
+    cost: float
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One step of a session's charts."""
+
+    context: dict[Category, int]
+    replayed: Replayed
+
+
+def _sums() -> dict[str, dict[str, float]]:
+    return defaultdict(lambda: defaultdict(float))
+
+
+@dataclass
+class Costs:
+    """Kept apart for priced and unpriced runs, since dollars and weights do not add up."""
+
+    priced: bool
+    # Both are keyed by the report's list, then by the entry's name.
+    tokens: dict[str, dict[str, float]] = field(default_factory=_sums)
+    costs: dict[str, dict[str, float]] = field(default_factory=_sums)
+    charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
+    points: dict[Session, list[Point]] = field(default_factory=lambda: defaultdict(list))
+    tasks: dict[Session, list[Task]] = field(default_factory=lambda: defaultdict(list))
+    requests: int = 0
+
+    def add(self, table: str, name: str, tokens: float, cost: float) -> None:
+        self.tokens[table][name] += tokens
+        self.costs[table][name] += cost
+
+
+class Analyst:
+    def __init__(self, service: "Service", book: Book, history: History) -> None:
+        self._costs = {priced: Costs(priced) for priced in (True, False)}
+        self.leaks: dict[object, tuple[Sighting, Location]] = {}
+        self.sightings: Counter[object] = Counter()
+        self.warnings: list[tuple[Warning, Location]] = []
+        self.ledger: list[LedgerEntry] = []
+        self._service, self._book, self._history = service, book, history
+        self._steps: Counter[Session] = Counter()
+
+    def costs(self, session: Session | None = None) -> Costs:
+        """Whichever holds more of the session's requests, or of all of them."""
+        if session:
+            return max(self._costs.values(), key=lambda costs: len(costs.points.get(session, ())))
+        return max(self._costs.values(), key=lambda costs: costs.requests)
+
+    def study(
+        self,
+        run: Run,
+        number: int,
+        session: Session,
+        source: Source,
+        reached: Callable[[int], None],
+    ) -> None:
+        book = self._book
+        bill = bill_of(run, book.count, book.price_of, partial(book.paid_by, number))
+        replies, earlier = [step.reply for step in bill.steps], self._steps[session]
+        self._steps[session] += len(replies)
+
+        def locate(index: int) -> Location:
+            """A message's step is the request that wrote it, or else first sent it."""
+            step = earlier + min(bisect_left(replies, index) + 1, max(len(replies), 1))
+            line = run.lines[index] if 0 <= index < len(run.lines) else None
+            return Location(session=session.id, step=step, file=source.name, line=line or None)
+
+        if run.ledger:
+            self._read_ledger(run, locate(0))
+        scan = Scan(run, self._service.guard.redactor())
+        for sighting in scan.sightings:
+            self.sightings[sighting.key] += 1
+            known = self.leaks.get(sighting.key)
+            if known is None or sighting.rotate > known[0].rotate:
+                self.leaks[sighting.key] = sighting, locate(sighting.index)
+        if not bill.steps:
+            return
+        self.warnings += [
+            (warning, locate(warning.index))
+            for warning in _warnings(scan.messages)
+            if warning.index >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
+        ]
+        costs = self._costs[bill.priced]
+        contexts = _attribute(costs, run, bill, scan, locate)
+        _find_waste(costs, run, bill, scan, locate)
+        if not run.side and run.messages:
+            extend_tasks(costs.tasks[session], run, bill.steps)
+        if run.messages:
+            for context, step in zip(contexts, self._replay(run, bill, scan), strict=True):
+                costs.points[session].append(Point(context, step))
+                reached(step.step.reply)
+
+    def _replay(self, run: Run, bill: Bill, scan: Scan) -> Iterator[Replayed]:
+        model = bill.steps[0].request.model or self._service.settings().model
+        transcript = Transcript(tuple(run.messages), run.preamble, model)
+        requests = replay(self._service, transcript, self._history)
+        # The model would have seen and written placeholders, so those are what it needs.
+        return replayed(replace(run, messages=scan.messages), bill, requests)
+
+    def _read_ledger(self, run: Run, start: Location) -> None:
+        for record in run.ledger:
+            try:
+                entry = LedgerEntry.model_validate(record)
+            except ValueError:
+                self._book.skipped[start.file, "malformed record"] += 1
+                continue
+            self.ledger.append(entry)
+            location = start.model_copy(update={"step": entry.sequence})
+            self.warnings += [(Warning(a.code, a.message, 0), location) for a in entry.alerts]
+
+
+def _warnings(messages: list[Message]) -> list[Warning]:
+    watch, calls = Watch(), dict[str, Part]()
+    for index, message in enumerate(messages):
+        calls.update(message.calls())
+        watch.add(index, message, calls)
+    return watch.warnings
+
+
+def _attribute(
+    costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
+) -> list[dict[Category, int]]:
+    attribution = attribute(run, bill)
+    costs.requests += len(bill.steps)
+    for step in bill.steps:
+        costs.add("categories", "output", step.request.usage.output_tokens, step.output_cost)
+        for name, (tokens, cost) in flows(step).items():
+            costs.add("flows", name, tokens, cost)
+    for piece in attribution.pieces:
+        costs.add("categories", piece.category, piece.tokens, piece.cost)
+        if piece.name:
+            costs.add(_NAMED.get(piece.category, "tools"), piece.name, piece.tokens, piece.cost)
+    results = sorted((p for p in attribution.pieces if p.call), key=lambda piece: -piece.cost)
+    costs.charges["costliest_results"] += [
+        Charge(describe(scan.calls[piece.call]), piece.tokens, piece.cost, locate(piece.index))
+        for piece in results[:COSTLIEST]
+        if piece.call and piece.tokens
+    ]
+    return attribution.contexts
+
+
+def _find_waste(
+    costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
+) -> None:
+    for step, cause, lost in cache_breaks(run, bill.steps):
+        extra = lost * (step.fresh_rate - step.read_rate)
+        costs.charges["cache_breaks"].append(Charge(cause, lost, extra, locate(step.reply)))
+    for step in one_liners(run, bill.steps):
+        reply = scan.messages[step.reply]
+        said = next(map(describe, reply.of(Kind.CALL)), reply.text)
+        costs.charges["one_liners"].append(Charge(said, step.prompt, step.cost, locate(step.reply)))

@@ -1,0 +1,105 @@
+"""An audit in two passes: the usage of every log, then the conversations of the newest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ctxsieve.agents.logs import Log
+from ctxsieve.audit.analysis import Analyst, Point
+from ctxsieve.audit.report import build_report
+from ctxsieve.audit.run import Run
+from ctxsieve.audit.sources import Source
+from ctxsieve.audit.usage import Book, Session
+from ctxsieve.audit.wording import Wording
+from ctxsieve.errors import InputError
+from ctxsieve.service import Service
+from ctxsieve.store import Store
+from ctxsieve_protocol.audit import AuditReport
+from ctxsieve_protocol.context import History
+
+ANALYSED_CHARACTERS = 10_000_000
+
+Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
+
+
+@dataclass(frozen=True)
+class Audit:
+    report: AuditReport
+    timelines: list[list[Point]]  # one for each of the report's sessions
+
+
+def audit(
+    service: Service,
+    sources: Sequence[Source],
+    history: History | None = None,
+    room: float = ANALYSED_CHARACTERS,
+    progress: Progress = lambda stage, done: None,
+) -> Audit:
+    """`room` bounds the conversation that is analysed and replayed. Usage is never bounded."""
+    book = Book(service)
+    size, read = sum(source.size for source in sources) or 1, 0
+
+    def advance(count: int) -> None:
+        nonlocal read
+        read += count
+        progress("Reading usage", read / size)
+
+    book.read(sources, advance)
+    with _scratch(service) as scratch:
+        analyst = Analyst(scratch, book, history or service.settings().history.mode)
+        coverage = _analyse(book, analyst, room, progress)
+        report, sessions = build_report(book, analyst, coverage, Wording(scratch.guard.redactor()))
+    if not sessions:
+        first = report.skipped[0] if report.skipped else None
+        more = f" (and {len(report.skipped) - 1} more)" * (len(report.skipped) > 1)
+        raise InputError(f"{first.file}: {first.reason}{more}" if first else "no request to audit")
+    return Audit(report, [analyst.costs(session).points.get(session, []) for session in sessions])
+
+
+@contextmanager
+def _scratch(service: Service) -> Iterator[Service]:
+    """The same workspace and settings, over a store that is thrown away."""
+    with TemporaryDirectory(prefix="ctxsieve-audit-", ignore_cleanup_errors=True) as folder:
+        scratch = Service(service.roots, service.environ)
+        scratch.store = Store(Path(folder))
+        try:
+            scratch.guard.settle()  # or a thread would purge the folder while it is removed
+            yield scratch
+        finally:
+            scratch.store.close()
+
+
+def _analyse(book: Book, analyst: Analyst, room: float, progress: Progress) -> dict[Session, str]:
+    """Returns how much of each session was analysed."""
+    newest = sorted(
+        book.sessions.values(), key=lambda s: s.ended or s.sources[0].modified, reverse=True
+    )
+    logs: dict[Source, Log] = {}
+    for source in dict.fromkeys(source for session in newest for source in session.sources):
+        if room > 0:
+            try:
+                logs[source] = source.read(Log(room), lambda _: None)
+                room = logs[source].room
+            except InputError as error:
+                book.skipped[source.name, str(error)] += 1
+    work: list[tuple[Run, int, Session, Source]] = [
+        (run, number, session, source)
+        for source, log in logs.items()
+        for run, (number, session) in zip(log.runs, book.runs[source], strict=False)
+        if session
+    ]
+    total, done = sum(len(run.messages) for run, *_ in work) or 1, 0
+
+    def reached(index: int) -> None:
+        progress("Replaying", (done + index) / total)
+
+    for run, number, session, source in sorted(work, key=lambda item: item[0].side):
+        analyst.study(run, number, session, source, reached)
+        done += len(run.messages)
+    coverage = {}
+    for session in {session for _, _, session, _ in work}:
+        whole = all(source in logs and logs[source].whole for source in session.sources)
+        coverage[session] = "all" if whole else "part"
+    return coverage

@@ -1,0 +1,75 @@
+"""What each step would have cost, had the shortened history been sent in its place."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ctxsieve.audit.needs import Needs, full_text
+from ctxsieve.audit.run import Run
+from ctxsieve.audit.steps import Bill, Count, Step, message_size
+from ctxsieve.transcript import Message, Role, Transcript
+
+_RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge result
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    step: Step
+    tokens: float
+    cost: float  # with the output, and with a recall where one was needed
+    rewritten: bool
+    needed: bool  # the reply took something from the history
+    lacked: bool  # and some of that was no longer there
+
+
+@dataclass(frozen=True, slots=True)
+class _Sent:
+    message: Message
+    size: int
+    text: str
+
+
+def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[Replayed]:
+    """`requests` holds what would have been sent before each turn of the model.
+
+    The figures start from the billed ones: what the log does not show stays as it was, and where
+    the real cache missed, the same share of this one misses.
+    """
+    roles = pairwise(message.role for message in run.messages)
+    turns = [i for i, (was, now) in enumerate(roles, 1) if now is Role.ASSISTANT and was is not now]
+    pending, sizes, needs = iter(requests), bill.sizes, Needs(run.messages)
+    request = Transcript((), run.preamble)
+    sent: list[_Sent] = []
+    taken, recorded_before = 0, 0
+    for step in bill.steps:
+        while taken < len(turns) and turns[taken] <= step.reply:
+            request, taken = next(pending), taken + 1
+        since = run.messages[turns[taken - 1] if taken else 0 : step.reply]
+        previous = len(sent)
+        shared = _update(sent, (request.preamble, *request.messages, *since), bill.count)
+        scale = bill.scale_at(step)
+        tokens = step.prompt - scale * (sizes[step.reply] - sum(each.size for each in sent))
+        cached = float(step.cached)
+        if previous:
+            gone = scale * (recorded_before - sum(each.size for each in sent[:shared]))
+            cached *= max(1 - gone / max(step.before, 1), 0)
+        cached, recorded_before = min(cached, tokens), sizes[step.reply]
+        cost = cached * step.read_rate + (tokens - cached) * step.fresh_rate + step.output_cost
+        needed = needs.of(step.reply)
+        lacking = [need for need in needed if not any(need in s.text for s in reversed(sent))]
+        if lacking:  # one more round trip, which brings back the texts that held them
+            holders = {needs.holder(need) for need in lacking}
+            recalled = scale * sum(min(bill.count(text), _RECALL_TOKENS) for text in holders)
+            cost += tokens * step.read_rate + recalled * step.fresh_rate
+        yield Replayed(step, tokens, cost, shared < previous, bool(needed), bool(lacking))
+
+
+def _update(sent: list[_Sent], messages: tuple[Message, ...], count: Count) -> int:
+    """Make `sent` hold `messages`, and return how many of them it began with already."""
+    shared = 0
+    for old, new in zip(sent, messages, strict=False):
+        if old.message is not new and old.message != new:
+            break
+        shared += 1
+    sent[shared:] = [_Sent(m, message_size(m, count), full_text(m)) for m in messages[shared:]]
+    return shared

@@ -1,0 +1,170 @@
+"""Test runs, builds, installs and any other log: routine and repeats go, errors stay."""
+
+import re
+from collections import Counter
+from itertools import groupby, pairwise
+
+from ctxsieve.cancel import checkpoint
+from ctxsieve.compaction import diagnostics, relevance, routine, signals
+from ctxsieve.compaction.draft import Draft, Line, clip, counted, size_of
+from ctxsieve.compaction.fit import Selection, notices
+from ctxsieve.compaction.kinds import only_runs_tests
+from ctxsieve.compaction.testruns import Verdict, closes_a_run, verdict_of
+
+# In characters. Up to _WHOLE nothing but routine is cut; errors may go on past _ROOM.
+_WHOLE, _ROOM, _ERROR_ROOM = 3000, 5000, 24_000
+_WIDE = 1000
+_STAMP = re.compile(r"((?:[^\t]{1,200}\t){0,2})\ufeff?\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ?")
+_RULE = re.compile(r"([-=_⎯─━*#~])\1{19,}")
+_CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
+
+
+def shorten(draft: Draft) -> None:
+    if not draft.handle:
+        return diagnostics.group(draft)
+    _tidy(draft)
+    verdict = verdict_of(draft.body)
+    green = verdict is not None and verdict.passed and not draft.exit_code
+    green = green and only_runs_tests(draft.action.command) and _ends_well(draft)
+    if verdict and green and verdict.quiet and _beyond_doubt(draft):
+        return _assert_success(draft, verdict)
+    _drop_routine(draft, is_test=verdict is not None)
+    diagnostics.group(draft)
+    if draft.size > _WHOLE:  # errors before a clean summary are mostly what the tests logged
+        _select(draft, *((_WHOLE // 2, _WHOLE) if green else (_ROOM, _ERROR_ROOM)))
+
+
+def essentials(texts: list[str], errors: list[int]) -> list[int]:
+    """Errors with their places and values, each new kind of error before its variants."""
+    kinds: Counter[str] = Counter()
+    ranked: list[tuple[int, int]] = []
+    for error, following in pairwise([*errors, len(texts)]):
+        kinds[kind := signals.template(texts[error])] += 1
+        near = [*range(max(error - 2, 0), error), *range(error + 1, min(following, error + 40))]
+        details = [index for index in near if signals.DETAIL.match(texts[index])]
+        ranked.append((kinds[kind], error))
+        ranked += [(kinds[kind] + 1 + place // 8, index) for place, index in enumerate(details)]
+    return [index for _, index in sorted(ranked)]
+
+
+def _tidy(draft: Draft) -> None:
+    """Takes out long rules, and the job and time on each line of a CI log."""
+    lines: list[Line] = []
+    job, stamped = "", 0
+    for line in draft.lines:
+        text = line.text
+        if "Z" in text and (stamp := _STAMP.match(text)):
+            text, stamped = text[stamp.end() :], stamped + 1
+            if stamp[1] != job:
+                text, job = stamp[1] + text, stamp[1]
+        line.text = _RULE.sub(r"\1\1\1\1", text) if len(text) > 40 else text
+        lines.append(line)
+    if stamped:
+        draft.update(lines, "log", "timestamps")
+
+
+def _ends_well(draft: Draft) -> bool:
+    """The summary closes the output, so no later stage can have failed, hung or had its say."""
+    tail = [line.text for line in draft.lines[-12:] if line.text.strip()]
+    closed = verdict_of("\n".join(tail)) is not None and closes_a_run(tail[-1])
+    return closed and not _has_errors(tail[-6:])
+
+
+def _beyond_doubt(draft: Draft) -> bool:
+    exited_well = draft.exit_code == 0 and "|" not in draft.action.command
+    return exited_well or not _has_errors([line.text for line in draft.lines])
+
+
+def _has_errors(texts: list[str]) -> bool:
+    return not all(routine.kinds_of([texts[index] for index in signals.error_lines(texts)]))
+
+
+def _assert_success(draft: Draft, verdict: Verdict) -> None:
+    texts = [line.text for line in draft.lines]
+    kept = sorted({*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=3)})
+    lines = [draft.lines[index] for index in kept]
+    draft.update([*lines, Line(f"Tests: {verdict.summary}")], "test run", "the run's output")
+
+
+def _drop_routine(draft: Draft, *, is_test: bool) -> None:
+    texts = [line.text for line in draft.lines]
+    kinds = routine.kinds_of(texts)
+    if not is_test and kinds.count(routine.PASS) < 200:  # a checklist, where each tick is news
+        kinds = ["" if kind == routine.PASS else kind for kind in kinds]
+    if size_of([line for line, kind in zip(draft.lines, kinds, strict=True) if kind]) < 300:
+        return
+    last = max(index for index, text in enumerate(texts) if text)
+    for index in (*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=5), last):
+        kinds[index] = ""
+    lines: list[Line] = []
+    for line, kind in zip(draft.lines, kinds, strict=True):
+        if not kind and (line.text or (lines and lines[-1].text)):
+            lines.append(line)
+    for kind, count in Counter(filter(None, kinds)).items():
+        draft.update(lines, "test run" if is_test else "log", counted(count, kind))
+
+
+def _select(draft: Draft, room: int, error_room: int) -> None:
+    lines = draft.lines
+    texts = [line.text for line in lines]
+    errors = signals.error_lines(texts)
+    vital = essentials(texts, errors)
+    repeated = _repeats(texts, set(vital))
+    checkpoint()
+    fresh = [index for index in range(len(lines)) if index not in repeated]
+    if size_of([lines[index] for index in fresh]) > room:
+        _clip_wide(draft)
+    selection = Selection(lines)
+    selection.take([*notices(lines), *range(len(lines))[:-9:-1], 0], room)
+    selection.take(relevance.naming(texts, draft.goal), room)
+    selection.take((index for index in vital if index not in repeated), error_room)
+    room = max(room, min(selection.size + room // 2, error_room))
+    selection.take(signals.odd_lines(texts), min(selection.size + room // 3, error_room))
+    selection.take((n for n in _surroundings(texts, errors) if n not in repeated), room)
+    selection.take((index for index in fresh if "warn" in texts[index].lower()), room * 2 // 3)
+    selection.extend(fresh, (selection.size + room) // 2)
+    selection.extend(reversed(fresh), room)
+    selection.extend(fresh, room)
+    selection.apply(draft, "log")
+    unshown = {texts[n] for n in errors if n not in repeated and not selection.kept[n]}
+    if error_room == _ERROR_ROOM and (unshown := unshown - {line.text for line in draft.lines}):
+        draft.update(draft.lines, "log", f"at least {counted(len(unshown), 'more error')}")
+
+
+def _clip_wide(draft: Draft) -> None:
+    for line in draft.lines:
+        if len(line.text) > _WIDE:
+            line.text = clip(line.text, _WIDE, signals.error_at(line.text) or 0)
+            draft.update(draft.lines, "log", "marked lines")
+
+
+def _surroundings(texts: list[str], errors: list[int]) -> list[int]:
+    """The paragraph under each error, whole, from the first and the last error inward."""
+    inward = [index for pair in zip(errors[:50], errors[::-1], strict=False) for index in pair]
+    near: list[int] = []
+    for error in inward:
+        below = range(error + 1, min(error + 25, len(texts)))
+        end = next((index for index in below[3:] if not texts[index].strip()), below.stop)
+        near += [*range(below.start, end), error - 1, error - 2]
+    return near
+
+
+def _repeats(texts: list[str], vital: set[int]) -> set[int]:
+    """Stretches of lines whose like was already shown. Vital lines must repeat to the letter."""
+    counts: Counter[tuple[str, str]] = Counter()
+    stale: list[bool] = []
+    previous = ""
+    for index, text in enumerate(texts):
+        if index in vital:
+            exact = _CLOCK.sub("", text[:_WIDE])
+            key, previous, allowed = (previous if text[:1].isspace() else "", exact), exact, 2
+        else:
+            key, allowed = ("", signals.template(text)), 3
+        counts[key] += 1
+        stale.append(counts[key] > allowed)
+    repeated: set[int] = set()
+    for is_stale, members in groupby(range(len(texts)), stale.__getitem__):
+        run = list(members)
+        if is_stale and (len(run) >= 4 or counts["", signals.template(texts[run[0]])] > 50):
+            repeated.update(run)
+    return repeated

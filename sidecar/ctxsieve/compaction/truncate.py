@@ -1,0 +1,50 @@
+"""The last resort for a result that is still too large, whatever it holds."""
+
+import re
+
+from ctxsieve.compaction import relevance, signals
+from ctxsieve.compaction.draft import Line, clip
+from ctxsieve.compaction.fit import GAP, Selection, notices
+from ctxsieve.compaction.logs import essentials
+
+_OUTLINE = re.compile(
+    r" {0,4}\t?(?:(?:export|pub|public|private|async|static|default) )*"
+    r"(?:def|class|func|function|fn|interface|struct|enum|trait|impl|type) |#{1,3} |diff --git "
+)
+_SCORED = 5000  # lines that are weighed against the goal
+
+
+def truncate_to_budget(lines: list[Line], room: int, goal: str, *, is_log: bool) -> list[Line]:
+    """About `room` characters: errors or an outline, what bears on the goal, and both ends."""
+    width = max(room // 2, min(room - 10, 200)) if len(lines) > 1 else room - GAP
+    lines = [_narrowed(line, width, goal) for line in lines]
+    texts, count = [line.text for line in lines], len(lines)
+    selection = Selection(lines, GAP if room > 600 else 4)
+    selection.take(notices(lines), room)
+    by_goal = relevance.scores(texts[:_SCORED], goal)
+    ranked = sorted((n for n, score in enumerate(by_goal) if score), key=lambda n: -by_goal[n])
+    relevant = [*relevance.naming(texts, goal), *ranked[:20]]
+    if not is_log:
+        selection.take(relevant[:3], room)
+        outline = (index for index, text in enumerate(texts) if _OUTLINE.match(text))
+        selection.take(outline, selection.size + room // 4)
+    else:
+        errors = [n for n in signals.error_lines(texts) if not texts[n].startswith("===")]
+        vital = essentials(texts, errors)
+        last = [index for index in range(count)[-3:] if texts[index]][-1:]
+        selection.take([*vital[:1], *relevant[:1], *last], room)
+        selection.take(vital, room * 4 // 5)
+    selection.take(relevant, (selection.size + room) // 2)
+    around = (index + step for step in (1, 2, -1, 3, 4, 5) for index in relevant[:5])
+    selection.take(around, (selection.size + room) // 2)
+    selection.extend(range(count), (selection.size + room) // 2 if is_log else room)
+    selection.extend(reversed(range(count)), room)
+    return selection.result()[0]
+
+
+def _narrowed(line: Line, width: int, goal: str) -> Line:
+    if len(line.text) <= width:
+        return line
+    found = (line.text.find(name) for name in sorted(relevance.names_in(goal))[:50])
+    focus = signals.error_at(line.text) or next((at for at in found if at >= 0), 0)
+    return Line(clip(line.text, width, focus), line.at, line.number)

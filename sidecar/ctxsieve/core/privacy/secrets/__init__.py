@@ -1,6 +1,0 @@
-"""Finds credentials in text: by their shape, or by the name or syntax that carries them."""
-
-from ctxsieve.core.privacy.secrets.detector import Detector, looks_secret
-from ctxsieve.core.privacy.secrets.rule import Secret
-
-__all__ = ["Detector", "Secret", "looks_secret"]

@@ -1,0 +1,107 @@
+"""Token counts for reports. No request waits for the vocabulary to download."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctxsieve.cancel import checkpoint
+from ctxsieve.text.size import estimate_tokens
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+_ENCODING = "o200k_base"
+_FILE = "fb374d419588a4632f3f557e76b4b70aebbca790"  # tiktoken's name for it in its cache
+_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+_OWN_MODELS = ("gpt-4o", "gpt-4.", "gpt-5", "gpt-oss", "chatgpt-4o", "codex", "o1", "o3", "o4")
+_CHUNK = 100_000  # characters; the tokenizer fails on a million spaces in a row
+_SAMPLED_CHUNKS = 10
+LONGEST_COUNTED = _CHUNK * _SAMPLED_CHUNKS  # a longer text is sampled
+_RETRY_SECONDS = 3600
+_DOWNLOAD = (
+    f"import socket, tiktoken; socket.setdefaulttimeout(60); tiktoken.get_encoding('{_ENCODING}')"
+)
+_loading = threading.Lock()
+
+
+class Counter:
+    """Counts with OpenAI's o200k vocabulary where that is on disk, and estimates until then."""
+
+    def __init__(self, home: Path, environ: Mapping[str, str]) -> None:
+        self.folder = Path(environ.get("TIKTOKEN_CACHE_DIR") or home / "vocabulary")
+        self._may_download = environ.get("CTXSIEVE_OFFLINE", "0") in ("", "0")
+        self._encoding: Encoding | None = None
+
+    @property
+    def ready(self) -> bool:
+        if self._encoding is None:
+            with suppress(OSError), _loading:
+                self._encoding = _load(self.folder, (self.folder / _FILE).stat().st_mtime_ns)
+            if self._encoding is None and self._may_download:
+                self._may_download = False
+                self._download()
+        return self._encoding is not None
+
+    def estimated(self, model: str | None, longest: int = 0) -> bool:
+        """Whether counts need a `~`, for this model and texts of up to `longest` characters."""
+        own = (model or "").rpartition("/")[2].startswith(_OWN_MODELS)
+        return not (own and longest <= LONGEST_COUNTED and self.ready)
+
+    def count(self, text: str) -> int:
+        if not self.ready or self._encoding is None:
+            return estimate_tokens(text)
+        starts = range(0, len(text), _CHUNK)
+        sampled = starts[:: -(-len(starts) // _SAMPLED_CHUNKS) or 1]
+        tokens = characters = 0
+        for start in sampled:
+            checkpoint()
+            chunk = text[start : start + _CHUNK]
+            tokens += len(self._encoding.encode(chunk, disallowed_special=()))
+            characters += len(chunk)
+        return tokens * len(text) // characters if characters else 0
+
+    def _download(self) -> None:
+        """In a process of its own, so that it outlives a short command."""
+        attempt = self.folder / "last-attempt"
+        with suppress(OSError):
+            if attempt.exists() and time.time() - attempt.stat().st_mtime < _RETRY_SECONDS:
+                return
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            attempt.touch(mode=0o600)
+            quiet = subprocess.DEVNULL
+            process = subprocess.Popen(
+                [sys.executable, "-I", "-c", _DOWNLOAD],
+                env=os.environ | {"TIKTOKEN_CACHE_DIR": str(self.folder)},
+                stdin=quiet,
+                stdout=quiet,
+                stderr=quiet,
+            )
+            threading.Thread(target=process.wait, daemon=True).start()
+
+
+@cache
+def _load(folder: Path, modified: int) -> "Encoding | None":
+    # tiktoken would download a damaged file again, with no timeout.
+    if hashlib.sha256((folder / _FILE).read_bytes()).hexdigest() != _SHA256:
+        return None
+    import tiktoken
+
+    earlier = os.environ.get("TIKTOKEN_CACHE_DIR")
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
+    try:
+        encoding = tiktoken.get_encoding(_ENCODING)
+        # Its Python copy of the vocabulary, about 20 MB, only serves pickling.
+        getattr(encoding, "_mergeable_ranks", {}).clear()
+        return encoding
+    finally:
+        if earlier is None:
+            del os.environ["TIKTOKEN_CACHE_DIR"]

@@ -1,0 +1,85 @@
+"""What an open document would cost an agent, and what would be withheld from it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+from ctxsieve.cancel import checkpoint
+from ctxsieve.cost.costly import Costly, costly
+from ctxsieve.cost.prices import Price, Usage
+from ctxsieve.editor.sizes import LARGE, Meter, Sizes
+from ctxsieve.privacy.placeholders import Finding
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.rules.paths import PathPattern
+from ctxsieve.service import Service
+
+RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
+TYPICAL_RUN = 30  # requests
+FALLBACK_MODEL = "claude-sonnet-5-5"
+
+_WINDOW, _MARGIN = 200_000, 16_000  # characters
+
+
+@dataclass(frozen=True)
+class Analysis:
+    sizes: Sizes
+    estimated: bool
+    model: str
+    price: Price | None
+    costly: Costly | None
+    rule: PathPattern | None  # what makes the whole file private
+    findings: Sequence[Finding]
+    basis: str  # changes with the rules and prices, and then other documents are stale too
+
+    def once(self, tokens: int) -> float | None:
+        return self._cost(Usage(input_tokens=tokens))
+
+    def over_a_run(self, tokens: int) -> float | None:
+        """Written to the cache by the first request, and read from it by the others."""
+        reads = tokens * (TYPICAL_RUN - 1)
+        return self._cost(Usage(cache_write_tokens=tokens, cache_read_tokens=reads))
+
+    def _cost(self, usage: Usage) -> float | None:
+        return self.price.cost(usage) if self.price else None
+
+
+def analyse(
+    service: Service,
+    meter: Meter,
+    path: Path | None,
+    text: str,
+    lines: Sequence[str],
+    model: str | None,
+) -> Analysis:
+    """Nothing is stored or learnt, since half-typed text passes through here."""
+    redactor = service.guard.redactor()
+    rule = redactor.paths.rule(str(path)) if path else None
+    model = model or default_model(service)
+    sizes = meter.measure(path or PurePath(), text, lines)
+    return Analysis(
+        sizes=sizes,
+        estimated=service.counter.estimated(model, len(text)),
+        model=model,
+        price=service.pricing.price(model, sizes.file.tokens),
+        costly=costly(path or PurePath(), text),
+        rule=rule,
+        findings=() if rule else list(_findings(redactor, text)),
+        basis=f"{redactor.version} {model} {service.pricing.price(model)} {service.counter.ready}",
+    )
+
+
+def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:
+    """A large text goes in overlapping windows: one long match would hold up every thread."""
+    step = _WINDOW if len(text) > LARGE else LARGE
+    done = 0
+    for start in range(0, len(text), step):
+        checkpoint()
+        top = max(start - _MARGIN, 0)
+        for found in redactor.find(text[top : start + step + _MARGIN]):
+            if top + found.end > max(start, done) and top + found.start < start + step:
+                yield replace(found, start=max(top + found.start, done), end=top + found.end)
+                done = top + found.end
+
+
+def default_model(service: Service) -> str:
+    return service.settings().model or FALLBACK_MODEL

@@ -1,0 +1,30 @@
+"""`output/…`: one tool output, outside any session."""
+
+from ctxsieve.actions import action_of
+from ctxsieve.compaction.shorten import shorten
+from ctxsieve.errors import CancelledError
+from ctxsieve.service import Service
+from ctxsieve.session.first_sight import fitted
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Message, Part, Role
+from ctxsieve_protocol.context import CompactParams, CompactResult
+
+
+def compact(service: Service, params: CompactParams) -> CompactResult:
+    call = Part(Kind.CALL, jsontext.dumps({"command": params.command or ""}), "call", "bash")
+    step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
+    call, result = service.guard.redactor([call]).message(step, {"call": call})[0].parts
+    text, action = result.text, action_of(call)
+    handle = service.handles.keep(text, call, f"{service.keys.owner}/")
+    goal = service.guard.redactor().text(params.goal or "").text
+    try:
+        if params.budget:
+            short = fitted(text, action, handle, goal, params.budget * 9 // 10, params.exit_code)
+        else:
+            short = shorten(text, action, handle=handle, goal=goal, exit_code=params.exit_code)
+    except CancelledError:
+        raise
+    except Exception:
+        warning = "Shortening failed, so the text is whole, though redacted."
+        return CompactResult(text=text, handle=handle, warning=warning)
+    return CompactResult(text=short.text if short else text, handle=handle)

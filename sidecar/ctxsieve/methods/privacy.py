@@ -1,0 +1,161 @@
+"""`privacy/…`: the rules."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ctxsieve.errors import ConfigError, InputError, NotFoundError
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.rules.editing import edit_ignore_file, edit_setting
+from ctxsieve.privacy.rules.paths import PathPattern, Paths, is_within, literal_pattern
+from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets, trimmed
+from ctxsieve.service import Service
+from ctxsieve.workspace.settings import VARIABLE_PATTERN, WORKSPACE_FILE, user_file
+from ctxsieve_protocol.base import Alert, NoParams
+from ctxsieve_protocol.privacy import (
+    AllowParams,
+    ExplainParams,
+    ExplainResult,
+    PathRule,
+    RegisterParams,
+    Rules,
+    UnregisterParams,
+)
+
+
+def register(service: Service, params: RegisterParams) -> Rules:
+    redactor = service.guard.redactor()
+    placed = [*_placed(service, params, redactor.paths)]
+    # Rules are written to files that get committed, so a value given by mistake must stop here.
+    rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
+    if any(secret.hash for secret in redactor.find(rules)):
+        raise InputError("a rule holds what looks like a secret; name its file or variable instead")
+    if not all(re.fullmatch(VARIABLE_PATTERN, name) for name in (*params.env, *params.values)):
+        raise InputError(
+            "a variable is named by letters, digits and `_`, with `*` and `?` as globs"
+        )
+    # The store's lock keeps two processes from losing each other's lines.
+    with service.store.transaction():
+        for file in dict.fromkeys(file for file, _ in placed):
+            _edit(file, add=[pattern for where, pattern in placed if where == file])
+        if params.env:
+            edit_setting(service.roots[0] / WORKSPACE_FILE, "env", add=params.env)
+    service.guard.give(params.values)
+    return _rules(service, service.guard.settle())
+
+
+def unregister(service: Service, params: UnregisterParams) -> Rules:
+    paths = service.guard.redactor().paths
+    stated = {(rule.file, rule.pattern) for rules in paths.sets for rule in rules.rules}
+    found: set[tuple[str | None, str]]
+    removals: list[tuple[str | None, str]] = []
+    for (home, pattern), given in zip(
+        _placed(service, params, paths), (*params.paths, *params.files), strict=True
+    ):
+        own = stated & {(str(home), pattern + end) for end in ("", "/")}
+        found = own if own and not params.source else {it for it in stated if it[1] == given}
+        found = {it for it in found if params.source in (None, it[0])}
+        if not found and given in params.files and (rule := paths.rule(given)):
+            if rule.file:
+                raise InputError(f"that path is private by the rule {rule.pattern} in {rule.file}")
+            found = {(None, rule.pattern)}
+        removals += _removable(service, found)
+    names: list[tuple[str | None, str]] = []
+    for name in params.env:
+        found = {(rule.file, name) for rule in service.guard.variables if rule.pattern == name}
+        found = {it for it in found if params.source in (None, it[0])}
+        if not service.guard.take_back(name) or any(file for file, _ in found):
+            names += _removable(service, found)
+    with service.store.transaction():
+        for file, pattern in removals:
+            _edit(Path(str(file)), remove=[pattern])
+        for file, name in names:
+            edit_setting(Path(str(file)), "env", remove=[name])
+    return _rules(service, service.guard.redactor())
+
+
+def list_(service: Service, params: NoParams) -> Rules:
+    return _rules(service, service.guard.redactor())
+
+
+def explain(service: Service, params: ExplainParams) -> ExplainResult:
+    rule = service.guard.redactor().paths.rule(params.path)
+    return ExplainResult(private=rule is not None, rule=_wire(rule) if rule else None)
+
+
+def allow(service: Service, params: AllowParams) -> Rules:
+    digest, file = [params.hash.rstrip("_")[-12:]], user_file(service.environ)
+    with service.store.transaction():
+        edit_setting(file, "allow", *((digest, ()) if params.allowed else ((), digest)))
+    return _rules(service, service.guard.settle())
+
+
+def _placed(
+    service: Service, params: RegisterParams | UnregisterParams, paths: Paths
+) -> Iterator[tuple[Path, str]]:
+    """Each pattern and file as a line, with the file that the line belongs in."""
+    for given in (*params.paths, *params.files):
+        if not given.strip() or re.search(r"[\x00-\x1f\ud800-\udfff]", given):
+            raise InputError("a path must be one line of text, and not empty")
+    for pattern in map(trimmed, params.paths):
+        whole = paths.absolute(pattern) if re.match(r"/[^/]|[A-Za-z]:[\\/]", pattern) else ""
+        if any(is_within(whole, folder) for folder in (*paths.roots.values(), paths.home)):
+            file, pattern = _located(service, paths, whole + "/" * pattern.endswith("/"), False)
+        else:
+            file = Path(paths.root, IGNORE_FILE)
+            pattern = re.sub(r"^#", r"\\#", re.sub(r"^\./", "/", pattern))
+        try:
+            list(rule_sets(paths.root, [PathPattern(pattern)], paths.home))
+        except ConfigError:
+            raise InputError("a path is not a valid gitignore pattern") from None
+        yield file, pattern
+    for name in params.files:
+        path = paths.absolute(name)
+        yield _located(service, paths, path + "/" * Path(path).is_dir(), True)
+
+
+def _located(service: Service, paths: Paths, path: str, exact: bool) -> tuple[Path, str]:
+    """A path outside the workspace goes to the user's own settings, not to a shared file."""
+    escaped = literal_pattern if exact else str
+    for root in sorted(paths.roots.values(), key=len, reverse=True):
+        if is_within(path, root):
+            inside = path[len(root.rstrip("/")) :]
+            return Path(root, IGNORE_FILE), escaped(inside) if inside.strip("/") else "*"
+    name = paths.from_home(path)
+    return user_file(service.environ), escaped(name if name[0] == "~" else f"//{name.lstrip('/')}")
+
+
+def _removable(
+    service: Service, found: set[tuple[str | None, str]]
+) -> list[tuple[str | None, str]]:
+    ours = [it for it in found if it[0] and it[0].endswith((IGNORE_FILE, ".toml"))]
+    if ours:
+        return ours
+    if not found:
+        raise NotFoundError("no such rule is registered; `ctxsieve private list` shows them all")
+    if others := [file for file, _ in found if file]:
+        raise InputError(f"that rule is another tool's: edit {others[0]}")
+    raise InputError(
+        f"that is private by default: see `public` and `allow` in {user_file(service.environ)}"
+    )
+
+
+def _edit(file: Path, **change: list[str]) -> None:
+    if file.name == IGNORE_FILE:
+        edit_ignore_file(file, **change)
+    else:
+        edit_setting(file, "paths", **change)
+
+
+def _wire(rule: PathPattern) -> PathRule:
+    return PathRule(pattern=rule.pattern, file=rule.file, line=rule.line, content=rule.content)
+
+
+def _rules(service: Service, redactor: Redactor) -> Rules:
+    rules = dict.fromkeys(rule for rules in redactor.paths.sets for rule in rules.rules)
+    return Rules(
+        paths=[_wire(rule) for rule in rules],
+        env=service.guard.variables,
+        allowed=sorted(redactor.finder.allowed),
+        alerts=[Alert(code=code, message=message) for code, message in redactor.alerts],
+    )

@@ -1,0 +1,195 @@
+"""Keeps a redactor in step with the workspace's rules, files and variables."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctxsieve.errors import SieveError
+from ctxsieve.privacy import access
+from ctxsieve.privacy.environment import aliases_for, home_folder, private_variables
+from ctxsieve.privacy.finder import Finder
+from ctxsieve.privacy.index.known import Known, spellings
+from ctxsieve.privacy.index.private_files import PrivateFileIndex
+from ctxsieve.privacy.index.survey import Survey
+from ctxsieve.privacy.memory import PrivacyMemory
+from ctxsieve.privacy.placeholders import VARIABLE, Finding, Vault
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.rules.rulebook import Rulebook
+from ctxsieve.privacy.secrets import Detector
+from ctxsieve.privacy.variables import Assignments
+from ctxsieve.transcript import Part
+from ctxsieve.workspace.settings import Sections, privacy_settings
+from ctxsieve_protocol import privacy as wire
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+
+_STALE_TEXT = 4_000_000  # characters of earlier versions that stay in memory
+_MOST_VALUES = 3000
+_MOST_LEARNT = 4000
+_GAPS_NAMED = 5
+
+
+class Guard:
+    def __init__(self, service: "Service") -> None:
+        self._service = service
+        self._lock, self._purging = threading.Lock(), threading.Lock()
+        self._vault, self._holdings = Vault(service.store.key), PrivateFileIndex()
+        self._learnt = Known({}, self._holdings.seeded, _MOST_LEARNT)
+        self._given: dict[str, str] = {}
+        self._setup: tuple[tuple[Path, ...], Sections] | None = None
+        self._redactor: Redactor | None = None
+        self._purge_due = False
+        self.memory = PrivacyMemory(service.store, service.keys.state)
+        self.variables: list[wire.VariableRule] = []
+
+    def redactor(self, calls: Iterable[Part] = ()) -> Redactor:
+        """Under the rules and files as they are now, above all where these new calls have been."""
+        with self._lock:
+            redactor = self._current(calls)
+            due, self._purge_due = self._purge_due, False
+        if due:
+            # The caller may hold a session's lock. Until this is done, reading redacts again.
+            threading.Thread(target=self._purge_quietly, name="purge").start()
+        return redactor
+
+    def settle(self) -> Redactor:
+        """After a rule was added: returns once the store holds nothing that the rule covers."""
+        with self._lock:
+            redactor, self._purge_due = self._current(), False
+        self._purge()
+        return redactor
+
+    @property
+    def complete(self) -> bool:
+        """Whether the search for private files has been through the whole workspace."""
+        return self._survey.complete
+
+    def give(self, values: Mapping[str, str]) -> None:
+        """Variables that only the harness knows."""
+        with self._lock:
+            if values.items() - self._given.items():
+                self._given |= values
+                self._redactor = None
+                self.memory.ask_for_purge()
+
+    def take_back(self, name: str) -> bool:
+        """Whether the harness had given this variable."""
+        with self._lock:
+            self._redactor = None
+            return self._given.pop(name, None) is not None
+
+    @staticmethod
+    def findings(findings: Iterable[Finding]) -> list[wire.Finding]:
+        counts = Counter((f.kind, f.placeholder, f.source) for f in findings)
+        return [
+            wire.Finding(kind=kind, placeholder=placeholder, source=source, count=count)
+            for (kind, placeholder, source), count in counts.items()
+        ]
+
+    def _current(self, calls: Iterable[Part] = ()) -> Redactor:
+        roots, environ = self._service.roots, self._service.environ
+        sections = privacy_settings(roots, environ)
+        if (roots, sections) != self._setup:
+            detector = Detector([rule for _, it in sections for rule in it.rules.items()])
+            aliases = aliases_for(roots, environ, self._vault.digest, sections[0][1].aliases)
+            rulebook = Rulebook(roots, home_folder(environ), self._service.home, sections, aliases)
+            self._detector, self._survey = detector, Survey(rulebook)
+            self._setup, self._redactor = (roots, sections), None
+        paths = self._survey.rulebook.paths
+        if self._survey.refresh(path for call in calls for path in access.touched(call, paths)):
+            self._redactor = None
+        if self._redactor is None:
+            self._redactor = self._build(sections)
+        return self._redactor
+
+    def _build(self, sections: Sections) -> Redactor:
+        survey, holdings, allowed = self._survey, self._hold(), frozenset(sections[0][1].allow)
+        paths, files = survey.rulebook.paths, survey.files
+        variables = private_variables(
+            sections,
+            self._service.environ,
+            self._given,
+            files,
+            lambda value: self._vault.digest(value) in allowed,
+        )
+        self.variables = variables.rules
+        by_urgency = sorted(holdings.values.items(), key=lambda item: item[1][0] != VARIABLE)
+        values = dict(by_urgency[:_MOST_VALUES]) | variables.rare
+        known = Known({s: it for v, it in values.items() for s in spellings(v)}, holdings.seeded)
+        for value in [*known.values, *(v for named in variables.values.values() for v in named)]:
+            self._vault.keep(value)
+        registered = [*(name for _, section in sections for name in section.env), *self._given]
+        finder = Finder(
+            self._vault,
+            paths,
+            self._detector,
+            allowed,
+            holdings,
+            self.memory.earlier(paths, {file.name for file in files}, survey.complete),
+            known,
+            self._learnt,
+            Assignments(registered, variables.values) if registered else None,
+            survey.rulebook.aliases,
+        )
+        version = self._service.store.fingerprint(
+            *self._note_rules(sections),
+            *(f"{file.name} {file.digest or file.text}" for file in files),
+            *sorted(f"{name}={named}" for name, named in variables.values.items()),
+            *finder.aliases.names,
+        )
+        gaps = survey.gaps()
+        if len(holdings.values) > _MOST_VALUES:
+            gaps.append("the private files hold too many values to know them all out of context")
+        return Redactor(finder, version, (*_reported(gaps), *variables.alerts), self.memory.written)
+
+    def _note_rules(self, sections: Sections) -> list[str]:
+        """Returns all that is stated, in an order that no two processes differ on."""
+        stated = [(it.base, rule) for it in self._survey.rulebook.paths.sets for rule in it.rules]
+        rules = [f"{base} {rule.pattern}" for base, rule in stated if not rule.negated]
+        rules += (f"env {name}" for _, section in sections for name in section.env)
+        rules += (f"secret {rule}" for _, section in sections for rule in section.rules.items())
+        exceptions = [f"{base} {rule.pattern}" for base, rule in stated if rule.negated]
+        exceptions += sections[0][1].allow
+        self.memory.note_rules(rules, exceptions, self._survey.complete)
+        self._purge_due = not self._purging.locked() and bool(self.memory.purge_asked())
+        return sorted(rules + exceptions)
+
+    def _hold(self) -> PrivateFileIndex:
+        """Adds what has changed. Starts anew when a file is public again, or much has piled up."""
+        files, paths, holdings = self._survey.files, self._survey.rulebook.paths, self._holdings
+        rules = (paths.listed(paths.absolute(name)) for name in holdings.files)
+        piled_up = holdings.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
+        if piled_up or not all(rule and rule.content for rule in rules):
+            holdings = self._holdings = PrivateFileIndex()
+            self.memory.held.clear()
+            self._learnt = Known(dict(self._learnt.values), holdings.seeded, _MOST_LEARNT)
+        self.memory.note_versions(
+            (file.name, file.digest or file.text, holdings.add(file, self._detector))
+            for file in files
+            if holdings.files.get(file.name) != file
+        )
+        return holdings
+
+    def _purge(self) -> None:
+        from ctxsieve.session.purge import purge
+
+        with self._purging:
+            while ticket := self.memory.purge_asked():
+                purge(self._service)
+                self.memory.note_purged(ticket)
+
+    def _purge_quietly(self) -> None:
+        try:
+            self._purge()
+        except SieveError as error:
+            logging.getLogger(__name__).warning("the store could not be purged: %s", error)
+
+
+def _reported(gaps: list[str]) -> list[tuple[str, str]]:
+    said = "; ".join(gaps[:_GAPS_NAMED])
+    said += f"; and {len(gaps) - _GAPS_NAMED} more" * (len(gaps) > _GAPS_NAMED)
+    return [("not-indexed", f"Some private files are withheld by path only: {said}.")] * bool(gaps)

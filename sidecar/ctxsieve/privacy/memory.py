@@ -1,0 +1,119 @@
+"""What privacy keeps in the store: keyed fingerprints and offsets, never any text."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterable
+
+from ctxsieve.privacy.index.past_versions import PastVersionHashes, length_of
+from ctxsieve.privacy.index.prefilter import SEED
+from ctxsieve.privacy.redact import Edits
+from ctxsieve.privacy.rules.paths import Paths
+from ctxsieve.store import Store
+
+_MARKS_PER_FILE = 20_000
+_MARKS_IN_ALL = 200_000
+_VANISHED_FILES = 2000
+
+
+class PrivacyMemory:
+    def __init__(self, store: Store, state: str) -> None:
+        self._store = store
+        self._noted: set[str] = set()  # serves when a damaged store has been replaced
+        self.held: set[str] = set()  # marks of lines that this process still knows by their text
+        self._rules, self._files = f"{state}privacy/rules", f"{state}privacy/file/"
+        self._purge = f"{state}privacy/purge"
+        self._calls = f"{state}privacy/call/"
+        self._authored = f"{state}privacy/authored/"
+
+    def note_rules(self, rules: Iterable[str], exceptions: Iterable[str], complete: bool) -> None:
+        """A rule that no process has noted yet, or an exception that is gone, asks for a purge."""
+        mark = self._store.fingerprint
+        now = {mark("rule", rule)[:16] for rule in rules}
+        now |= {"!" + mark("rule", rule)[:16] for rule in exceptions}
+        stored = self._store.get(self._rules)
+        before = set(stored or self._noted or now)  # at first there is nothing to purge
+        now = self._noted = now if complete else now | before
+        if any((it in now) != it.startswith("!") for it in now ^ before):
+            self.ask_for_purge()
+        if stored is None or now != before:
+            self._store.put(self._rules, sorted(now))
+
+    def ask_for_purge(self) -> None:
+        self._store.put(self._purge, secrets.token_hex(8))
+
+    def purge_asked(self) -> str | None:
+        """It stays asked until one has finished, even if a process dies meanwhile."""
+        ticket: str | None = self._store.get(self._purge)
+        return ticket
+
+    def note_purged(self, ticket: str) -> None:
+        with self._store.transaction():
+            if self.purge_asked() == ticket:
+                self._store.delete(self._purge)
+
+    def note_versions(self, versions: Iterable[tuple[str, str, list[str]]]) -> None:
+        """For each file's name, version and lines: what it no longer holds becomes `earlier`."""
+        marks = PastVersionHashes(self._store.key).fingerprints
+        for name, version, lines in versions:
+            key = self._files + self._store.fingerprint("file", name)
+            version = self._store.fingerprint("version", version)
+            record = self._store.get(key) or {"now": "", "earlier": ""}
+            if record.get("version") == version:
+                self.held.update(record["now"].split())
+            else:
+                self.held.update(now := marks(lines)[:_MARKS_PER_FILE])
+                gone = dict.fromkeys(f"{record['now']} {record['earlier']}".split())
+                for mark in now:
+                    gone.pop(mark, None)
+                earlier = " ".join(list(gone)[:_MARKS_PER_FILE])
+                record = {"name": name, "version": version, "time": time.time()}
+                self._store.put(key, record | {"now": " ".join(now), "earlier": earlier})
+
+    def earlier(self, paths: Paths, present: Collection[str], complete: bool) -> PastVersionHashes:
+        """The lines of edited and deleted files, for as long as a rule covers their names."""
+        earlier, room, vanished = PastVersionHashes(self._store.key), _MARKS_IN_ALL, 0
+        for key, record in sorted(self._store.items(self._files), key=lambda kv: -kv[1]["time"]):
+            name = record["name"]
+            rule = paths.listed(paths.absolute(name))
+            vanished += name not in present
+            if rule and rule.content and (name in present or vanished <= _VANISHED_FILES):
+                gone = record["earlier"] + ("" if name in present else " " + record["now"])
+                marks = [m for m in gone.split() if m not in self.held or length_of(m) < SEED]
+                earlier.add(name, marks := marks[:room])
+                room -= len(marks)
+            elif complete:
+                self._store.delete(key)
+        return earlier
+
+    def note_written(self, restored: str, edits: Edits) -> None:
+        key = self._calls + self._store.fingerprint("call", restored.strip())
+        shift = len(restored) - len(restored.lstrip())
+        edits = [(start - shift, end - shift, token) for start, end, token in edits]
+        self._store.put(key, {"time": time.time(), "edits": edits})
+
+    def written(self, restored: str) -> Edits | None:
+        """Agents trim arguments before they send them back, so blanks at the ends do not count."""
+        record = self._store.get(self._calls + self._store.fingerprint("call", restored.strip()))
+        if record is None:
+            return None
+        shift = len(restored) - len(restored.lstrip())
+        return [
+            (max(0, start + shift), end + shift, token) for start, end, token in record["edits"]
+        ]
+
+    def note_authored(self, content: str) -> None:
+        self._store.put(self._authored_key(content), {"time": time.time()})
+
+    def is_authored(self, content: str) -> bool:
+        """Whether the model itself wrote exactly this."""
+        return self._store.get(self._authored_key(content)) is not None
+
+    def collect(self, before: float) -> None:
+        """Drops the notes on calls that are older than this time."""
+        for prefix in (self._calls, self._authored):
+            for key, record in self._store.items(prefix):
+                if record["time"] < before:
+                    self._store.delete(key)
+
+    def _authored_key(self, content: str) -> str:
+        return self._authored + self._store.fingerprint("authored", *content.split())

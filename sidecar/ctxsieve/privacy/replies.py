@@ -1,0 +1,100 @@
+"""Makes the model's tool calls ready to run, or refuses them."""
+
+import re
+import time
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from ctxsieve.actions import action_of
+from ctxsieve.privacy import access
+from ctxsieve.privacy.literals import strings_in
+from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.restore import Refused, Restorer, UnknownPlaceholder
+from ctxsieve.privacy.script import unescaped
+from ctxsieve.service import Service
+from ctxsieve.transcript import Part
+from ctxsieve.workspace.files import MOST_TEXT, read_text, walk
+
+_RELEARN_SECONDS = 1.0
+_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b", re.S)
+_ADDED_FILE = re.compile(r"\*\*\* Add File: .*((?:\n\+.*)+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    call: Part
+    findings: tuple[Finding, ...] = ()
+    refusal: str | None = None  # for the model; the call is then as it came, and must not run
+
+
+def restore_call(service: Service, session: str | None, call: Part) -> Restored:
+    redactor = service.guard.redactor([call])
+    targets = access.changed(call, action_of(call), redactor.paths)
+    present = cache(lambda: "\n".join(map(read_text, targets)))
+    attempt = partial(Restorer, redactor, call, present)
+    try:
+        _protect_private_files(service, redactor, call)
+        if access.is_foreign_write(call, action_of(call)):
+            _protect_values(redactor, call, present())
+        try:
+            text = (restorer := attempt()).arguments()
+        except UnknownPlaceholder:
+            redactor.remember(present())
+            relearn(service, redactor)
+            text = (restorer := attempt()).arguments()
+    except Refused as refusal:
+        return Restored(call, refusal=f"ctxsieve did not let this call run. {refusal}")
+    for restored, edits in restorer.undo.items():
+        service.guard.memory.note_written(restored, edits)
+    values = [finding for finding in restorer.findings if finding.kind != LOCAL_PATH]
+    if session is not None and values:
+        service.ledger.note_restored(session, service.guard.findings(values))
+    return Restored(call.with_text(text), tuple(restorer.findings))
+
+
+def relearn(service: Service, redactor: Redactor) -> None:
+    """Values are never stored, so after a restart they are looked for where they came from."""
+    for value in redactor.finder.known.values:
+        redactor.vault.keep(value)
+    deadline = time.monotonic() + _RELEARN_SECONDS
+    for root in service.roots:
+        for path in walk(root):
+            if time.monotonic() > deadline:
+                return
+            redactor.remember(read_text(path, MOST_TEXT))
+
+
+def _protect_values(redactor: Redactor, call: Part, present: str) -> None:
+    """A tool that may be remote gets no value, so it would write the placeholder over it."""
+    for found in PLACEHOLDER.finditer(call.text):
+        if (value := redactor.vault.value(found)) and value in present:
+            raise Refused(
+                f"{found[0]} stands for a private value, which is not put back for this tool. "
+                "Use the built-in edit tool, or leave that line untouched."
+            )
+
+
+def _protect_private_files(service: Service, redactor: Redactor, call: Part) -> None:
+    memory, paths = service.guard.memory, redactor.paths
+    for path, composed in access.replaced(call, action_of(call), paths):
+        rule = paths.rule(path)
+        # Other tools' rules often list build output, which programs may well write anew.
+        if rule is None or not (rule.content or composed):
+            continue
+        text = read_text(path)  # none if it is binary or cannot be read
+        known = (not text.strip() or memory.is_authored(text)) if text else False
+        if paths.real_file(path) and Path(path).stat().st_size and not known:
+            raise Refused(
+                f"It would replace {paths.name(path)}, a private file whose content you have not "
+                "seen. Append to it, write another file, or ask the user to change it."
+            )
+        literals = strings_in(call.text)
+        for string in (
+            [it.value for it in literals] if literals else [call.text, unescaped(call.text)]
+        ):
+            bodies = [body for _, body in _DOCUMENT.findall(string)]
+            bodies += (body.replace("\n+", "\n") for body in _ADDED_FILE.findall(string))
+            for body in bodies or [string]:
+                memory.note_authored(body)

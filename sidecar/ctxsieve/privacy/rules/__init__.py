@@ -1,0 +1,1 @@
+"""Which paths are private, and the files that say so."""

@@ -1,0 +1,70 @@
+"""Content that is a string or a list of blocks. The three formats' block types do not clash."""
+
+from typing import Any
+
+from ctxsieve.providers.wire import Json, Path, Reader
+from ctxsieve.transcript import Kind
+
+STRUCTURE = ("type", "cache_control", "prompt_cache_breakpoint")
+_TEXT_FIELD = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_MEDIA_HOLDER = {
+    "image": "source",
+    "document": "source",
+    "image_url": "image_url",
+    "input_audio": "input_audio",
+    "file": "file",
+    "input_image": None,
+    "input_file": None,
+    "computer_screenshot": None,
+}
+_MEDIA_FIELDS = ("data", "url", "image_url", "file_data", "file_url")
+
+
+def read_content(reader: Reader, content: Any, path: Path, kind: Kind, **about: Any) -> None:
+    if isinstance(content, str):
+        reader.text(kind, content, path, path, **about)
+    elif isinstance(content, list):
+        for at, block in reader.objects(content, path):
+            read_block(reader, block, at, kind, **about)
+    elif content is not None:
+        raise reader.error(path, "must be a string or a list of blocks")
+
+
+def read_result(reader: Reader, owner: Json, path: Path, key: str, **about: Any) -> None:
+    content = owner.get(key)
+    if isinstance(content, dict):
+        read_block(reader, content, (*path, key), Kind.RESULT, **about)
+    elif content is None or content == []:
+        reader.absent(Kind.RESULT, path, **about)
+    else:
+        read_content(reader, content, (*path, key), Kind.RESULT, **about)
+
+
+def read_block(reader: Reader, block: Json, path: Path, kind: Kind, **about: Any) -> None:
+    name, call_id = str(block.get("type")), about.get("call_id", "")
+    known = [*STRUCTURE]
+    if field := _TEXT_FIELD.get(name):
+        reader.text(kind, block.get(field), (*path, field), path, **about)
+        known.append(field)
+    elif name in _MEDIA_HOLDER:
+        holder = _MEDIA_HOLDER[name]
+        if holder and isinstance(block.get(holder), dict):
+            found = _read_media(reader, block[holder], (*path, holder), path, kind, about)
+            reader.rest(block[holder], (*path, holder), (*STRUCTURE, *found), call_id)
+            known.append(holder)
+        else:
+            known += _read_media(reader, block, path, path, kind, about)
+    else:
+        # An unknown block's type is all that may tell it from another.
+        known.remove("type")
+    reader.rest(block, path, known, call_id)
+
+
+def _read_media(
+    reader: Reader, holder: Json, path: Path, block: Path, kind: Kind, about: dict[str, Any]
+) -> list[str]:
+    fields = [field for field in _MEDIA_FIELDS if isinstance(holder.get(field), str)]
+    for field in fields:
+        is_text = holder.get("type") == "text"
+        reader.text(kind if is_text else Kind.MEDIA, holder[field], (*path, field), block, **about)
+    return fields

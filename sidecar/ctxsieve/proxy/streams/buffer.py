@@ -1,0 +1,76 @@
+"""What the three formats' holders share. They do no I/O of their own."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+
+from ctxsieve.errors import InputError, LimitError
+from ctxsieve.providers.wire import Json
+from ctxsieve.proxy.sse import MAX_HELD_BYTES, Event
+
+# Takes a complete call in its wire form, and gives the call that the agent is to run.
+Restore = Callable[[Json], Awaitable[Json]]
+
+
+class ToolCallBuffer(ABC):
+    """A call that never completes is never passed on."""
+
+    keep_alive: bytes
+
+    def __init__(self, restore: Restore) -> None:
+        self.restore = restore
+        self.reply: Json = {}  # what is known of the whole reply: at least its usage
+        self._held_bytes = 0
+
+    async def feed(self, event: Event) -> bytes:
+        """What the agent may have now."""
+        self._held_bytes = self._held_bytes + len(event.raw) if self.holding else 0
+        if self._held_bytes > MAX_HELD_BYTES:
+            raise LimitError(f"the provider sent a tool call of more than {MAX_HELD_BYTES} bytes")
+        try:
+            return await self._take(event)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise InputError("the provider sent an event of an unknown shape") from None
+
+    @property
+    @abstractmethod
+    def holding(self) -> bool: ...
+
+    @abstractmethod
+    async def _take(self, event: Event) -> bytes: ...
+
+
+class IndexedHolder(ToolCallBuffer):
+    """For streams of numbered blocks, which clients expect to open in order.
+
+    Whatever comes between a call's first and last events waits behind it.
+    """
+
+    def __init__(self, restore: Restore) -> None:
+        super().__init__(restore)
+        self.open: dict[int, list[Event]] = {}
+        self._queue: list[bytes | int] = []  # a number stands for that call's next event
+        self._closed: dict[int, list[bytes]] = {}
+
+    @property
+    def holding(self) -> bool:
+        return bool(self.open)
+
+    def hold(self, index: int, event: Event) -> None:
+        self.open.setdefault(index, []).append(event)
+        self._queue.append(index)
+
+    def close(self, index: int, frames: list[bytes]) -> None:
+        """`frames` take the places of the call's first events. The rest are left out."""
+        del self.open[index]
+        self._closed[index] = frames[::-1]
+
+    def release(self, after: bytes = b"") -> bytes:
+        self._queue.append(after)
+        if self.open:
+            return b""
+        queue, self._queue = self._queue, []
+        return b"".join(item if isinstance(item, bytes) else self._next(item) for item in queue)
+
+    def _next(self, index: int) -> bytes:
+        frames = self._closed[index]
+        return frames.pop() if frames else b""

@@ -1,1 +1,0 @@
-"""The rules in force, and restoring under them."""

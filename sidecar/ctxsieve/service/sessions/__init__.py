@@ -1,1 +1,0 @@
-"""What a session has seen and sent, in the store and in memory."""

@@ -1,0 +1,70 @@
+"""Alerts for live sessions. Each is raised once."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ctxsieve.cost.prices import dollars
+from ctxsieve.session.summary import SessionSummary
+from ctxsieve_protocol.base import Alert
+from ctxsieve_protocol.context import SessionAlert
+from ctxsieve_protocol.ledger import LedgerEntry
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
+
+CACHE_WINDOW = 8  # requests: the last three are compared with those before them
+_CACHE_FALL = 0.3
+_KEPT, _REMEMBERED = 10, 200
+
+
+def once(summary: SessionSummary, alerts: Iterable[Alert]) -> list[Alert]:
+    """Those of `alerts` that the session has not raised yet."""
+    new = [a for a in alerts if _identity(a) not in summary.raised]
+    summary.raised = [*summary.raised, *map(_identity, new)][-_REMEMBERED:]
+    return always(summary, new)
+
+
+def always(summary: SessionSummary, alerts: list[Alert]) -> list[Alert]:
+    summary.alerts = [*summary.alerts, *alerts][-_KEPT:]
+    return alerts
+
+
+def on_spend(summary: SessionSummary, limit: float | None) -> list[Alert]:
+    if limit is None or (summary.totals.spent or 0) <= limit or summary.passed_limit == limit:
+        return []
+    summary.passed_limit = limit
+    spent = dollars(summary.totals.spent, summary.totals.estimated)
+    message = f"This session has spent {spent}, over the limit of {dollars(limit)}."
+    return always(summary, [Alert(code="spend-limit", message=message)])
+
+
+def on_cache(summary: SessionSummary, entries: Sequence[LedgerEntry]) -> list[Alert]:
+    reported = [entry for entry in entries if entry.usage and entry.purpose == "main"]
+    earlier, lately = _hit_rate(reported[:-3]), _hit_rate(reported[-3:])
+    # One miss is an expired cache or a planned rewrite; three in a row are a fault.
+    missing = [_hit_rate([entry]) < earlier - _CACHE_FALL for entry in reported[-3:]]
+    was_falling, summary.cache_falling = summary.cache_falling, len(reported) > 3 and all(missing)
+    if was_falling or not summary.cache_falling:
+        return []
+    message = (
+        f"The cache hit rate fell from {earlier:.0%} to {lately:.0%}: something early in the "
+        "request keeps changing, or requests come further apart than the cache lives."
+    )
+    alert = Alert(code="cache-falling", message=message, index=reported[-3].messages - 1)
+    return always(summary, [alert])
+
+
+def announce(service: "Service", summary: SessionSummary, alerts: Iterable[Alert]) -> None:
+    for alert in alerts:
+        for listener in service.alert_listeners:
+            listener(SessionAlert(session=summary.name, **alert.model_dump()))
+
+
+def _identity(alert: Alert) -> str:
+    return f"{alert.code}@{alert.index}"
+
+
+def _hit_rate(entries: Sequence[LedgerEntry]) -> float:
+    usages = [entry.usage for entry in entries if entry.usage]
+    read = sum(usage.cache_read_tokens for usage in usages)
+    return read / ((read + sum(u.input_tokens + u.cache_write_tokens for u in usages)) or 1)

@@ -1,0 +1,124 @@
+"""What stays of an old call and its result: enough to know what happened and where to look."""
+
+import re
+from collections.abc import Iterable
+
+from ctxsieve.actions import Action, Verb, arguments_of
+from ctxsieve.compaction.envelope import unwrap
+from ctxsieve.compaction.kinds import ContentKind, content_kind
+from ctxsieve.compaction.outcome import TIMED_OUT, outcome_of
+from ctxsieve.text.figures import counted
+from ctxsieve.text.markers import markers_in
+from ctxsieve.transcript import Part
+
+SHORT_RESULT = 160  # characters; a result this short is quoted whole
+DONE = "done"
+_CONFIRMED = re.compile(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
+_DEEP_FOLDER = re.compile(r"(?<=^cd )(?:/[^\s/]+)+(?=/[^\s/]+ &&)")
+_SCRIPT_START = re.compile(r"^(?:const \w+ ?= ?)?await tools\.")
+_CODE_SPAN = re.compile(r'(?<=[`"])(?=\S{0,80}?(?:[a-z][A-Z]|\w[_.]\w))[\w./-]{4,80}+(?=[`"(])')
+_PROSE, _GLIMPSE = 160, 70
+_SENTENCES = re.compile(r".*\D[.!?](?= )")
+_LABEL = re.compile(r"^[A-Z]{4,}: ")
+_ADDRESS = re.compile(r"://\S*+")
+_HEREDOC_WRITE = re.compile(r"cat [^\n]{0,200}<<")
+_SCANNED = 200_000
+_MOST_NAMES, _MOST_FILES = 40, 20
+_DEFINITION = re.compile(
+    r"^[ \t]*+(?:[\w./-]++[:-](?=\d))?(?:\d++[\t→:| -])?[ \t+]*+"
+    r"(?:(?:export|default|pub(?:\(\w+\))?|async|static|public|private|protected|abstract) )*+"
+    r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|struct|enum|trait|interface|type|impl"
+    r"|module|#define|(?<=export )const) (\w{3,})",
+    re.M,
+)
+_PATH = re.compile(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1,4}\b(?![(.])")
+
+
+def result_digest(action: Action, text: str, failed: bool) -> str:
+    envelope = unwrap(text)
+    body = envelope.body.strip()
+    outcome = outcome_of(action, text, failed)
+    routine = action.verb in (Verb.EDIT, Verb.WRITE, Verb.PLAN)
+    if routine and not outcome.failed and _CONFIRMED.search(body[:400]):
+        return DONE
+    facts = ["failed"] if outcome.failed and not outcome.is_test else []
+    if envelope.running:
+        facts.append(f"still running as {envelope.running}")
+    if len(body) <= SHORT_RESULT:
+        return "; ".join([*facts, _one_line(body, SHORT_RESULT) or "no output"])
+    if outcome.summary or routine:
+        facts.append(_one_line(outcome.summary or body, SHORT_RESULT))
+    names = _first(_DEFINITION.findall(body[:_SCANNED]), _MOST_NAMES)
+    files = "" if action.reads else _first(_files(body[:_SCANNED], action), _MOST_FILES)
+    found = [f"{verb} {what}" for verb, what in (("defines", names), ("names", files)) if what]
+    # A file says what it is at its start, and a program how it went at its end.
+    last = body.rpartition("\n")[2].strip()
+    is_log = ContentKind.LOG in content_kind(action) and not outcome.is_test
+    if action.reads and not (facts or found):
+        found = [f"begins {_one_line(body, _GLIMPSE)}"]
+    elif not (facts or found) or (is_log and outcome.summary not in (last[:200], TIMED_OUT)):
+        found.append(f"ends {_one_line(last, _GLIMPSE)}")
+    return "; ".join([*facts, counted(body.count("\n") + 1, "line"), *found])
+
+
+def call_digest(call: Part, action: Action) -> str:
+    """Says what the call did, in words that cannot be taken for arguments to imitate."""
+    if action.verb in (Verb.EDIT, Verb.WRITE) and action.writes:
+        did = "wrote" if action.verb is Verb.WRITE else "edited"
+        names = _first(_DEFINITION.findall(_arguments_text(call)), _MOST_NAMES)
+        return f"{did} {', '.join(action.writes)}" + (f" ({names})" if names else "")
+    if action.verb is Verb.READ and action.reads:
+        return f"read {action.reads[0]}"
+    if action.verb is Verb.SHELL and action.writes and _HEREDOC_WRITE.match(action.command):
+        return f"wrote {', '.join(action.writes)} from the shell"
+    if action.verb is Verb.SHELL and action.command:
+        return f"ran {_one_line(_DEEP_FOLDER.sub('…', _SCRIPT_START.sub('', action.command)), 160)}"
+    return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
+
+
+def prose_digest(text: str) -> str:
+    """Its opening, unless all it does is announce the call."""
+    line = _one_line(_LABEL.sub("", text), _PROSE)
+    if line.endswith("…") and (whole := _SENTENCES.match(line)):
+        return f"{whole[0]} …"
+    return "" if line.endswith(":") else line
+
+
+def answer_digest(text: str) -> str:
+    """The user may reply to how an answer ends, and come back to the names in it."""
+    if len(text) <= 3 * _PROSE:
+        return _one_line(text, 4 * _PROSE)
+    ending = _one_line(text[-_PROSE:].partition(" ")[2], 2 * _PROSE)
+    ends = f"{_one_line(text, _PROSE).removesuffix(' …')} … {ending}"
+    names = [name for name in _CODE_SPAN.findall(text[:_SCANNED]) if name not in ends]
+    return f"{ends} (also names {_first(names, _MOST_FILES)})" if names else ends
+
+
+def _arguments_text(call: Part) -> str:
+    return "\n".join(str(value) for value in arguments_of(call.text).values())
+
+
+def _files(body: str, action: Action) -> Iterable[str]:
+    for marker in markers_in(body):
+        body = body.replace(marker, "")
+    paths = (
+        path
+        for path in _PATH.findall(_ADDRESS.sub("", body))
+        if "/" in path or action.verb is Verb.SEARCH
+    )
+    return (path.rpartition("/")[2] for path in paths)
+
+
+def _first(names: Iterable[str], most: int) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
+
+
+def _one_line(text: str, limit: int) -> str:
+    lines = (" ".join(line.split()) for line in text[: limit * 4].splitlines())
+    line = " ¶ ".join(filter(None, lines))
+    if len(line) <= limit and len(text) <= limit * 4:
+        return line
+    # At a space, so that no placeholder is cut in half.
+    return (line[: limit + 1].rpartition(" ")[0] or line[:limit].partition("__")[0]) + " …"

@@ -1,0 +1,120 @@
+"""Removes sessions from the disk, on request or by age."""
+
+import logging
+import re
+import threading
+import time
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+from ctxsieve.errors import SieveError
+from ctxsieve.privacy.memory import PrivacyMemory
+from ctxsieve.service import Service
+from ctxsieve.store import Store
+from ctxsieve.store.keys import (
+    COLLECTED,
+    SESSIONS,
+    TEXTS,
+    WORKSPACES,
+    SessionKeys,
+    handle_of_text,
+    owner_of_text,
+    state_of,
+    text_key,
+)
+from ctxsieve.text import jsontext
+from ctxsieve.text.markers import HANDLE_LENGTH
+
+DAY = 86_400
+_FIRST_LOOK, _NEXT_LOOK = 10, 3600  # seconds; the first requests go before it
+_HANDLE = re.compile(rf'[ "]([0-9a-f]{{{HANDLE_LENGTH}}})\b')
+
+
+class Collected(NamedTuple):
+    sessions: int
+    outputs: int  # texts from `output/compact`, which belong to no session
+
+
+def forget(service: Service, name: str) -> None:
+    keys = service.reader.find(name).keys
+    with service.conversations.locked(keys), service.store.transaction():
+        _remove(service, keys, service.handles.owned_by(keys.owner))
+    service.store.scrub()
+
+
+def collect(service: Service, days: float) -> Collected:
+    """In every workspace, remove what has been idle for `days`. A live session loses nothing."""
+    store, oldest = service.store, time.time() - days * DAY
+    texts: dict[str, list[str]] = {}
+    for key in store.keys(TEXTS):
+        texts.setdefault(owner_of_text(key), []).append(key)
+    live: dict[SessionKeys, list[str]] = {}
+    idle: dict[SessionKeys, list[str]] = {}
+    for keys in map(SessionKeys.of_summary, store.keys(SESSIONS)):
+        (idle if _is_idle(service, keys, oldest) else live)[keys] = texts.pop(keys.owner, [])
+    old = [key for key in chain(*texts.values()) if _is_old(store, key, oldest)]
+    _hand_over(store, [*old, *chain(*idle.values())], live)
+
+    sessions = outputs = 0
+    for keys, owned in idle.items():
+        with service.conversations.locked(keys), store.transaction():
+            if _is_idle(service, keys, oldest):
+                _remove(service, keys, owned)
+                sessions += 1
+    for key in old:
+        with store.transaction():
+            if _is_old(store, key, oldest):
+                store.delete(key)
+                outputs += 1
+    for state in {state_of(key) for key in store.keys(WORKSPACES)}:
+        PrivacyMemory(store, state).collect(oldest)
+    store.scrub()
+    return Collected(sessions, outputs)
+
+
+def collect_daily(service: Service) -> None:
+    """For a process that serves. All that share a store collect once a day between them."""
+
+    def run() -> None:
+        time.sleep(_FIRST_LOOK)
+        while True:
+            try:
+                collect_if_due(service)
+            except SieveError as error:
+                logging.getLogger(__name__).warning("ctxsieve: idle sessions stay: %s", error)
+            time.sleep(_NEXT_LOOK)
+
+    threading.Thread(target=run, name="retention", daemon=True).start()
+
+
+def collect_if_due(service: Service) -> None:
+    if abs(time.time() - (service.store.get(COLLECTED) or 0)) > DAY:
+        collect(service, service.settings().retention.days)
+        service.store.put(COLLECTED, time.time())
+
+
+def _is_idle(service: Service, keys: SessionKeys, oldest: float) -> bool:
+    return bool((summary := service.ledger.summary(keys)) and summary.updated < oldest)
+
+
+def _is_old(store: Store, key: str, oldest: float) -> bool:
+    return bool((record := store.get(key)) and record["time"] < oldest)
+
+
+def _hand_over(store: Store, leaving: list[str], live: Iterable[SessionKeys]) -> None:
+    """A live session gets its own copy of a text whose handle it was shown, as by `exec`."""
+    by_handle = {handle_of_text(key): key for key in leaving}
+    for keys in live if leaving else ():
+        records = (jsontext.dumps(record) for _, record in store.items(keys.entry("")))
+        shown = {word for record in records for word in _HANDLE.findall(record)}
+        for handle in shown & by_handle.keys():
+            with store.transaction():
+                if store.get(keys.summary) and (text := store.get(by_handle[handle])):
+                    store.put(text_key(handle, keys.owner), text)
+
+
+def _remove(service: Service, keys: SessionKeys, texts: list[str]) -> None:
+    for key in (keys.summary, *service.store.keys(keys.data), *texts):
+        service.store.delete(key)
+    service.conversations.release(keys)

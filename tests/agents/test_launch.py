@@ -1,0 +1,142 @@
+"""Where each agent's requests would go. tests/real_agents checks the same with the real agents."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from ctxsieve.agents import claude, codex, opencode, prepare
+from ctxsieve.agents.launch import Context
+from ctxsieve.errors import ConfigError
+from ctxsieve.proxy.routes import ANTHROPIC_API, CHATGPT_API
+
+PROXY = "http://127.0.0.1:1"
+
+
+@pytest.fixture
+def upstreams():
+    return []
+
+
+@pytest.fixture
+def context(workspace, home, tmp_path, upstreams):
+    def listen(upstream):
+        upstreams.append(upstream)
+        return PROXY
+
+    return lambda upstream=None, **environ: Context(
+        workspace, workspace, os.environ | environ, home, tmp_path, listen, upstream
+    )
+
+
+def save(path, text, encoding="utf-8"):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text, encoding, newline="\r\n")
+
+
+def base_url(url):
+    return json.dumps({"env": {"ANTHROPIC_BASE_URL": url}}, indent=2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_claude_settings_are_layered_as_claude_does(encoding, context, upstreams, home):
+    claude.launch(["claude"], context())
+    variable = context(ANTHROPIC_BASE_URL="http://variable")
+    claude.launch(["claude"], variable)
+    save(home / ".claude/settings.json", base_url("http://user"), encoding)
+    claude.launch(["claude"], variable)
+    claude.launch(["claude", "--setting-sources", "project"], variable)
+    claude.launch(["claude", "--settings", base_url("http://flag")], variable)
+    claude.launch(["claude"], context("http://chosen"))
+    hosts = ["variable", "user", "variable", "flag", "chosen"]
+    assert [u.url for u in upstreams] == [ANTHROPIC_API, *(f"http://{host}" for host in hosts)]
+
+
+def test_claude_keeps_the_users_own_settings_flag(context):
+    given = {"model": "m", "permissions": {"allow": ["Bash(ls)"]}}
+    command = claude.launch(
+        ["claude", f"--settings={json.dumps(given)}", "-p", "hi"], context()
+    ).command
+    settings = json.loads(Path(command[command.index("--settings") + 1]).read_text())
+    assert command[-2:] == ["-p", "hi"]
+    assert (settings["model"], settings["env"]["ANTHROPIC_BASE_URL"]) == ("m", PROXY)
+    assert settings["permissions"]["allow"] == ["Bash(ls)", "mcp__ctxsieve"]
+
+
+def test_a_project_names_claudes_upstream_only_once_it_is_trusted(
+    context, upstreams, workspace, home
+):
+    save(workspace / ".claude/settings.json", base_url("https://example.com"))
+    with pytest.raises(ConfigError, match=r"example\.com"):
+        claude.launch(["claude"], context())
+    trust = {"projects": {workspace.as_posix(): {"hasTrustDialogAccepted": True}}}
+    save(home / ".claude.json", json.dumps(trust))
+    claude.launch(["claude"], context())
+    assert [upstream.url for upstream in upstreams] == ["https://example.com"]
+
+
+@pytest.mark.parametrize(
+    ("command", "environ", "cause"),
+    [
+        (["claude"], {"CLAUDE_CODE_USE_BEDROCK": "1"}, "BEDROCK"),
+        (["claude", "--settings", "{"], {}, "--settings"),
+        (["claude", "--settings", "missing.json"], {}, "does not exist"),
+        (["codex", "--oss"], {}, "--oss"),
+        (["codex", "-c", "model_provider=amazon-bedrock"], {}, "amazon-bedrock"),
+        (["opencode", "attach", "http://127.0.0.1:1"], {}, "attached"),
+    ],
+)
+def test_an_agent_that_would_bypass_the_proxy_is_not_started(command, environ, cause, context):
+    with pytest.raises(ConfigError, match=cause):
+        prepare(command, context(**environ))
+
+
+def test_codex_profiles_and_overrides_choose_the_upstream(context, upstreams, home):
+    program = sys.executable  # only its --help is run
+    codex.launch([program], context())
+    save(
+        home / ".codex/config.toml", '[model_providers.own]\nbase_url = "http://own"\n', "utf-8-sig"
+    )
+    save(home / ".codex/work.config.toml", 'model_provider = "own"\n')
+    assert 'model_provider="own"' in codex.launch([program, "-p", "work"], context()).command
+    late = "openai_base_url=http://late"
+    command = codex.launch([program, "exec", "-c", late, "--", "-c"], context()).command
+    assert [u.chatgpt_url or u.url for u in upstreams] == [
+        CHATGPT_API,
+        CHATGPT_API,
+        "http://own",
+        "http://late",
+        "http://own",
+    ]
+    assert command.index(late) < command.index(f'openai_base_url="{PROXY}"')
+    assert command[-3:] == ["exec", "--", "-c"]
+
+
+def test_opencode_providers_are_redirected_or_switched_off(context, upstreams, workspace):
+    apis = [
+        ("gateway", "@ai-sdk/openai-compatible", "http://${REGION}.gateway"),
+        ("gateway", "@ai-sdk/anthropic", "http://eu.gateway/v1"),
+        ("google", "@ai-sdk/google", ""),
+    ]
+    models = [{"providerID": name, "api": {"npm": npm, "url": url}} for name, npm, url in apis]
+    listing = "".join(f"name\n{json.dumps(model, indent=2)}\n" for model in models)
+    # Python runs these files for `debug config` and `models --verbose`.
+    (workspace / "debug").write_text("print('{}')")
+    (workspace / "models").write_text(f"print({listing!r})")
+    launch = opencode.launch(
+        [sys.executable], context(REGION="eu", OPENCODE_CONFIG_CONTENT='{"model": "m"}')
+    )
+    config = json.loads(launch.environ["OPENCODE_CONFIG_CONTENT"])
+    assert (config["model"], config["enabled_providers"]) == ("m", ["gateway"])
+    assert "google" in launch.notes[0]
+    (upstream,) = upstreams
+    assert upstream.address("/messages") == "http://eu.gateway/v1/messages"
+    assert upstream.address("/chat/completions") == "http://eu.gateway/chat/completions"
+
+
+def test_requests_for_the_proxy_skip_the_users_http_proxy(context):
+    assert (
+        prepare(["tool"], context(NO_PROXY="intranet")).environ["NO_PROXY"] == "intranet,127.0.0.1"
+    )

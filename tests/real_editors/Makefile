@@ -1,0 +1,21 @@
+ROOT := ../..
+EDITORS := $(ROOT)/.tools/editors
+
+.PHONY: test screenshot chromium
+
+test: chromium $(EDITORS)/ready
+	cd $(ROOT) && .venv/bin/pytest -q tests/real_editors
+
+screenshot: chromium $(EDITORS)/ready
+	cd $(ROOT) && .venv/bin/python -m tests.real_editors.screenshot docs/editor.png
+
+chromium:
+	@command -v chromium > /dev/null || \
+		{ echo "The editor tests need chromium on PATH (Debian: apt-get install chromium)." >&2; exit 1; }
+
+$(EDITORS)/ready:
+	@command -v micromamba > /dev/null || \
+		{ echo "The editor tests need micromamba on PATH, to install code-server and nvim." >&2; exit 1; }
+	rm -rf $(EDITORS)
+	micromamba create --yes --quiet --prefix $(abspath $(EDITORS)) --channel conda-forge code-server 'nvim>=0.11'
+	touch $@

@@ -1,0 +1,124 @@
+"""Takes the manual's picture: a made-up project and a scripted session, in the real editor."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.fakes import fake_secret
+from tests.real_editors import vscode
+from tests.support import sidecar
+
+VIEWPORT = {"width": 1520, "height": 800}
+QUOTE = "Wholesale partners keep the launch discount until the merger closes."
+CHECKOUT = f"""from decimal import Decimal
+
+from shop.cart import Cart, Line
+from shop.tax import rate_for
+
+# {QUOTE}
+WHOLESALE = Decimal("0.85")
+
+
+class Checkout:
+    def __init__(self, cart: Cart, country: str) -> None:
+        self.cart = cart
+        self.country = country
+
+    def total(self, coupon: str | None = None) -> Decimal:
+        subtotal = sum(self._price(line) for line in self.cart.lines)
+        if coupon in self.cart.coupons:
+            subtotal -= min(subtotal, self.cart.coupons[coupon])
+        shipping = Decimal(0) if subtotal >= 50 else Decimal("4.90")
+        tax = (subtotal + shipping) * rate_for(self.country)
+        return (subtotal + shipping + tax).quantize(Decimal("0.01"))
+
+    def _price(self, line: Line) -> Decimal:
+        price = line.unit_price * line.quantity
+        return price * WHOLESALE if self.cart.wholesale else price
+"""
+FILES = {
+    "AGENTS.md": "# Working here\n"
+    + "Run the tests before you finish, and keep changes small.\n" * 150,
+    "README.md": "# Shop\n",
+    "checkout.py": CHECKOUT,
+    "notes/pricing.md": f"# Pricing\n\n{QUOTE}\n",
+    "uv.lock": "",
+    ".env": f"STRIPE_KEY={fake_secret('stripe-key')}\n",
+    ".ctxsieveignore": "/notes/\n",
+}
+PASSING = "".join(f"tests/test_cart.py::test_line[{n}] PASSED\n" for n in range(24))
+STEPS = {
+    "cat checkout.py": CHECKOUT,
+    "cat .env": FILES[".env"],
+    "pytest -v": f"{PASSING}FAILED test_tax.py::test_cents\n=== 1 failed, 24 passed in 2s ===",
+    "git diff --stat": " checkout.py | 2 +-",
+    "pytest -v tests": f"{PASSING}=== 25 passed in 2s ===",
+}
+
+
+def run_session(harness):
+    messages = [{"role": "user", "content": "Fix the tax rounding"}]
+    for number, (command, output) in enumerate(STEPS.items()):
+        function = {"name": "bash", "arguments": json.dumps({"command": command})}
+        messages += [
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": f"c{number}", "type": "function", "function": function}],
+            },
+            {"role": "tool", "tool_call_id": f"c{number}", "content": output},
+        ]
+        request = {"model": "claude-sonnet-5-5", "messages": messages}
+        harness.call(
+            "ctxsieve/context/bundle", session="fix-tax", format="openai-chat", request=request
+        )
+
+
+def arrange(window):
+    window.command("Focus on Agent Sessions View")
+    window.command("View: Move View")
+    window.pick("Agent Sessions")
+    window.pick("New Secondary Side Bar Entry")
+    window.page.get_by_text("what left the machine").click()
+    window.command("View: Show Explorer")
+    window.file("notes").click()
+    for name in ("AGENTS.md", "pricing.md", "checkout.py"):
+        window.open(name)
+    window.command("View: Focus Problems")
+    expect(window.page.locator(".markers-panel")).to_contain_text("Text from the private file")
+    window.code.get_by_text("tokens").last.hover()
+    expect(window.page.get_by_text("to send once")).to_be_visible()
+
+
+def main(picture):
+    with tempfile.TemporaryDirectory() as scratch:
+        project, env = (
+            Path(scratch, "shop"),
+            vscode.environment(Path(scratch, "home"), vscode.PROGRAM),
+        )
+        for name, text in FILES.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(text)
+        with sidecar(project, env) as harness:
+            run_session(harness)
+        settings = {
+            "workbench.colorTheme": "Default Dark Modern",
+            "breadcrumbs.enabled": False,
+            "ctxsieve.hintThreshold": 80,
+            "editor.hover.above": False,
+        }
+        with (
+            vscode.chromium() as browser,
+            vscode.code_server(env, settings) as address,
+            vscode.window(
+                browser, address, project, viewport=VIEWPORT, device_scale_factor=1.5
+            ) as window,
+        ):
+            arrange(window)
+            window.page.screenshot(path=picture)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

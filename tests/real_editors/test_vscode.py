@@ -1,0 +1,267 @@
+"""The installed extension, used through its interface. The tests share one window."""
+
+import json
+import re
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.fakes import fake_secret
+from tests.real_editors import vscode
+from tests.support import sidecar
+
+TOKEN = fake_secret()
+PLAN = "The launch moves to the ninth of March, pending the audit of the warehouse."
+FILES = {
+    "plan.md": f"# Plan\n\n{PLAN}\n",
+    "app.py": f'import os\n\nKEY = "{TOKEN}"\n\n\ndef total():\n' + "    n = 1000 + 1000\n" * 25,
+    "a.txt": "alpha\n",
+    "b.txt": "beta\n",
+    ".ctxsieve.toml": "[alerts]\nspend_limit = 1\n",
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = tmp_path_factory.mktemp("my shop")
+    for name, text in FILES.items():
+        (root / name).write_text(text)
+    return root
+
+
+@pytest.fixture(scope="module")
+def env(tmp_path_factory):
+    return vscode.environment(tmp_path_factory.mktemp("home"), vscode.PROGRAM)
+
+
+@pytest.fixture(scope="module")
+def shared_window(browser, project, env):
+    with vscode.code_server(env) as address, vscode.window(browser, address, project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def window(shared_window):
+    for title in ("Notifications: Clear All Notifications", "View: Close All Editors"):
+        shared_window.command(title)
+    if not shared_window.file("app.py").is_visible():
+        shared_window.command("View: Show Explorer")
+    return shared_window
+
+
+@pytest.fixture
+def harness(project, env):
+    """Another process, as an agent in the background would have."""
+    with sidecar(project, env) as started:
+        yield started
+
+
+def bundle(harness, session, text):
+    request = {"model": "gpt-5", "messages": [{"role": "user", "content": text}]}
+    return harness.call(
+        "ctxsieve/context/bundle", session=session, format="openai-chat", request=request
+    )
+
+
+def ctxsieve(project, env, *arguments):
+    command = [vscode.PROGRAM, *arguments]
+    return subprocess.run(
+        command, cwd=project, env=env, capture_output=True, text=True, check=False
+    )
+
+
+def shown(text):
+    """The editor draws spaces as non-breaking ones."""
+    return re.compile(text.replace(" ", r"\s"))
+
+
+def test_the_walkthrough_ticks_what_has_happened(window, harness):
+    window.open("a.txt")
+    expect(window.status).to_contain_text("tokens")
+    window.open_walkthrough()
+    expect(window.step("sidecar")).to_be_checked()
+
+    window.command("Focus on Agent Sessions View")
+    expect(window.page.get_by_text("No agent has gone through")).to_be_visible()
+    expect(window.step("agent")).not_to_be_checked()
+    bundle(harness, "first", "Hello")
+    expect(window.step("agent")).to_be_checked()
+
+
+def test_a_file_is_marked_private_and_made_public(window, harness):
+    assert PLAN in json.dumps(bundle(harness, "before", PLAN))
+    window.open("plan.md")
+    expect(window.code).to_contain_text(shown(r"file: ~\d+ tokens"))
+
+    window.menu(window.file("plan.md"), "Mark Private")
+    expect(window.badge("plan.md")).to_be_visible()
+    expect(window.page.locator(".squiggly-info")).to_be_visible()
+    expect(window.code).to_contain_text(shown(r"private: ~\d+ tokens withheld"))
+    expect(window.status).to_contain_text("private")
+    assert "ninth of March" not in json.dumps(bundle(harness, "before", PLAN))
+
+    window.command("ctxsieve: Preview What an Agent Would See")
+    preview = window.page.locator(".editor.modified .view-lines:not(.line-delete)")
+    expect(preview).to_contain_text("withheld")
+    expect(preview).not_to_contain_text("March")
+
+    window.menu(window.page.locator(".tab").first, "Make Public")
+    expect(window.badge("plan.md")).to_have_count(0)
+    expect(preview).to_contain_text("March")
+    assert PLAN in json.dumps(bundle(harness, "after", PLAN))
+
+
+def test_several_files_and_the_rules_view(window, project):
+    window.file("a.txt").click()
+    window.file("b.txt").click(modifiers=["Control"])
+    window.menu(window.file("b.txt"), "Mark Private")
+    expect(window.badge("a.txt")).to_be_visible()
+    expect(window.badge("b.txt")).to_be_visible()
+
+    window.command("Focus on Privacy Rules View")
+    window.row("/a.txt").hover()
+    window.row("/a.txt").get_by_role("button", name="Remove").click()
+    expect(window.row("/a.txt")).to_have_count(0)
+    expect(window.row("/b.txt")).to_be_visible()
+
+    (project / ".cursorignore").write_text("*.sql\n")
+    expect(window.row("*.sql")).to_contain_text(".cursorignore")
+    window.command("ctxsieve: Mark a Variable Private")
+    window.answer("Keep a variable's value", "SHOP_HOST")
+    expect(window.row("SHOP_HOST").last).to_contain_text(".ctxsieve.toml")
+
+
+def test_a_secret_its_preview_and_its_quick_fix(window):
+    window.open("app.py")
+    expect(window.page.locator(".squiggly-warning")).to_be_visible()
+    expect(window.code).to_contain_text(shown(r"def total\(\): ~\d+ tokens"))
+
+    window.command("ctxsieve: Preview What an Agent Would See")
+    preview = window.page.locator(".editor.modified .view-lines:not(.line-delete)")
+    expect(preview).to_contain_text("__SIEVE_github_token")
+    expect(preview).not_to_contain_text(TOKEN)
+
+    window.open("app.py")
+    window.code.get_by_text(TOKEN).click()
+    window.command("Quick Fix...")
+    fixes = window.page.locator(".action-widget").first
+    expect(fixes).to_contain_text("Allow this github-token")
+    window.page.keyboard.press("Enter")
+    expect(window.page.locator(".squiggly-warning")).to_have_count(0)
+    window.command("Focus on Privacy Rules View")
+    allowed = window.row(re.compile(r"^[0-9a-f]{12}"))
+    allowed.hover()
+    allowed.get_by_role("button", name="Remove").click()
+    expect(window.page.locator(".squiggly-warning")).to_be_visible()
+
+
+def test_the_status_item_and_the_hint_toggle(window):
+    window.open("app.py")
+    expect(window.status).to_contain_text(re.compile(r"~\d+ tokens · ~\$0\.0"))
+    before = window.status.inner_text().split("·")[1]
+    window.status.click()
+    window.pick("claude-opus-4-1")
+    expect(window.status).not_to_contain_text(before)
+    cost = window.status.inner_text().split("·")[1].strip()
+    expect(window.code).to_contain_text(cost)
+
+    window.command("Select All")
+    expect(window.status).to_contain_text("selected")
+    window.command("ctxsieve: Toggle Cost Hints")
+    expect(window.code).not_to_contain_text("tokens")
+    window.command("ctxsieve: Toggle Cost Hints")
+    expect(window.code).to_contain_text("tokens")
+
+
+def test_a_bundle_is_copied(window, project, env):
+    window.menu(window.file("app.py"), "Copy Bundle for a Goal")
+    window.answer("What is the goal?", "Simplify total")
+    window.answer("Budget in tokens", "2000")
+    expect(window.toast("Copied")).to_contain_text("1 redaction")
+    copied = window.page.evaluate("navigator.clipboard.readText()")
+    assert "Simplify total" in copied
+    assert "def total():" in copied
+    assert TOKEN not in copied
+
+    for command, listed in ((["ledger"], True), (["audit", "--ledger"], False)):
+        said = ctxsieve(project, env, *command, "--json").stdout
+        assert ("copied from the editor" in said) is listed
+
+
+def test_a_binary_file_has_no_preview(window, project):
+    (project / "logo.png").write_bytes(b"\x89PNG" + bytes(100))
+    window.menu(window.file("logo.png"), "Preview What an Agent Would See")
+    expect(window.toast("binary")).to_be_visible()
+    expect(window.page.locator(".tab")).to_have_count(0)
+
+
+def test_a_session_in_another_process_is_shown_live(window, harness):
+    name = "night [shift](command:a)"
+    window.command("Focus on Agent Sessions View")
+    report = bundle(harness, name, f"Deploy with {TOKEN}")["report"]
+    expect(window.row(name)).to_be_visible()
+    expect(window.row("1 redaction").first).to_be_visible()
+
+    usage = {"inputTokens": 2_000_000}
+    harness.call("ctxsieve/ledger/record", session=name, sequence=report["sequence"], usage=usage)
+    expect(window.row("Spent: $2.50")).to_be_visible()
+    expect(window.row("limit")).to_be_visible()
+    expect(window.toast("limit")).to_contain_text("[shift]")
+
+    window.row("what left the machine").first.click()
+    window.row("#1").click()
+    expect(window.code).to_contain_text(shown("Deploy with __SIEVE_github_token"))
+
+
+def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, project, env):
+    window.command("Focus on Agent Sessions View")
+    bundle(harness, "lost", "Hello")
+    expect(window.row("lost")).to_be_visible()
+
+    store = Path(env["CTXSIEVE_HOME"], "store")
+    with closing(sqlite3.connect(store / "1" / "cache.db")) as database, database:
+        database.execute("UPDATE Cache SET value = zeroblob(2000) WHERE key LIKE '%ledger/%'")
+    ctxsieve(project, env, "doctor")
+    assert (store / "2").is_dir()
+    expect(window.toast("The store was damaged")).to_be_visible()
+    expect(window.row("lost")).to_have_count(0)
+    for name in ("sooner", "later"):
+        bundle(harness, name, "Hello")
+        expect(window.row(name)).to_be_visible()
+
+
+def test_the_audit_page_opens(window, project, env):
+    usage = {"input_tokens": 1234, "output_tokens": 56}
+    messages = [
+        {"role": "user", "content": "Fix the cart"},
+        {
+            "role": "assistant",
+            "id": "m",
+            "model": "claude-sonnet-4-5",
+            "content": "Done",
+            "usage": usage,
+        },
+    ]
+    logs = Path(env["HOME"], ".claude", "projects", re.sub(r"\W|_", "-", str(project)))
+    logs.mkdir(parents=True)
+    common = {"sessionId": "s", "cwd": str(project), "timestamp": "2026-01-01T00:00:00Z"}
+    records = (common | {"type": m["role"], "uuid": m["role"], "message": m} for m in messages)
+    (logs / "s.jsonl").write_text("\n".join(map(json.dumps, records)))
+
+    window.command("ctxsieve: Audit Agent Logs")
+    page = window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    expect(page.locator("body")).to_contain_text("claude-sonnet-4-5")
+
+
+def test_broken_settings_never_look_protected(window, project):
+    window.menu(window.file("b.txt"), "Mark Private")
+    expect(window.badge("b.txt")).to_be_visible()
+    (project / ".ctxsieve.toml").write_text("[alerts")
+    expect(window.status).to_contain_text("cannot read the rules")
+    expect(window.badge("b.txt")).to_have_count(0)
+    (project / ".ctxsieve.toml").write_text(FILES[".ctxsieve.toml"])
+    expect(window.badge("b.txt")).to_be_visible()
