@@ -1,5 +1,11 @@
 """Failures that a user can act on. A message names the cause and never quotes a payload."""
 
+import os
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import PurePath
+
 
 class SieveError(Exception):
     """Base of every error whose message is safe to show."""
@@ -27,3 +33,24 @@ class LimitError(SieveError):
 
 class CancelledError(SieveError):
     """The caller withdrew the request."""
+
+
+def log_internal(error: BaseException) -> str:
+    """Logs an error's type and places in the code, and returns them in short.
+
+    Its message is left out, since that may quote a secret.
+    """
+    cause = type(error).__name__
+    if isinstance(error, OSError) and error.errno:
+        cause += f" ({os.strerror(error.errno)})"
+    places = [
+        f"{PurePath(frame.filename).name}:{frame.lineno} in {frame.name}"
+        for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    log("\n  ".join([f"internal error: {cause}", *places]))
+    return " at ".join([f"internal error: {cause}", *places[-1:]])
+
+
+def log(line: str) -> None:
+    with suppress(OSError, ValueError):
+        print(f"ctxsieve: {line}", file=sys.stderr, flush=True)

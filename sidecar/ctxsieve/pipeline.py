@@ -46,7 +46,7 @@ def prepare(
 ) -> Outcome:
     """Bring the conversation up to `transcript`, in memory, and settle what goes out."""
     redactor = service.guard.redactor(newest_calls(transcript.messages))
-    settings, summary = service.settings(), conversation.summary
+    settings, summary = service.workspace.settings(), conversation.summary
     mode = params.history or settings.history.mode
     bound = _bound(transcript.messages)
     rewrite = mode == "rewrite" or (mode == "auto" and bound is None)
@@ -101,7 +101,7 @@ def _shape(
     if params.purpose == "status":
         reduce_to_note(history, policy, notes.note(service, conversation, params.session))
 
-    files, findings = additions.read_files(params.files, service.roots, outcome.redactor)
+    files, findings = additions.read_files(params.files, service.workspace.roots, outcome.redactor)
     if files and not additions.can_add(history):
         raise InputError("`files` need a request that ends with a user message or with all results")
     outcome.added_findings = tally(findings)

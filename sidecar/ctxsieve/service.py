@@ -17,7 +17,8 @@ from ctxsieve.session.recall import Handles
 from ctxsieve.session.repository import Conversations
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
-from ctxsieve.workspace.settings import Settings, find_root, load_settings, state_folder
+from ctxsieve.workspace import Workspace
+from ctxsieve.workspace.settings import find_root
 from ctxsieve_protocol.base import Method, P, R
 from ctxsieve_protocol.context import SessionAlert
 
@@ -42,12 +43,11 @@ class Service:
     """One workspace. Safe to call from several threads; the first root names the workspace."""
 
     def __init__(self, roots: Sequence[Path] = (), environ: Mapping[str, str] = os.environ) -> None:
-        self.roots = tuple(root.absolute() for root in roots) or (find_root(Path.cwd()),)
-        self.environ = environ
+        folders = tuple(root.absolute() for root in roots) or (find_root(Path.cwd()),)
+        self.workspace = Workspace(folders, environ)
         self._making = threading.RLock()
-        self.home = state_folder(environ)
-        self.counter = Counter(self.home, environ)
-        self.pricing = Pricing(self.settings)
+        self.counter = Counter(self.workspace.home, environ)
+        self.pricing = Pricing(self.workspace.settings)
         self.handles = Handles(self)
         self.conversations = Conversations(self)
         self.ledger = Ledger(self)
@@ -61,17 +61,13 @@ class Service:
         except SetAsideError:
             return serve(self, params)
 
-    def settings(self) -> Settings:
-        """As they are on disk now."""
-        return load_settings(self.roots, self.environ)
-
     @_Once
     def store(self) -> Store:
-        return Store(self.home / "store", self._report_damage)
+        return Store(self.workspace.home / "store", self._report_damage)
 
     @_Once
     def keys(self) -> WorkspaceKeys:
-        return WorkspaceKeys(self.store, os.path.normcase(self.roots[0].resolve()))
+        return WorkspaceKeys(self.store, os.path.normcase(self.workspace.roots[0].resolve()))
 
     @_Once
     def guard(self) -> Guard:

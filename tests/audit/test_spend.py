@@ -130,7 +130,7 @@ def test_discovery_finds_this_workspace_and_no_other(workspace, home, monkeypatc
     )
     before = database.read_bytes()
     service = Service()
-    found = audit(service, discover(service.roots, service.environ)).report
+    found = audit(service, discover(service.workspace.roots, service.workspace.environ)).report
     assert {s.session: s.requests for s in found.sessions} == {"here": 2, "packed": 2, "oc": 2}
     assert not found.skipped
     assert (list(database.parent.iterdir()), database.read_bytes()) == ([database], before)

@@ -38,7 +38,9 @@ def call(service, method, params):
         act(service, verb, rest)
     finally:
         finished.append(order[:40])
-    return Seen(params=fields, roots=[root.name for root in service.roots], finished=finished[:])
+    return Seen(
+        params=fields, roots=[root.name for root in service.workspace.roots], finished=finished[:]
+    )
 
 
 def act(service, verb, rest):

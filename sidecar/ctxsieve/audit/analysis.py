@@ -131,7 +131,7 @@ class Analyst:
                 reached(step.step.reply)
 
     def _replay(self, run: Run, bill: Bill, scan: Scan) -> Iterator[Replayed]:
-        model = bill.steps[0].request.model or self._service.settings().model
+        model = bill.steps[0].request.model or self._service.workspace.settings().model
         transcript = Transcript(tuple(run.messages), run.preamble, model)
         requests = replay(self._service, transcript, self._history)
         # The model would have seen and written placeholders, so those are what it needs.

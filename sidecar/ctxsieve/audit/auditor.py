@@ -48,7 +48,7 @@ def audit(
 
     book.read(sources, advance)
     with _scratch(service) as scratch:
-        analyst = Analyst(scratch, book, history or service.settings().history.mode)
+        analyst = Analyst(scratch, book, history or service.workspace.settings().history.mode)
         coverage = _analyse(book, analyst, room, progress)
         report, sessions = build_report(book, analyst, coverage, Wording(scratch.guard.redactor()))
     if not sessions:
@@ -62,7 +62,7 @@ def audit(
 def _scratch(service: Service) -> Iterator[Service]:
     """The same workspace and settings, over a store that is thrown away."""
     with TemporaryDirectory(prefix="ctxsieve-audit-", ignore_cleanup_errors=True) as folder:
-        scratch = Service(service.roots, service.environ)
+        scratch = Service(service.workspace.roots, service.workspace.environ)
         scratch.store = Store(Path(folder))
         try:
             scratch.guard.settle()  # or a thread would purge the folder while it is removed

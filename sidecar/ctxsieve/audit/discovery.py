@@ -39,7 +39,7 @@ def discover(roots: Sequence[Path], environ: Mapping[str, str]) -> list[Source]:
 
 
 def own_ledger(service: Service) -> list[Source]:
-    if not (service.home / "store").exists():  # and an audit is no reason to create one
+    if not (service.workspace.home / "store").exists():  # and an audit is no reason to create one
         return []
     ledger = service.call(LIST_LEDGER, LedgerParams(limit=sys.maxsize))
     ledger = ledger.model_copy(

@@ -51,7 +51,7 @@ class Book:
         self.sessions: dict[object, Session] = {}
         self.skipped: Counter[tuple[str, str]] = Counter()
         self.runs: dict[Source, list[tuple[int, Session | None]]] = {}  # numbered, in file order
-        self._default_model, self._counter = service.settings().model, service.counter
+        self._default_model, self._counter = service.workspace.settings().model, service.counter
         self._counts: dict[int, int] = {}
         self._price, self._day = cache(service.pricing.price), cache(date.fromtimestamp)
         self._numbers: dict[Run, int] = {}

@@ -56,7 +56,7 @@ def _installation(service: Service) -> Outcomes:
 
 
 def _server(service: Service) -> Outcomes:
-    with Client(service.roots[0]):
+    with Client(service.workspace.roots[0]):
         yield "ok", f"starts, and speaks wire version {WIRE_VERSION}"
 
 
@@ -74,8 +74,8 @@ def _store(service: Service) -> Outcomes:
 
 
 def _settings(service: Service) -> Outcomes:
-    model = service.settings().model
-    files = (user_file(service.environ), service.roots[0] / WORKSPACE_FILE)
+    model = service.workspace.settings().model
+    files = (user_file(service.workspace.environ), service.workspace.roots[0] / WORKSPACE_FILE)
     yield "ok", ", ".join(str(file) for file in files if file.exists()) or "the defaults"
     if model and service.pricing.price(model) is None:
         yield "note", f"{model} is unpriced: add it under [prices]"
@@ -85,7 +85,7 @@ def _rules(service: Service) -> Outcomes:
     rules = service.call(LIST_RULES, NoParams())
     own = sum(rule.file is not None for rule in rules.paths)
     counts = f"{own} own and {len(rules.paths) - own} built-in paths, {len(rules.env)} variables"
-    yield "ok", f"{counts} in {service.roots[0]}"
+    yield "ok", f"{counts} in {service.workspace.roots[0]}"
     for alert in rules.alerts:
         yield "note", alert.message
 

@@ -82,4 +82,4 @@ def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:
 
 
 def default_model(service: Service) -> str:
-    return service.settings().model or FALLBACK_MODEL
+    return service.workspace.settings().model or FALLBACK_MODEL

@@ -11,8 +11,8 @@ from lsprotocol import types
 from pydantic import BaseModel
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
-from ctxsieve.errors import InputError
-from ctxsieve.lsp.errors import RpcError, describe, log
+from ctxsieve.errors import InputError, log
+from ctxsieve.lsp.errors import RpcError, describe
 from ctxsieve.lsp.messages import Id, encode_result
 from ctxsieve_protocol import WIRE_VERSION, ErrorCode
 

@@ -2,11 +2,6 @@
 
 import asyncio
 import difflib
-import os
-import sys
-import traceback
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -46,20 +41,7 @@ def describe(error: BaseException) -> tuple[ErrorCode, str]:
         return ErrorCode.CANCELLED, "the request was cancelled"
     if isinstance(error, JsonRpcException) and error.code == ErrorCode.INVALID_PARAMS:
         return ErrorCode.INVALID_PARAMS, "unknown command, or wrong arguments for it"
-    cause = type(error).__name__
-    if isinstance(error, OSError) and error.errno:
-        cause += f" ({os.strerror(error.errno)})"
-    places = [
-        f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}"
-        for frame in traceback.extract_tb(error.__traceback__)
-    ]
-    log("\n  ".join([f"internal error: {cause}", *places]))
-    return ErrorCode.INTERNAL_ERROR, " at ".join([f"internal error: {cause}", *places[-1:]])
-
-
-def log(line: str) -> None:
-    with suppress(OSError, ValueError):
-        print(f"ctxsieve: {line}", file=sys.stderr, flush=True)
+    return ErrorCode.INTERNAL_ERROR, errors.log_internal(error)
 
 
 def invalid_params(model: type[BaseModel], error: ValidationError) -> errors.InputError:

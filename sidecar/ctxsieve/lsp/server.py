@@ -60,9 +60,11 @@ class Server(LanguageServer):
     def change_folders(self, change: types.WorkspaceFoldersChangeEvent) -> None:
         """The service stays, and with it the values behind the placeholders that it has sent."""
         removed = _paths(folder.uri for folder in change.removed)
-        kept = [root for root in self.service.roots if root not in removed]
+        kept = [root for root in self.service.workspace.roots if root not in removed]
         added = _paths(folder.uri for folder in change.added)
-        self.service.roots = tuple(dict.fromkeys(kept + added)) or self.service.roots
+        self.service.workspace.roots = (
+            tuple(dict.fromkeys(kept + added)) or self.service.workspace.roots
+        )
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         describe(error)

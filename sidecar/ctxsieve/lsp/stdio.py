@@ -12,8 +12,9 @@ from typing import NoReturn
 
 from lsprotocol import types
 
+from ctxsieve.errors import log
 from ctxsieve.lsp import messages
-from ctxsieve.lsp.errors import RpcError, describe, log
+from ctxsieve.lsp.errors import RpcError, describe
 from ctxsieve.lsp.server import Server
 from ctxsieve_protocol.framing import Framer, Refusal, frame
 

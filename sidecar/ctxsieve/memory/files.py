@@ -50,7 +50,7 @@ def shape_of(service: "Service", file: str) -> str:
 
 def _locate(service: "Service", file: str) -> tuple[Path, Path]:
     """The root that holds `file`, and its path. A link is kept, since it may be repointed."""
-    roots = [root.resolve() for root in service.roots]
+    roots = [root.resolve() for root in service.workspace.roots]
     try:
         named = next((root / file for root in roots if (root / file).is_file()), None)
     except (OSError, ValueError):

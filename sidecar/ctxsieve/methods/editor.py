@@ -29,7 +29,7 @@ def models(service: Service, params: NoParams) -> ModelsResult:
 
     providers = [provider for provider in get_snapshot().providers if provider.id in _PROVIDERS]
     listed = {m.id for provider in providers for m in provider.models if _CHAT_MODEL.match(m.id)}
-    names = dict.fromkeys([*service.settings().prices, *sorted(listed)])
+    names = dict.fromkeys([*service.workspace.settings().prices, *sorted(listed)])
     prices = {name: service.pricing.price(name) for name in names}
     return ModelsResult(
         default=default_model(service),

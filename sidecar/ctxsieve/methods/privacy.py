@@ -39,7 +39,7 @@ def register(service: Service, params: RegisterParams) -> Rules:
         for file in dict.fromkeys(file for file, _ in placed):
             _edit(file, add=[pattern for where, pattern in placed if where == file])
         if params.env:
-            edit_setting(service.roots[0] / WORKSPACE_FILE, "env", add=params.env)
+            edit_setting(service.workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
     service.guard.give(params.values)
     return _rules(service, service.guard.settle())
 
@@ -84,7 +84,7 @@ def explain(service: Service, params: ExplainParams) -> ExplainResult:
 
 
 def allow(service: Service, params: AllowParams) -> Rules:
-    digest, file = [params.hash.rstrip("_")[-12:]], user_file(service.environ)
+    digest, file = [params.hash.rstrip("_")[-12:]], user_file(service.workspace.environ)
     with service.store.transaction():
         edit_setting(file, "allow", *((digest, ()) if params.allowed else ((), digest)))
     return _rules(service, service.guard.settle())
@@ -122,7 +122,9 @@ def _located(service: Service, paths: Paths, path: str, exact: bool) -> tuple[Pa
             inside = path[len(root.rstrip("/")) :]
             return Path(root, IGNORE_FILE), escaped(inside) if inside.strip("/") else "*"
     name = paths.from_home(path)
-    return user_file(service.environ), escaped(name if name[0] == "~" else f"//{name.lstrip('/')}")
+    return user_file(service.workspace.environ), escaped(
+        name if name[0] == "~" else f"//{name.lstrip('/')}"
+    )
 
 
 def _removable(
@@ -136,7 +138,8 @@ def _removable(
     if others := [file for file, _ in found if file]:
         raise InputError(f"that rule is another tool's: edit {others[0]}")
     raise InputError(
-        f"that is private by default: see `public` and `allow` in {user_file(service.environ)}"
+        f"that is private by default: see `public` and `allow` in "
+        f"{user_file(service.workspace.environ)}"
     )
 
 

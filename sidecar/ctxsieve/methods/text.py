@@ -23,7 +23,7 @@ def restore(service: Service, params: RestoreParams) -> RestoreResult:
 
 
 def count(service: Service, params: CountParams) -> CountResult:
-    model = params.model or service.settings().model
+    model = params.model or service.workspace.settings().model
     tokens = service.counter.count(params.text)
     price = service.pricing.price(model, tokens)
     if model and not price:  # then it could be any text

@@ -91,12 +91,14 @@ class Guard:
         ]
 
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
-        roots, environ = self._service.roots, self._service.environ
+        roots, environ = self._service.workspace.roots, self._service.workspace.environ
         sections = privacy_settings(roots, environ)
         if (roots, sections) != self._setup:
             detector = Detector([rule for _, it in sections for rule in it.rules.items()])
             aliases = aliases_for(roots, environ, self._vault.digest, sections[0][1].aliases)
-            rulebook = Rulebook(roots, home_folder(environ), self._service.home, sections, aliases)
+            rulebook = Rulebook(
+                roots, home_folder(environ), self._service.workspace.home, sections, aliases
+            )
             self._detector, self._survey = detector, Survey(rulebook)
             self._setup, self._redactor = (roots, sections), None
         paths = self._survey.rulebook.paths
@@ -111,7 +113,7 @@ class Guard:
         paths, files = survey.rulebook.paths, survey.files
         variables = private_variables(
             sections,
-            self._service.environ,
+            self._service.workspace.environ,
             self._given,
             files,
             lambda value: self._vault.digest(value) in allowed,

@@ -59,7 +59,7 @@ def relearn(service: Service, redactor: Redactor) -> None:
     for value in redactor.finder.known.values:
         redactor.vault.keep(value)
     deadline = time.monotonic() + _RELEARN_SECONDS
-    for root in service.roots:
+    for root in service.workspace.roots:
         for path in walk(root):
             if time.monotonic() > deadline:
                 return

@@ -63,7 +63,7 @@ class Exchange:
             body = self._bundle_chain(name, body, len(data))
         else:
             body = self._bundle(format, name, body)[0]
-        if format == "anthropic" and self._service.settings().proxy.server_side_clearing:
+        if format == "anthropic" and self._service.workspace.settings().proxy.server_side_clearing:
             self.headers, body = with_clearing(self.headers, body)
         self.body = jsontext.dump_bytes(body)
 

@@ -51,7 +51,7 @@ async def redirected(
     service: Service, command: list[str], folder: Path, upstream: str | None, tell: Tell
 ) -> AsyncIterator[tuple[Launch, ProxyMetrics]]:
     """A proxy, and how to start `command` so that it goes through it."""
-    program = shutil.which(command[0], path=service.environ.get("PATH"))
+    program = shutil.which(command[0], path=service.workspace.environ.get("PATH"))
     if program is None:
         raise NotFoundError(f"{command[0]} is not installed, or not on PATH")
     loop = asyncio.get_running_loop()
@@ -62,10 +62,10 @@ async def redirected(
 
         with TemporaryDirectory(prefix="ctxsieve-") as scratch:
             context = Context(
-                service.roots[0],
+                service.workspace.roots[0],
                 folder,
-                service.environ,
-                service.home,
+                service.workspace.environ,
+                service.workspace.home,
                 Path(scratch),
                 listen,
                 upstream,

@@ -41,7 +41,7 @@ class Proxy:
         self.metrics = ProxyMetrics(service, tell)
         self._service = service
         self._chains = Chains()
-        self._client = ProviderClient(service.environ)
+        self._client = ProviderClient(service.workspace.environ)
         self._runners: list[web.ServerRunner] = []
         # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
         self._bundlers = ThreadPoolExecutor(3)

@@ -75,7 +75,7 @@ class Ledger:
             price = service.pricing.price(entry.model, billed.prompt_tokens)
             _replace_usage(summary, entry, usage, price.cost(billed) if price else None)
             self.put(keys, entry, sent)
-            raised = alerts.on_spend(summary, service.settings().alerts.spend_limit)
+            raised = alerts.on_spend(summary, service.workspace.settings().alerts.spend_limit)
             raised += alerts.on_cache(summary, self._up_to(keys, sequence, alerts.CACHE_WINDOW))
             if raised:
                 entry.alerts += raised

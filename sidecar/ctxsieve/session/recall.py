@@ -37,7 +37,7 @@ class Handles:
         record = {
             "text": text,
             "call": [call.tool, call.text] if call and len(call.text) <= _LONGEST_CALL else None,
-            "roots": [str(root) for root in service.roots],
+            "roots": [str(root) for root in service.workspace.roots],
             "time": time.time(),
         }
         service.store.put(text_key(handle, owner), record)
@@ -53,8 +53,10 @@ class Handles:
         if record is None:
             raise NotFoundError("no text has this handle: it is mistyped, or its session is gone")
         roots = tuple(map(Path, record["roots"]))
-        if roots != service.roots:
-            record = self.redacted(record, Service(roots, service.environ).guard.redactor())
+        if roots != service.workspace.roots:
+            record = self.redacted(
+                record, Service(roots, service.workspace.environ).guard.redactor()
+            )
         return str(self.redacted(record, redactor)["text"])
 
     def redacted(self, record: Json, redactor: Redactor, *, learned: bool = True) -> Json:

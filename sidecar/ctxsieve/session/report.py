@@ -95,7 +95,7 @@ def record(
             "rules": outcome.redactor.version,
         }
     service.ledger.count(summary, entry)
-    entry.alerts += alerts.on_spend(summary, service.settings().alerts.spend_limit)
+    entry.alerts += alerts.on_spend(summary, service.workspace.settings().alerts.spend_limit)
     with service.store.transaction():
         service.ledger.put(conversation.keys, entry, sent)
         conversation.save(history=main)

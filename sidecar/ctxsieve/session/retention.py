@@ -90,7 +90,7 @@ def collect_daily(service: Service) -> None:
 
 def collect_if_due(service: Service) -> None:
     if abs(time.time() - (service.store.get(COLLECTED) or 0)) > DAY:
-        collect(service, service.settings().retention.days)
+        collect(service, service.workspace.settings().retention.days)
         service.store.put(COLLECTED, time.time())
 
 

@@ -1,1 +1,22 @@
-"""What is on disk in the workspace: settings, rules and private files."""
+"""The folders that ctxsieve serves, and their settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxsieve.workspace.settings import Settings, load_settings, state_folder
+
+
+@dataclass(slots=True)
+class Workspace:
+    roots: tuple[Path, ...]  # the first one names it; an editor may add and remove folders
+    environ: Mapping[str, str]
+
+    @property
+    def home(self) -> Path:
+        """Where ctxsieve keeps this user's state."""
+        return state_folder(self.environ)
+
+    def settings(self) -> Settings:
+        """As they are on disk now."""
+        return load_settings(self.roots, self.environ)

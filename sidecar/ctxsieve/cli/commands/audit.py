@@ -74,9 +74,12 @@ def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[
         missing = "no log in that folder" if paths else "this workspace's ledger is empty"
     else:
         # A proxied session is in both the ledger and its agent's log, so never take both unasked.
-        sources = discover(service.roots, service.environ) or own_ledger(service)
+        sources = discover(service.workspace.roots, service.workspace.environ) or own_ledger(
+            service
+        )
         missing = (
-            f"found no Claude Code, Codex or OpenCode session that ran in {service.roots[0]}. "
+            f"found no Claude Code, Codex or OpenCode session that ran in "
+            f"{service.workspace.roots[0]}. "
             "Run this in a project where you used one, or name a log: ctxsieve audit FILE"
         )
     if not sources:

@@ -21,7 +21,7 @@ def command(days: float | None, as_json: bool) -> None:
     if days is not None and math.isnan(days):
         raise click.BadParameter("not a number", param_hint="--days")
     service = io.open_service()
-    days = days or service.settings().retention.days
+    days = days or service.workspace.settings().retention.days
     removed = retention.collect(service, days)
     if as_json:
         io.print_json(removed._asdict())

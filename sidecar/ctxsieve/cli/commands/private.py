@@ -116,7 +116,7 @@ def _named(paths: tuple[str, ...], env: tuple[str, ...], listed: set[str]) -> di
         raise InputError("name a path, a pattern, or a variable with --env")
     here = Path.cwd()
     files = [path for path in paths if path and path not in listed and (here / path).exists()]
-    below = here.relative_to(io.open_service().roots[0]).as_posix()
+    below = here.relative_to(io.open_service().workspace.roots[0]).as_posix()
 
     def pattern(given: str) -> str:
         relative = "/" in given.rstrip("/") and not given.startswith(("/", "~", "!", "**"))
@@ -146,7 +146,7 @@ def _origin(service: "Service", rule: "PathRule") -> str:
 
 
 def _short(service: "Service", file: str) -> str:
-    root = service.roots[0].resolve()
+    root = service.workspace.roots[0].resolve()
     return str(Path(file).relative_to(root)) if Path(file).is_relative_to(root) else file
 
 

@@ -27,7 +27,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     service = io.open_service()
     redactor, errors = settled_redactor(service), io.console(stderr=True)
     files: list[Path] = []
-    for path in paths or service.roots:
+    for path in paths or service.workspace.roots:
         if str(path) != "-" and not path.exists():
             raise InputError(f"{io.printable(str(path))} does not exist")
         files += walk(path) if path.is_dir() else [path]

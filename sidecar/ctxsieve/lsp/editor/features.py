@@ -50,4 +50,4 @@ class Editor:
             return []
         service = self._server.service
         rules = await self._server.work.run(lambda: service.call(LIST_RULES, NoParams()))
-        return actions.code_actions(params, reading, service.roots, rules)
+        return actions.code_actions(params, reading, service.workspace.roots, rules)
