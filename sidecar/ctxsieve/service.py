@@ -12,6 +12,7 @@ from ctxsieve.cost.pricing import Pricing
 from ctxsieve.methods import handler
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.purge import purge
 from ctxsieve.session.reader import SessionReader
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.repository import Conversations
@@ -71,7 +72,7 @@ class Service:
 
     @_Once
     def guard(self) -> Guard:
-        return Guard(self)
+        return Guard(self.workspace, self.store, self.keys, lambda: purge(self))
 
     def _report_damage(self, database: Path) -> None:
         message = (

@@ -3,9 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ctxsieve.errors import SieveError
 from ctxsieve.privacy import access
@@ -20,12 +19,12 @@ from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.rules.rulebook import Rulebook
 from ctxsieve.privacy.secrets import Detector
 from ctxsieve.privacy.variables import Assignments
+from ctxsieve.store import Store
+from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.transcript import Part
+from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import Sections, privacy_settings
 from ctxsieve_protocol import privacy as wire
-
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
 
 _STALE_TEXT = 4_000_000  # characters of earlier versions that stay in memory
 _MOST_VALUES = 3000
@@ -34,16 +33,19 @@ _GAPS_NAMED = 5
 
 
 class Guard:
-    def __init__(self, service: "Service") -> None:
-        self._service = service
+    def __init__(
+        self, workspace: Workspace, store: Store, keys: WorkspaceKeys, purge: Callable[[], None]
+    ) -> None:
+        """`purge` redacts all that the workspace has stored again."""
+        self._workspace, self._store, self._purge_store = workspace, store, purge
         self._lock, self._purging = threading.Lock(), threading.Lock()
-        self._vault, self._holdings = Vault(service.store.key), PrivateFileIndex()
+        self._vault, self._holdings = Vault(store.key), PrivateFileIndex()
         self._learnt = Known({}, self._holdings.seeded, _MOST_LEARNT)
         self._given: dict[str, str] = {}
         self._setup: tuple[tuple[Path, ...], Sections] | None = None
         self._redactor: Redactor | None = None
         self._purge_due = False
-        self.memory = PrivacyMemory(service.store, service.keys.state)
+        self.memory = PrivacyMemory(store, keys.state)
         self.variables: list[wire.VariableRule] = []
 
     def redactor(self, calls: Iterable[Part] = ()) -> Redactor:
@@ -91,13 +93,13 @@ class Guard:
         ]
 
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
-        roots, environ = self._service.workspace.roots, self._service.workspace.environ
+        roots, environ = self._workspace.roots, self._workspace.environ
         sections = privacy_settings(roots, environ)
         if (roots, sections) != self._setup:
             detector = Detector([rule for _, it in sections for rule in it.rules.items()])
             aliases = aliases_for(roots, environ, self._vault.digest, sections[0][1].aliases)
             rulebook = Rulebook(
-                roots, home_folder(environ), self._service.workspace.home, sections, aliases
+                roots, home_folder(environ), self._workspace.home, sections, aliases
             )
             self._detector, self._survey = detector, Survey(rulebook)
             self._setup, self._redactor = (roots, sections), None
@@ -113,7 +115,7 @@ class Guard:
         paths, files = survey.rulebook.paths, survey.files
         variables = private_variables(
             sections,
-            self._service.workspace.environ,
+            self._workspace.environ,
             self._given,
             files,
             lambda value: self._vault.digest(value) in allowed,
@@ -137,7 +139,7 @@ class Guard:
             Assignments(registered, variables.values) if registered else None,
             survey.rulebook.aliases,
         )
-        version = self._service.store.fingerprint(
+        version = self._store.fingerprint(
             *self._note_rules(sections),
             *(f"{file.name} {file.digest or file.text}" for file in files),
             *sorted(f"{name}={named}" for name, named in variables.values.items()),
@@ -177,11 +179,9 @@ class Guard:
         return holdings
 
     def _purge(self) -> None:
-        from ctxsieve.session.purge import purge
-
         with self._purging:
             while ticket := self.memory.purge_asked():
-                purge(self._service)
+                self._purge_store()
                 self.memory.note_purged(ticket)
 
     def _purge_quietly(self) -> None:

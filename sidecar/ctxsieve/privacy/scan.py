@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import LOCAL_PATH
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.service import Service
 from ctxsieve.text.encoding import decode
 from ctxsieve.workspace.files import is_binary
 
@@ -29,11 +29,11 @@ class Scanned:
     skipped: str | None = None  # why it was not read
 
 
-def settled_redactor(service: Service) -> Redactor:
+def settled_redactor(guard: Guard) -> Redactor:
     """A scan can wait until all private files are found, which a request cannot."""
-    redactor = service.guard.redactor()
-    while not service.guard.complete:
-        redactor = service.guard.redactor()
+    redactor = guard.redactor()
+    while not guard.complete:
+        redactor = guard.redactor()
     return redactor
 
 

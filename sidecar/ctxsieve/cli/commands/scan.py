@@ -25,7 +25,7 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     from ctxsieve.workspace.files import walk
 
     service = io.open_service()
-    redactor, errors = settled_redactor(service), io.console(stderr=True)
+    redactor, errors = settled_redactor(service.guard), io.console(stderr=True)
     files: list[Path] = []
     for path in paths or service.workspace.roots:
         if str(path) != "-" and not path.exists():

@@ -1,20 +1,26 @@
 """What the private files hold: their lines, their values and their hashes."""
 
+import hashlib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ctxsieve.privacy import listings
 from ctxsieve.privacy.index.content import Content
 from ctxsieve.privacy.index.known import Label
 from ctxsieve.privacy.index.prefilter import NgramPrefilter
 from ctxsieve.privacy.placeholders import VARIABLE
-from ctxsieve.privacy.rarity import is_rare
+from ctxsieve.privacy.rarity import is_rare, is_stock
+from ctxsieve.privacy.rules.paths import Paths
+from ctxsieve.privacy.rules.sources import EXAMPLES
 from ctxsieve.privacy.secrets import Detector, looks_secret
 from ctxsieve.privacy.secrets.values import is_random
 from ctxsieve.privacy.variables import definitions, is_env_file
+from ctxsieve.text.encoding import decode
+from ctxsieve.workspace.files import MOST_TEXT, is_binary, read_text
 
+_MOST_MEDIA = 32 << 20  # no provider takes a larger image or document
 _VALUES_PER_FILE = 300
 _SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tfvars)$|credentials$")
 _TOKEN = re.compile(r"[\w+/=-]{16,200}")
@@ -26,6 +32,33 @@ class PrivateFile:
     digest: str  # SHA-256 of its bytes; empty when only its beginning was read
     text: str  # empty for a binary file
     public: Collection[str] = ()  # its example's text, and values that are known to be harmless
+
+
+def read_private(path: str, paths: Paths) -> tuple[PrivateFile | None, int]:
+    """The file, or None when it cannot be read, and how many bytes that took."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MOST_TEXT)
+            binary = is_binary(data) or data.startswith(b"%PDF-")
+            data += file.read(_MOST_MEDIA) if binary else b""
+            whole = not file.read(1)
+    except OSError:
+        return None, 0
+    digest = hashlib.sha256(data).hexdigest() if whole else ""
+    text = "" if binary else decode(data)
+    public = frozenset(_public_texts(Path(path), text) if is_env_file(path) else ())
+    return PrivateFile(paths.name(path), digest, text, public), len(data)
+
+
+def _public_texts(env_file: Path, text: str) -> Iterator[str]:
+    """What the example file says too, stock values and the project's name are no secrets."""
+    yield from (v for name, v in definitions(text) if is_stock(v) and not looks_secret(name, v))
+    yield env_file.parent.name
+    for word in EXAMPLES:
+        for name in {f"{env_file.name}.{word}", f".env.{word}", f"{word}.env"}:
+            example = read_text(env_file.with_name(name), MOST_TEXT)
+            yield example
+            yield from (value for _, value in definitions(example))
 
 
 class PrivateFileIndex:

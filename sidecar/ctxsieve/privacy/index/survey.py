@@ -12,10 +12,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.privacy.index.private_files import PrivateFile
+from ctxsieve.privacy.index.private_files import PrivateFile, read_private
 from ctxsieve.privacy.rules.paths import PathPattern, is_within
 from ctxsieve.privacy.rules.rulebook import Rulebook
-from ctxsieve.workspace.files import BULK, MOST_TEXT, read_private
+from ctxsieve.workspace.files import BULK, MOST_TEXT
 from ctxsieve.workspace.stamps import stamp
 
 FILES_PER_RULE, FILES_IN_ALL = 500, 2000
