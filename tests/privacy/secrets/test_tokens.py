@@ -8,7 +8,7 @@ from re import _parser as parser
 import pytest
 
 from ctxsieve.privacy.secrets import Detector
-from ctxsieve.privacy.secrets.tokens import SHAPES
+from ctxsieve.privacy.secrets.tokens import FORMATS
 
 CATEGORIES = {
     parser.CATEGORY_WORD: string.ascii_letters + string.digits,
@@ -39,7 +39,7 @@ def drawn(parts, dice):
     return text
 
 
-@pytest.mark.parametrize(("kind", "pattern"), SHAPES, ids=[kind for kind, _ in SHAPES])
+@pytest.mark.parametrize(("kind", "pattern"), FORMATS, ids=[kind for kind, _ in FORMATS])
 def test_a_row_finds_its_tokens(kind, pattern):
     pattern = pattern.replace("[:alnum:]", "A-Za-z0-9")
     for seed in range(5):

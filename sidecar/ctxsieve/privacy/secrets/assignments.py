@@ -5,10 +5,10 @@ import string
 from collections.abc import Iterator
 from enum import Enum
 
+from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Range, Recognizer, Secret
 from ctxsieve.privacy.secrets.literals import is_code, read_literal
-from ctxsieve.privacy.secrets.names import PASSWORD_NAME, TOKEN_NAME, Holds, classify, fits
-from ctxsieve.privacy.secrets.rule import BLANK, BREAK, QUOTE, Match, Rule, Secret
-from ctxsieve.privacy.secrets.values import is_login, is_random, names_credential
+from ctxsieve.privacy.secrets.names import PASSWORD_NAME, TOKEN_NAME, Expected, classify, fits
+from ctxsieve.privacy.secrets.values import is_login, is_password, is_random, names_credential
 
 
 class Link(Enum):
@@ -20,10 +20,10 @@ class Link(Enum):
     ADJOINS = "the two may be mere neighbours"
 
 
-_ = f"{BLANK}*"  # optional blanks
-_NEXT_LINE = rf"{_}{BREAK}(?:{_}\d+(?:[\t:?|]|\\+t)|[+-]|[\w./-]+[:-]\d+[:-])?{_}"
-_GAP = f"(?:{_NEXT_LINE}|{_})"
-_TYPE = rf"(?::{_}&?(?:'static )?(?:Secret|Optional\[|Final\[)?(?i:str|string|bytes|final)\]?\??"
+_WS = f"{BLANK}*"
+_NEXT_LINE = rf"{_WS}{BREAK}(?:{_WS}\d+(?:[\t:?|]|\\+t)|[+-]|[\w./-]+[:-]\d+[:-])?{_WS}"
+_GAP = f"(?:{_NEXT_LINE}|{_WS})"
+_TYPE = rf"(?::{_WS}&?(?:'static )?(?:Secret|Optional\[|Final\[)?(?i:str|string|bytes|final)\]?\??"
 _TYPE += r"(?: \| None)?| string|\[\d*\])"
 _TEXT = rf'{QUOTE}[^"\n]{{0,120}}"'
 _WRAPPER = r"(?:(?:Secret\w*|\[\]byte|String::from|Some|Buffer\.from|String)\(|\w+-SecureString )"
@@ -42,12 +42,12 @@ _UNUSUAL = (
 # What stands between name and value, and how a password and a token begin there.
 # The first row that matches is the one read.
 _LINKS = (
-    (Link.ASSIGNS, rf"{QUOTE}?\]?\)?{_}(?:[=!]==?|\|\|=?|\?\?|or ){_}", _QUOTED),
-    (Link.ASSIGNS, rf"{QUOTE}?{_TYPE}?{_}(?:=|[=:]{_}[(\\]){_NEXT_LINE}", _QUOTED),
-    (Link.ASSIGNS, rf":{_}[|>][+-]?{_NEXT_LINE}", _ANY),  # a YAML block
-    (Link.ASSIGNS, rf"{QUOTE}?\]?{_TYPE}?{_}(?:=>|[:?]?=|:-?|<-){_}{_WRAPPER}?", _ANY),
+    (Link.ASSIGNS, rf"{QUOTE}?\]?\)?{_WS}(?:[=!]==?|\|\|=?|\?\?|or ){_WS}", _QUOTED),
+    (Link.ASSIGNS, rf"{QUOTE}?{_TYPE}?{_WS}(?:=|[=:]{_WS}[(\\]){_NEXT_LINE}", _QUOTED),
+    (Link.ASSIGNS, rf":{_WS}[|>][+-]?{_NEXT_LINE}", _ANY),  # a YAML block
+    (Link.ASSIGNS, rf"{QUOTE}?\]?{_TYPE}?{_WS}(?:=>|[:?]?=|:-?|<-){_WS}{_WRAPPER}?", _ANY),
     # Kubernetes, ECS and XML name-value pairs; Terraform variables; plists; XML elements
-    (Link.STATES, rf"{QUOTE}?,?{_GAP}{QUOTE}?(?:Parameter)?[Vv]alue{QUOTE}?{_}[:=]{_}", _ANY),
+    (Link.STATES, rf"{QUOTE}?,?{_GAP}{QUOTE}?(?:Parameter)?[Vv]alue{QUOTE}?{_WS}[:=]{_WS}", _ANY),
     (Link.STATES, rf"{QUOTE} \{{(?:{_GAP}\w+ += (?:\w+|{_TEXT}))*?{_GAP}default += ", _QUOTED),
     (Link.STATES, rf"</(?:key|name)>{_GAP}<(?:string|value)>", _ELEMENT),
     (Link.ENCLOSES, rf"{QUOTE}?>(?:<!\[CDATA\[)?", _ELEMENT),
@@ -70,16 +70,17 @@ _SENTENCE = re.compile(
 
 
 def _read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
-    return _read_joints(text, ((_LINKS[m.lastindex - 1][0], m.span(m.lastindex)) for m in matches))
+    rows = ((_LINKS[match.lastindex - 1][0], match.span(match.lastindex)) for match in matches)
+    return _read_values(text, rows)
 
 
 def _read_options(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
-    return _read_joints(text, ((Link.ADJOINS, match.span(1)) for match in matches))
+    return _read_values(text, ((Link.ADJOINS, match.span(1)) for match in matches))
 
 
-def _read_joints(text: str, joints: Iterator[tuple[Link, tuple[int, int]]]) -> Iterator[Secret]:
+def _read_values(text: str, rows: Iterator[tuple[Link, Range]]) -> Iterator[Secret]:
     done = 0
-    for link, (name_end, at) in joints:
+    for link, (name_end, at) in rows:
         if name_end < done:
             continue
         window = text[max(0, name_end - 100) : name_end]
@@ -89,78 +90,80 @@ def _read_joints(text: str, joints: Iterator[tuple[Link, tuple[int, int]]]) -> I
         name = window[len(before) :]
         if not (named := classify(name)):
             continue
-        holds, kind = named
-        joint = text[name_end:at]
-        if joint == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
+        expect, kind = named
+        operator = text[name_end:at]
+        if operator == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
             continue
         start, end, quoted = read_literal(text, at)
         if not quoted and end - start > 512:  # too slow to read again from each name inside it
             done = end - 128
         if link is Link.ENCLOSES:
-            end -= 3 * text.endswith("]]>", start, end) + 2 * text.endswith("]]", start, end)
+            end = start + len(re.sub(r"\]\]>?\Z", "", text[start:end]))
             if not text.startswith(("</", "]]>"), end):
                 end = start
-        if not quoted and joint.lstrip("\\").startswith('":') and text[start:end].isdigit():
+        if not quoted and operator.lstrip("\\").startswith('":') and text[start:end].isdigit():
             continue  # a placeholder cannot stand for a JSON number
         if scheme := _SCHEME.match(text, start, start + 12):
             start, end, _ = read_literal(text, scheme.end())
             found = _is_credential(text[start:end])
         else:
-            stated = link in (Link.STATES, Link.ENCLOSES) or _is_stated(before, name, joint)
-            if holds is Holds.UNLIKELY and before.endswith(("?", "&")):
-                holds = Holds.MAYBE
-            found = end > start and _accepts(link, holds, name, text[start:end], quoted, stated)
+            stated = link in (Link.STATES, Link.ENCLOSES) or _is_stated(before, name, operator)
+            if expect is Expected.UNLIKELY and before.endswith(("?", "&")):
+                expect = Expected.MAYBE
+            found = end > start and _accepts(link, expect, name, text[start:end], quoted, stated)
         if found:
             yield Secret(start, end, kind)
             done = end
 
 
-def holds_secret(holds: Holds, name: str, value: str) -> bool:
+def is_secret_value(expect: Expected, name: str, value: str) -> bool:
     """For a name and a value that were parsed already."""
     if scheme := _SCHEME.match(value):
         return _is_credential(value[scheme.end() :])
-    return _accepts(Link.ASSIGNS, holds, name, value, quoted=True, stated=name.isupper())
+    return _accepts(Link.ASSIGNS, expect, name, value, quoted=True, stated=name.isupper())
 
 
 def _is_credential(value: str) -> bool:
     return is_random(value, 8) or is_login(value)
 
 
-def _is_stated(before: str, name: str, joint: str) -> bool:
+def _is_stated(before: str, name: str, operator: str) -> bool:
     """Whether this is configuration or a command line, where a bare word is no variable."""
-    if joint in ("=", ":-"):
+    if operator in ("=", ":-"):
         return (
             name.isupper()
             or name.startswith("-")
             or (before.endswith((";", "?", "&", ":")) and "." not in name)
             or _LINE_START.search(before[-5:]) is not None
         )
-    if joint.isspace():
+    if operator.isspace():
         return name.startswith("--") or (name.isupper() and bool(_DECLARES.search(before[-12:])))
-    if "," in joint:
+    if "," in operator:
         return name.startswith("--") or _SETS.search(before[-16:]) is not None
-    return joint == "(" and name.rpartition(".")[2].startswith(("set", "with", "Set", "With"))
+    return operator == "(" and name.rpartition(".")[2].startswith(("set", "with", "Set", "With"))
 
 
-def _accepts(link: Link, holds: Holds, name: str, value: str, quoted: bool, stated: bool) -> bool:
+def _accepts(
+    link: Link, expect: Expected, name: str, value: str, quoted: bool, stated: bool
+) -> bool:
     if link is Link.ADJOINS:
         if not stated:
-            return _is_plainly_secret(holds, value)
+            return _is_plainly_secret(expect, value)
         if not quoted and (value[0] == "-" or value.isupper() or _SENTENCE.fullmatch(value)):
             return False  # usage text: "--password PASSWORD", "the --password option"
     if not quoted and is_code(value) and not (stated and _is_word(value)):
         return False
     if name.lower().endswith("mnemonic"):  # a wallet's seed words, but not a menu's shortcut
         return re.fullmatch(r"[a-z]+(?: [a-z]+){11,23}", value) is not None
-    if holds is Holds.PASSWORD:
+    if expect is Expected.PASSWORD:
         if " " in value:
             return _is_phrase(name, value, stated)
         if not stated and _SENTENCE.fullmatch(value) and not (value.islower() and value.isalpha()):
             return False  # a label, in whatever language, or the name of something
-    if fits(holds, value) or (name.lower().endswith("auth") and is_login(value)):
+    if fits(expect, value) or (name.lower().endswith("auth") and is_login(value)):
         return True
-    made_up = holds is Holds.TOKEN and stated and name.isupper() and _MADE_UP.fullmatch(value)
-    return bool(made_up) and not names_credential(value) and fits(Holds.PASSWORD, value)
+    made_up = expect is Expected.TOKEN and stated and name.isupper() and _MADE_UP.fullmatch(value)
+    return bool(made_up) and not names_credential(value) and is_password(value)
 
 
 def _is_word(value: str) -> bool:
@@ -168,26 +171,26 @@ def _is_word(value: str) -> bool:
 
 
 def _is_phrase(name: str, value: str, stated: bool) -> bool:
-    expected = stated or name.lower().endswith(("phrase", "psk"))
+    is_likely = stated or name.lower().endswith(("phrase", "psk"))
     app_password = re.fullmatch(r"[a-z]{4}(?: [a-z]{4}){3}", value)
-    return bool(expected or app_password) and value[-1] not in ":. " and fits(Holds.PASSWORD, value)
+    return bool(is_likely or app_password) and value[-1] not in ":. " and is_password(value)
 
 
-def _is_plainly_secret(holds: Holds, value: str) -> bool:
+def _is_plainly_secret(expect: Expected, value: str) -> bool:
     if is_code(value) or not any(map(str.isdigit, value[:64])):
         return False
-    if holds is Holds.PASSWORD:
-        return bool(re.fullmatch(r"[\w!@#$%^&*+~-]{8,}", value)) and fits(holds, value)
-    return holds is Holds.TOKEN and fits(Holds.UNLIKELY, value)
+    if expect is Expected.PASSWORD:
+        return bool(re.fullmatch(r"[\w!@#$%^&*+~-]{8,}", value)) and fits(expect, value)
+    return expect is Expected.TOKEN and fits(Expected.UNLIKELY, value)
 
 
-def _rule(name: str, column: int) -> Rule:
-    links = "|".join(f"({joint}){begins[column]}" for _, joint, begins in _LINKS)
-    return Rule(f"{name}(?:{links})", _read)
+def _recognizer(name: str, column: int) -> Recognizer:
+    rows = "|".join(f"({operator}){begins[column]}" for _, operator, begins in _LINKS)
+    return Recognizer(f"{name}(?:{rows})", _read)
 
 
-RULES = (
-    _rule(PASSWORD_NAME, 0),
-    _rule(TOKEN_NAME, 1),
-    Rule(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", _read_options),
+RECOGNIZERS = (
+    _recognizer(PASSWORD_NAME, 0),
+    _recognizer(TOKEN_NAME, 1),
+    Recognizer(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", _read_options),
 )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Recognizer, Secret, captured
 from ctxsieve.privacy.secrets.literals import read_literal
-from ctxsieve.privacy.secrets.rule import BLANK, BREAK, QUOTE, Match, Rule, Secret, captured
 from ctxsieve.privacy.secrets.values import is_login, is_password, is_random
 
 _USER = r"""[^\s:/"'\\<>]*"""
@@ -19,7 +19,7 @@ _LINE = rf"(?:^|{BREAK}|\d[\t:?]|\n\+)"
 
 def _after(
     kind: str, lead: str, accept: Callable[[str], bool] = is_password, cue: str = ""
-) -> Rule:
+) -> Recognizer:
     """The secret is the value, quoted or not, that follows `lead`."""
 
     def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
@@ -30,10 +30,10 @@ def _after(
                 if accept(text[start:end]):
                     yield Secret(start, end, kind)
 
-    return Rule(rf"({lead})[^\s-]", read, cue)
+    return Recognizer(rf"({lead})[^\s-]", read, cue)
 
 
-def _option(command: str, option: str) -> Rule:
+def _option(command: str, option: str) -> Recognizer:
     """A short option that takes a password in these commands, and something else in others."""
     return _after("password", rf"(?:{command}){_ARGUMENTS}{option}", cue=f"(?:{command}) ")
 
@@ -87,7 +87,7 @@ _REQUESTS = (
     captured("basic-auth", r"Basic ([[:alnum:]+/]{8,}=*)", is_login),
     captured("cookie", rf"(?:JSESSIONID|sessionid|connect\.sid)={_TOKEN}", is_random),
     captured("cookie", rf"(?:TRUE|FALSE){_TAB}\d+{_TAB}[\w.-]+{_TAB}{_TOKEN}", is_random),
-    Rule(
+    Recognizer(
         rf"((?:(?i:cookies?){QUOTE}?\]?(?: ?[:=] ?|, | )\[?| -b ){QUOTE}?)[\w.-]+=[^\s=]",
         _read_cookies,
     ),
@@ -157,4 +157,4 @@ _FILES = (
     ),
 )
 
-RULES = (*_CONNECTIONS, *_REQUESTS, *_COMMANDS, *_STATEMENTS, *_FILES)
+RECOGNIZERS = (*_CONNECTIONS, *_REQUESTS, *_COMMANDS, *_STATEMENTS, *_FILES)

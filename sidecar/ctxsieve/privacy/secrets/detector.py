@@ -1,4 +1,4 @@
-"""Runs the rules: one pass picks those that match at all, then each of them reads alone."""
+"""Runs the recognizers: a prefilter picks those that match at all, then each reads alone."""
 
 import re
 from bisect import bisect_right
@@ -9,27 +9,23 @@ from typing import Any
 import re2
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.privacy.secrets import assignments, carriers, disguises, keys, tokens
+from ctxsieve.privacy.secrets import assignments, carriers, encodings, keys, tokens
+from ctxsieve.privacy.secrets.base import Match, Secret
 from ctxsieve.privacy.secrets.names import classify
-from ctxsieve.privacy.secrets.rule import Match, Secret
 
-# Where findings overlap, the earlier rule names the kind.
-_RULES = (*keys.RULES, *tokens.RULES, *carriers.RULES, *assignments.RULES)
-_PATTERNS = (
-    *(rule.pattern for rule in _RULES),
-    disguises.BASE64,
-    disguises.ESCAPE,
-    disguises.COLOUR,
-)
-_BASE64, _ESCAPE, _COLOUR = range(len(_RULES), len(_PATTERNS))
-_CUES = (*(rule.cue or rule.pattern for rule in _RULES), disguises.BASE64_CUE, *_PATTERNS[_ESCAPE:])
-_DEEPEST = 3  # disguises within disguises
+# Where findings overlap, the earlier recognizer names the kind.
+_RECOGNIZERS = [it for part in (keys, tokens, carriers, assignments) for it in part.RECOGNIZERS]
+_ENCODINGS = (encodings.BASE64, encodings.ESCAPE, encodings.COLOUR)
+_PATTERNS = (*(it.pattern for it in _RECOGNIZERS), *_ENCODINGS)
+_BASE64, _ESCAPE, _COLOUR = range(len(_RECOGNIZERS), len(_PATTERNS))
+_CUES = (*(it.cue or it.pattern for it in _RECOGNIZERS), encodings.BASE64_CUE, *_ENCODINGS[1:])
+_MAX_DEPTH = 3  # encodings within encodings
 
-_OURS = re.compile(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
+_OWN_MARKS = re.compile(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
 
 
 class Detector:
-    """Holds no state between calls, so threads can share one."""
+    """Keeps no state between calls, so threads can share one."""
 
     def __init__(self, extra_rules: Sequence[tuple[str, str]] = ()) -> None:
         """An extra rule is a name and an RE2 pattern whose group 1, if any, is the secret."""
@@ -42,44 +38,44 @@ class Detector:
 
     def _find(self, text: str, depth: int) -> list[Secret]:
         data = text.encode("ascii", "replace")  # one byte a character, so the offsets agree
-        picked = _picker().Match(b" " + data) or ()  # the blank spares cues a costly `^`
-        if not picked and not self._extra:
+        candidates = _prefilter().Match(b" " + data) or ()  # the blank spares cues a costly `^`
+        if not candidates and not self._extra:
             return []
         deeper = partial(self._find, depth=depth + 1)
-        if _COLOUR in picked and depth < _DEEPEST:
-            return disguises.through_colour(text, deeper)
+        if _COLOUR in candidates and depth < _MAX_DEPTH:
+            return encodings.through_colour(text, deeper)
         found = [secret for name, regex in self._extra for secret in _read_extra(name, regex, text)]
-        for index in sorted(picked):
-            if index < len(_RULES):
-                found += _RULES[index].read(text, _matches(index, data))
-            elif index == _BASE64 and depth < _DEEPEST:
-                found += disguises.through_base64(text, _matches(index, data), deeper)
-            elif index == _ESCAPE and depth < _DEEPEST:
-                found += disguises.through_escapes(text, deeper)
+        for index in sorted(candidates):
+            if index < len(_RECOGNIZERS):
+                found += _RECOGNIZERS[index].read(text, _matches(index, data))
+            elif index == _BASE64 and depth < _MAX_DEPTH:
+                found += encodings.through_base64(text, _matches(index, data), deeper)
+            elif index == _ESCAPE and depth < _MAX_DEPTH:
+                found += encodings.through_escapes(text, deeper)
         return found
 
 
 def looks_secret(name: str, value: str) -> bool:
     """Whether the name of a variable or JSON key says that this value, whole, is a secret."""
     named = classify(name)
-    return bool(named and value and assignments.holds_secret(named[0], name, value))
+    return bool(named and value and assignments.is_secret_value(named[0], name, value))
 
 
 def _options(encoding: Any = re2.Options.Encoding.LATIN1) -> Any:
     options = re2.Options()
     options.encoding = encoding
-    options.max_mem = 64 << 20  # with less, the picker keeps discarding the states it has built
+    options.max_mem = 64 << 20  # with less, the prefilter keeps discarding the states it has built
     options.log_errors = False
     return options
 
 
 @cache
-def _picker() -> Any:
-    picker = re2.Set.SearchSet(_options())
+def _prefilter() -> Any:
+    prefilter = re2.Set.SearchSet(_options())
     for cue in _CUES:
-        picker.Add(cue)
-    picker.Compile()
-    return picker
+        prefilter.Add(cue)
+    prefilter.Compile()
+    return prefilter
 
 
 @cache
@@ -101,9 +97,8 @@ def _compile_extra(name: str, pattern: str) -> Any:
         regex = re2.compile(pattern.encode(), _options(re2.Options.Encoding.UTF8))
     except (re2.error, UnicodeError) as error:
         # RE2 goes on to quote the pattern, which may spell out the very secret.
-        cause = (
-            error.args[0].decode().partition(":")[0] if isinstance(error, re2.error) else "bad text"
-        )
+        message = error.args[0].decode() if isinstance(error, re2.error) else "bad text"
+        cause = message.partition(":")[0]
         raise ConfigError(f"secret rule {name!r} is not a valid RE2 pattern: {cause}") from None
     if regex.fullmatch(b""):
         raise ConfigError(f"secret rule {name!r} matches the empty text")
@@ -122,7 +117,7 @@ def _read_extra(name: str, regex: Any, text: str) -> Iterator[Secret]:
 
 
 def _outside_placeholders(text: str, found: list[Secret]) -> list[Secret]:
-    ours = [match.span() for match in _OURS.finditer(text)]
+    ours = [match.span() for match in _OWN_MARKS.finditer(text)]
     ends = [end for _, end in ours]
 
     def is_outside(secret: Secret) -> bool:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ctxsieve.privacy.secrets.rule import BLANK, QUOTE, Match, Rule, Secret
+from ctxsieve.privacy.secrets.base import BLANK, QUOTE, Match, Range, Recognizer, Secret
 from ctxsieve.privacy.secrets.values import is_random, is_wordy
-
-Span = tuple[int, int]
 
 _LONGEST = 32_768  # how far before an END line a key may begin
 _GAP = 400  # the most that may stand between two lines of a key: prefixes, or armour headers
@@ -37,8 +35,8 @@ def _is_body(text: str, run: re.Match[str]) -> bool:
     return "AAAA" in line or not (is_wordy(line) or len(set(line)) < 8)
 
 
-def _body_from(text: str, at: int) -> list[Span]:
-    lines: list[Span] = []
+def _body_from(text: str, at: int) -> list[Range]:
+    lines: list[Range] = []
     position = at
     while (run := _RUN.search(text, position, at + _GAP)) and position < at + _GAP:
         run = _RUN.match(text, run.start()) or run  # the whole run, should it pass the limit
@@ -55,7 +53,7 @@ def _body_from(text: str, at: int) -> list[Span]:
     return lines + _short_lines(text, at, bool(lines))
 
 
-def _short_lines(text: str, at: int, after_body: bool) -> list[Span]:
+def _short_lines(text: str, at: int, after_body: bool) -> list[Range]:
     """The last line of a key is short, as is a line that was clipped."""
     closing = _END.search(text, at, at + _GAP)
     closed = closing and after_body and len(_BREAK.findall(text, at, closing.start())) <= 4
@@ -78,8 +76,8 @@ def _short_lines(text: str, at: int, after_body: bool) -> list[Span]:
     return found
 
 
-def _body_before(text: str, floor: int, end: int) -> list[Span]:
-    lines: list[Span] = []
+def _body_before(text: str, floor: int, end: int) -> list[Range]:
+    lines: list[Range] = []
     for run in _RUN.finditer(text, max(floor, end - _LONGEST), end):
         if _is_body(text, run):
             gap = text[lines[-1][1] : run.start()] if lines else ""
@@ -97,11 +95,11 @@ def _is_padded(line: str | None) -> bool:
     return line is not None and line.endswith("=") and is_random(line, 8)
 
 
-def _secrets(text: str, lines: list[Span]) -> Iterator[Secret]:
+def _secrets(text: str, lines: list[Range]) -> Iterator[Secret]:
     """One secret if only line feeds part the lines. Otherwise one each, which leaves the prefixes
     and escapes out of what is later restored into a file."""
     if len(lines) > 1 and all(text[start] == "+" for start, _ in lines[1:]):  # added in a diff
-        lines = [(start + (text[start] == "+"), end) for start, end in lines]
+        lines = [(start + 1 if text[start] == "+" else start, end) for start, end in lines]
     if lines and all(text[a[1] : b[0]] == "\n" for a, b in pairwise(lines)):
         lines = [(lines[0][0], lines[-1][1])]
     return (Secret(start, end, "private-key") for start, end in lines)
@@ -119,7 +117,7 @@ def _read_keys(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
         elif " " in mark:
             lines = _body_from(text, end)
         else:
-            lines = _body_from(text, start - text.endswith("\n+", 0, start))
+            lines = _body_from(text, start - 1 if text.endswith("\n+", 0, start) else start)
         yield from _secrets(text, lines)
         done = max(end, lines[-1][1]) if lines else end
 
@@ -133,9 +131,9 @@ def _read_web_keys(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
             yield Secret(*part.span(1), "private-key")
 
 
-RULES = (
-    Rule(
+RECOGNIZERS = (
+    Recognizer(
         rf"-{{4}} ?(?:BEGIN|END) (?:{_LABEL}) ?-{{4,5}}|Private-Lines: \d+|{_OPENINGS}", _read_keys
     ),
-    Rule(rf"[\"'](?:d|p|q|dp|dq|qi|k){QUOTE}:{BLANK}?{QUOTE}[\w+/=-]{{20}}", _read_web_keys),
+    Recognizer(rf"[\"'](?:d|p|q|dp|dq|qi|k){QUOTE}:{BLANK}?{QUOTE}[\w+/=-]{{20}}", _read_web_keys),
 )

@@ -45,19 +45,19 @@ _TYPE_OR_COUNTER = re.compile(
 )
 
 
-class Literal(NamedTuple):
+class ValueSpan(NamedTuple):
     start: int
     end: int
     quoted: bool
 
 
-def read_literal(text: str, at: int) -> Literal:
+def read_literal(text: str, at: int) -> ValueSpan:
     """A quoted value without its quotes, or a bare one up to a blank or the next pair."""
     if opening := _OPENING.match(text, at, at + 40):
         start = opening.end()
         end = _closing(text, start, opening[2][0], len(opening[1]))
         between = _BETWEEN_STRINGS.fullmatch(text, start, min(end, start + _LINE))
-        return Literal(start, start if between else end, True)
+        return ValueSpan(start, start if between else end, True)
     following = None
     for reach in (_LINE, _LONGEST):  # a long row of short pairs is not read to its end each time
         bare = _BARE.match(text, at, at + reach)
@@ -65,8 +65,8 @@ def read_literal(text: str, at: int) -> Literal:
         if (following := _NEXT_PAIR.search(value)) or len(value) < reach - 8:
             break
     if following:
-        return Literal(at, at + following.start(), False)
-    return Literal(at, at + _without_closers(value, text[max(0, at - _LINE) : at]), False)
+        return ValueSpan(at, at + following.start(), False)
+    return ValueSpan(at, at + _without_closers(value, text[max(0, at - _LINE) : at]), False)
 
 
 def _closing(text: str, start: int, quote: str, escapes: int) -> int:

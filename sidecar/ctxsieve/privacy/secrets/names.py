@@ -7,8 +7,8 @@ from functools import lru_cache
 from ctxsieve.privacy.secrets.values import is_password, is_random, words
 
 
-class Holds(Enum):
-    """From the name that needs least from its value to the one that needs most."""
+class Expected(Enum):
+    """What a value must be to count as a secret, from the most telling name to the least."""
 
     PASSWORD = "anything but a stand-in"
     TOKEN = "something generated"
@@ -22,49 +22,47 @@ PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|phrase|code)?|pwd|[_.]pw|psk|secret|mnem
 TOKEN_NAME = rf"(?i:token|key|credentials?|creds|auth(?:orization)?|_pat|sessid|salt|bearer){_REST}"
 
 
-def _set(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "psk", "mnemonic")
-_SHORT_PASSWORDS = _set("pass pw pwd")
-_RUN_TOGETHER = _set("sshpass requirepass masterauth storepass keypass dbpass rootpw bindpw")
+_SHORT_PASSWORDS = _word_set("pass pw pwd")
+_RUN_TOGETHER = _word_set("sshpass requirepass masterauth storepass keypass dbpass rootpw bindpw")
 _TOKENS = ("token", "secret", "credential", "credentials", "creds", "authorization", "sessid")
-_WEAK = _set("auth pat salt bearer")
+_WEAK = _word_set("auth pat salt bearer")
 # Last words that only say which copy of the secret this is.
-_COPIES = _set("value val string str text plain raw b base hex new old prod dev test staging")
+_COPIES = _word_set("value val string str text plain raw b base hex new old prod dev test staging")
 # Last words that make it a fact about a secret.
-_FACTS = _set("""
+_FACTS = _word_set("""
     id ids name names type kind file path dir url uri endpoint host header field param prefix suffix
     length len size count limit ttl timeout expiry expires at time date hash digest sha checksum
     fingerprint thumbprint ref arn version format pattern regex re label hint policy method mode
     algorithm alg address addr code chars alphabet error message msg index class env var provider
     user username sock uuid guid etag strategy commit rev oid""")
-_SERVICES = _set("""
+_SERVICES = _word_set("""
     db database smtp mail email ftp ssh admin root user mysql pg postgres redis mongo rabbitmq ldap
     proxy auth login default sudo become vault wifi key store keystore""")
-_SECRET_KEYS = _set("""
+_SECRET_KEYS = _word_set("""
     api access secret private priv auth signing sign encryption encrypt enc decryption crypto master
     account license licence client app application subscription service session shared preshared
     admin root role deploy hmac aes jwt consumer webhook functions write ingest server unseal""")
-_OPEN_KEYS = _set("""
+_OPEN_KEYS = _word_set("""
     public pub publishable cache primary foreign sort partition row range hash gpg pgp idempotency
     object s bucket file lookup unique index map dedup dedupe routing translation site host project
     issue node item state storage lock query task meta resource hot recv socket ws""")
-_OPEN_TOKENS = _set("""
+_OPEN_TOKENS = _word_set("""
     page next continuation pagination cursor sync resume cancel cancellation eos bos pad unk sep cls
     mask stop starting start end special idempotency progress lock change contract base quote
     public request action input output per""")
-_SHARED_SECRETS = _SECRET_KEYS | _set("cookie oauth nextauth token radius turn")
+_SHARED_SECRETS = _SECRET_KEYS | _word_set("cookie oauth nextauth token radius turn")
 _DIGEST = re.compile(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
-_CHOSEN = re.compile(
-    r"(?!.*(?:[Tt]oken|Key|^key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*"
-)  # by a person
+_HUMAN_MADE = re.compile(r"(?!.*(?:[Tt]oken|Key|^key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*")
 _TOKEN_ALPHABET = re.compile(r"[\w+/=.~%:|-]+")
 
 
 @lru_cache(maxsize=4096)
-def classify(name: str) -> tuple[Holds, str] | None:
+def classify(name: str) -> tuple[Expected, str] | None:
     """How much the name promises and the kind of its secret, or None for an ordinary name."""
     parts = [word for word in words(name.rpartition("::")[2]) if not word.isdigit()]
     while len(parts) > 1 and parts[-1] in _COPIES:
@@ -76,44 +74,44 @@ def classify(name: str) -> tuple[Holds, str] | None:
     if parts[-1] not in _FACTS or (parts[-2:] == ["secret", "id"] and "vault" in parts):
         for end in range(len(parts) - 1, 0, -1):  # as in API_KEY_BILLING
             found = _by_last_word(parts[:end], name.isupper())
-            if found and found[0] in (Holds.PASSWORD, Holds.TOKEN):
-                return Holds.MAYBE, found[1]
+            if found and found[0] in (Expected.PASSWORD, Expected.TOKEN):
+                return Expected.MAYBE, found[1]
     return None
 
 
-def _by_last_word(parts: list[str], shouted: bool) -> tuple[Holds, str] | None:
+def _by_last_word(parts: list[str], all_caps: bool) -> tuple[Expected, str] | None:
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
     if last.endswith(_PASSWORDS) or last in _RUN_TOGETHER or before + last in _PASSWORDS:
-        return Holds.PASSWORD, "password"
+        return Expected.PASSWORD, "password"
     if last in _SHORT_PASSWORDS:
         sure = before in _SERVICES or parts == ["pwd"]
-        return Holds.PASSWORD if sure else Holds.TOKEN, "password"
+        return Expected.PASSWORD if sure else Expected.TOKEN, "password"
     if last.endswith("secret"):
         sure = before in _SHARED_SECRETS
-        return Holds.PASSWORD if sure else Holds.TOKEN, "secret"
+        return Expected.PASSWORD if sure else Expected.TOKEN, "secret"
     if last.endswith(_TOKENS):
         is_open = before in _OPEN_TOKENS or _is_cursor(parts) or parts[-3:-1] == ["public", "key"]
-        return None if is_open else (Holds.TOKEN, "token")
+        return None if is_open else (Expected.TOKEN, "token")
     if last.endswith("key"):
         before = last.removesuffix("key") or before
         if before in _OPEN_KEYS or ("public" in parts[-3:] and before != "api"):
             return None
         if before in _SECRET_KEYS:
-            return Holds.TOKEN, "api-key" if before == "api" else "key"
-        return Holds.MAYBE if shouted and before else Holds.UNLIKELY, "key"
-    return (Holds.MAYBE, "token") if last in _WEAK else None
+            return Expected.TOKEN, "api-key" if before == "api" else "key"
+        return Expected.MAYBE if all_caps and before else Expected.UNLIKELY, "key"
+    return (Expected.MAYBE, "token") if last in _WEAK else None
 
 
 def _is_cursor(parts: list[str]) -> bool:
     return parts[0] == "next" and parts[-1] == "token" and "auth" not in parts
 
 
-def fits(holds: Holds, value: str) -> bool:
+def fits(expected: Expected, value: str) -> bool:
     """Whether a literal value is what a name of that sort would hold if it were a secret."""
-    if holds is Holds.PASSWORD:
+    if expected is Expected.PASSWORD:
         return is_password(value)
-    if holds is Holds.TOKEN:
-        return is_random(value, 8) or (bool(_CHOSEN.fullmatch(value)) and is_password(value))
+    if expected is Expected.TOKEN:
+        return is_random(value, 8) or (bool(_HUMAN_MADE.fullmatch(value)) and is_password(value))
     if not _TOKEN_ALPHABET.fullmatch(value) or not is_random(value):
         return False
-    return holds is Holds.MAYBE or (len(value) >= 20 and not _DIGEST.fullmatch(value))
+    return expected is Expected.MAYBE or (len(value) >= 20 and not _DIGEST.fullmatch(value))

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ctxsieve.privacy.secrets.rule import Match, Rule, Secret
+from ctxsieve.privacy.secrets.base import Match, Recognizer, Secret
 from ctxsieve.privacy.secrets.values import is_blanked, is_wordy
 
 # Group 1, if any, is the secret. Lengths are open-ended and mostly below the issuer's, so that a
 # clipped or lengthened token still goes whole. The first row to match names the kind.
-SHAPES = (
+FORMATS = (
     # Model providers
     ("anthropic-key", r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20,}"),
     ("openrouter-key", r"sk-or-v\d-[0-9a-f]{32,}"),
@@ -183,9 +183,9 @@ def _read(kind: str, group: int, text: str, matches: Iterator[Match]) -> Iterato
             yield Secret(start, end, kind)
 
 
-RULES = tuple(
-    Rule(
-        pattern, partial(_read, kind, pattern.count("(") - pattern.count("(?")), _CUES.get(kind, "")
-    )
-    for kind, pattern in SHAPES
-)
+def _recognizer(kind: str, pattern: str) -> Recognizer:
+    secret_group = 1 if re.search(r"\((?!\?)", pattern) else 0
+    return Recognizer(pattern, partial(_read, kind, secret_group), _CUES.get(kind, ""))
+
+
+RECOGNIZERS = tuple(_recognizer(kind, pattern) for kind, pattern in FORMATS)

@@ -143,9 +143,8 @@ def is_random(value: str, shortest: int = 16) -> bool:
     digits = sum(map(str.isdigit, sample))
     if len(value) < 16 and digits in (0, len(sample)) and len(words(sample)) < len(value) / 3:
         return False
-    if (len(value) < 32 and _COUNTING.search(sample)) or (
-        len(value) < 16 and names_credential(value)
-    ):
+    is_counting = len(value) < 32 and _COUNTING.search(sample)
+    if is_counting or (len(value) < 16 and names_credential(value)):
         return False
     if value.endswith(_NAME_ENDINGS) or _COMPOUND_NAME.fullmatch(sample):
         return False
@@ -155,7 +154,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
 def from_base64(blob: str) -> str | None:
     """The text that the blob encodes, in either alphabet, or None if it holds anything else."""
     blob = blob.rstrip("=")
-    blob = blob[: len(blob) - (len(blob) % 4 == 1)]
+    blob = blob[:-1] if len(blob) % 4 == 1 else blob  # one spare character encodes no byte
     try:
         return base64.b64decode(blob + "==", altchars=b"-_").decode()
     except (binascii.Error, ValueError):

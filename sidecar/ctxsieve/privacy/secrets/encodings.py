@@ -4,12 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
-from ctxsieve.privacy.secrets.rule import Match, Secret
+from ctxsieve.privacy.secrets.base import Match, Secret
 from ctxsieve.privacy.secrets.values import from_base64
 
 Find = Callable[[str], list[Secret]]
 
-# Each pattern below suits both RE2, which spots the disguise, and `re`, which takes it off.
+# Each pattern below suits both RE2, which spots the encoding, and `re`, which takes it off.
 # Every branch begins with one fixed character, which lets `re` skip quickly to the next.
 COLOUR = r"(?:\x1b|\\\\{0,7}(?:u001[bB]|x1[bB]|033|e)|\^\[)(?:\[[0-9;?]{0,40}[A-Za-z]|\(B)"
 ESCAPE = (
@@ -36,7 +36,7 @@ def _unescaped(escape: re.Match[str]) -> str:
     if spelled[0] == "&":
         return _ENTITIES.get(spelled[1:-1], "'")
     plain = "/" if spelled[-1] == "/" else chr(int(spelled[-2:], 16))
-    # A backslash in disguise escapes nothing outside it, such as the quote that ends a JSON string.
+    # An encoded backslash escapes nothing outside it, such as the quote that ends a JSON string.
     return "!" if plain == "\\" and escape.string.startswith(('"', '\\"'), escape.end()) else plain
 
 

@@ -1,4 +1,4 @@
-"""What a rule is, and what it reports."""
+"""What a recognizer is, and what it reports."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -20,11 +20,12 @@ class Match(Protocol):
     def span(self, group: int = 0) -> tuple[int, int]: ...
 
 
+Range = tuple[int, int]
 Reader = Callable[[str, Iterator[Match]], Iterable[Secret]]
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class Recognizer:
     """An RE2 pattern that finds candidates, and a reader that decides on them.
 
     The pattern sees every non-ASCII character as `?`. The reader gets the real text and all the
@@ -32,7 +33,7 @@ class Rule:
 
     `cue` is a simpler pattern that matches wherever `pattern` does. It stands in for one that
     begins with a character class or spans many words: those multiply the states of the automaton
-    that all rules share, and building states is most of the cost of the first few megabytes.
+    that all of them share, and building states is most of the cost of the first few megabytes.
     """
 
     pattern: str
@@ -40,8 +41,8 @@ class Rule:
     cue: str = ""
 
 
-def captured(kind: str, pattern: str, accept: Callable[[str], bool], cue: str = "") -> Rule:
-    """A rule whose secret is group 1 of its pattern, when `accept` agrees."""
+def captured(kind: str, pattern: str, accept: Callable[[str], bool], cue: str = "") -> Recognizer:
+    """A recognizer whose secret is group 1 of its pattern, when `accept` agrees."""
 
     def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
         for match in matches:
@@ -49,7 +50,7 @@ def captured(kind: str, pattern: str, accept: Callable[[str], bool], cue: str = 
             if accept(text[start:end]):
                 yield Secret(start, end, kind)
 
-    return Rule(pattern, read, cue)
+    return Recognizer(pattern, read, cue)
 
 
 # Pattern parts that also match inside a JSON string, however deeply it is nested.
