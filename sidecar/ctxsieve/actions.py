@@ -76,6 +76,11 @@ def shell_action(command: str) -> Action:
     return Action(Verb.SHELL, command, reads, writes + _patched(command))
 
 
+def file_name(path: str) -> str:
+    """Agents spell one file relatively and absolutely in turn, so files go by their last name."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
 def arguments_of(text: str) -> Mapping[str, Any]:
     """A call's named arguments; free-form input comes back under `input`."""
     try:

@@ -47,16 +47,16 @@ def numbered(lines, first=1, gutter="{:6}\t"):
 
 class Conversation:
     def __init__(self):
-        self.seen, self.count = DedupIndex(), 0
+        self.dedup, self.count = DedupIndex(), 0
 
     def call(self, tool, arguments, result, failed=False, **options):
         """Returns the result as it is sent. `last` then holds what `shorten` said."""
         call = Part(Kind.CALL, json.dumps(arguments), "id", tool)
-        self.seen.add(self.count, Message(Role.ASSISTANT, (call,)), {})
+        self.dedup.add(self.count, Message(Role.ASSISTANT, (call,)), {})
         options.setdefault("handle", HANDLE)
-        self.last = shorten(result, action_of(call), seen=self.seen, **options)
+        self.last = shorten(result, action_of(call), seen=self.dedup, **options)
         part = Part(Kind.RESULT, self.last.text if self.last else result, "id", failed=failed)
-        self.seen.add(self.count + 1, Message(Role.TOOL, (part,)), {"id": call})
+        self.dedup.add(self.count + 1, Message(Role.TOOL, (part,)), {"id": call})
         self.count += 2
         return part.text
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ctxsieve.actions import Action, Verb, shell_action
-from ctxsieve.compaction.outcome import Outcome, outcome_of
+from ctxsieve.compaction.outcome import CallOutcome, outcome_of
 from tests.compaction.support import captured
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 3'
@@ -31,7 +31,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError
     ],
 )
 def test_test_runs(text, failed, summary):
-    assert outcome_of(shell_action("make test"), text) == Outcome(failed, None, True, summary)
+    assert outcome_of(shell_action("make test"), text) == CallOutcome(failed, None, True, summary)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,6 @@ def test_other_commands(command, text, failed, summary):
 
 def test_a_refused_edit():
     refusal = "<tool_use_error>String not found</tool_use_error>"
-    assert outcome_of(Action(Verb.EDIT), refusal) == Outcome(True, summary="String not found")
+    assert outcome_of(Action(Verb.EDIT), refusal) == CallOutcome(True, summary="String not found")
     assert outcome_of(Action(Verb.EDIT), "denied", failed=True).failed
     assert outcome_of(Action(Verb.EDIT), "Updated errors.py").failed is None

@@ -1,4 +1,4 @@
-"""What is in the model's context now, exactly as it was sent."""
+"""An index of the lines in the model's context, exactly as they were sent, to find repeats."""
 
 import re
 from array import array
@@ -45,7 +45,7 @@ class DedupIndex:
         self._failed_edits: set[str] = set()
 
     def add(self, index: int, message: Message, calls: Mapping[str, Part]) -> None:
-        """Called once for each sent message, in order. `calls` maps a call's id to the call."""
+        """Indexes each sent message once, in order. `calls` maps a call's id to the call."""
         for part in message.parts:
             if part.kind is Kind.RESULT:
                 self._add_result(index, part, calls.get(part.call_id))

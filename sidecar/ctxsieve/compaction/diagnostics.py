@@ -14,7 +14,7 @@ _REPEATS = 3
 
 
 def group(draft: Draft) -> None:
-    """Loses nothing. A message with detail under it stays, as does pytest's bare `KeyError`."""
+    """Grouping loses nothing. A message with detail under it stays, as does a bare `KeyError`."""
     lines = draft.lines
     repeats: dict[tuple[str, str], list[tuple[int, str, str]]] = {}
     heading = ""
@@ -41,7 +41,5 @@ def group(draft: Draft) -> None:
 
 
 def _list(places: list[tuple[int, str, str]]) -> str:
-    pairs = pairwise(places)
-    return " ".join(
-        place if file == last else file + place for (_, last, _), (_, file, place) in pairs
-    )
+    pairs = pairwise(place[1:] for place in places)
+    return " ".join(place if file == last else file + place for (last, _), (file, place) in pairs)

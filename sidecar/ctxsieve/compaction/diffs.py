@@ -21,9 +21,7 @@ def shorten(draft: Draft) -> None:
     selection.take([*notices(lines), *starts, len(lines) - 1], _ROOM // 2)
     others = [line.text if line.text[:1] not in "+- @" else "" for line in lines]
     selection.take(signals.error_lines(others), _ROOM // 2)  # of commands beside the diff
-    written = [
-        file for file in files if file and not _is_bulk(lines[file.start : file.stop], draft)
-    ]
+    written = [file for file in files if file and not _is_bulk(lines[file.start], file, draft)]
     written.sort(key=lambda file: size_of(lines[file.start : file.stop]))
     for done, file in enumerate(written):  # small files whole, large ones in equal shares
         selection.extend(file, selection.size + (_ROOM - selection.size) // (len(written) - done))
@@ -31,8 +29,8 @@ def shorten(draft: Draft) -> None:
     selection.apply(draft, "diff")
 
 
-def _is_bulk(file: list[Line], draft: Draft) -> bool:
-    name = file[0].text.rpartition("/")[2]
+def _is_bulk(heading: Line, file: range, draft: Draft) -> bool:
+    name = heading.text.rpartition("/")[2]
     asked_for = name in draft.action.command
     return len(file) > 30 and bool(_GENERATED.search(name)) and not asked_for
 

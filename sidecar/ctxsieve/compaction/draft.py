@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ctxsieve.actions import Action
+from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.text.markers import marker
 
 NOTICE = "[ctxsieve: "
@@ -24,6 +25,7 @@ class Draft:
     """A result on its way to being shorter. Shorteners change it in place."""
 
     body: str  # what the tool printed
+    content: ContentKind
     action: Action
     goal: str
     exit_code: int | None
@@ -38,6 +40,10 @@ class Draft:
     def size(self) -> int:
         return size_of(self.lines)
 
+    @property
+    def texts(self) -> list[str]:
+        return [line.text for line in self.lines]
+
     def update(self, lines: list[Line], reason: str, cut: str = "") -> None:
         self.lines, self.reason = lines, self.reason or reason
         if cut and cut not in self.cuts:
@@ -45,16 +51,16 @@ class Draft:
 
 
 def size_of(lines: list[Line]) -> int:
-    """In characters, of which a token has about four."""
+    """The size is in characters, of which a token has about four."""
     return sum([len(line.text) for line in lines]) + len(lines)
 
 
 def counted(count: int, noun: str) -> str:
-    """For markers, which are read back and so cannot have the commas of `figures.counted`."""
+    """A count for a marker, which is read back and so cannot have commas in its numbers."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def excerpt(text: str, start: int, end: int) -> str:
+def safe_slice(text: str, start: int, end: int) -> str:
     """`text[start:end]`, less any placeholder or notice that it would cut in half."""
     start = max(start, 0)
     for whole in _WHOLE.finditer(text, max(start - _LONGEST_WHOLE, 0), end + _LONGEST_WHOLE):
@@ -70,14 +76,14 @@ def clip(text: str, limit: int, focus: int = 0) -> str:
     if len(text) <= limit:
         return text
     if limit < 120:
-        return excerpt(text, 0, max(limit - 3, 0)) + "..."
+        return safe_slice(text, 0, max(limit - 3, 0)) + "..."
     room = limit - 45
     if focus > room // 2:
-        head, rest = excerpt(text, 0, room // 4), max(focus - room // 4, room // 4)
-        tail = excerpt(text, rest, rest + room * 3 // 4 - 3)
+        head, rest = safe_slice(text, 0, room // 4), max(focus - room // 4, room // 4)
+        tail = safe_slice(text, rest, rest + room * 3 // 4 - 3)
         more = "..." if rest + len(tail) < len(text) else ""
     else:
-        head, more = excerpt(text, 0, room * 3 // 4), ""
-        tail = excerpt(text, len(text) - room // 4, len(text))
+        head, more = safe_slice(text, 0, room * 3 // 4), ""
+        tail = safe_slice(text, len(text) - room // 4, len(text))
     gap = marker(f"{len(text) - len(head) - len(tail)} characters cut", None)
     return head + gap + tail + more

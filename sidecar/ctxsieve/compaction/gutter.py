@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ctxsieve.actions import Verb
 from ctxsieve.compaction.draft import Draft, Line
+from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.text.markers import marker
 
 # An arrow, unlike the tab or space that some tools use, cannot be mistaken for indentation.
@@ -20,10 +21,10 @@ _RUN = 3  # consecutive numbers that make a gutter
 _SHORT = 30  # lines: so small a window is often read in order to edit by line number
 
 
-def lift(draft: Draft, *, hits: bool) -> None:
+def lift(draft: Draft) -> None:
     """Moves line numbers out of the lines' text, where they cannot be the file's own."""
     action, lines = draft.action, draft.lines
-    if hits and len(lines) > _SHORT:
+    if ContentKind.HITS in draft.content and len(lines) > _SHORT:
         _lift(lines, _GREP)
     if action.verb is Verb.READ:
         is_data = any(path.endswith(_DATA_FILE) for path in action.reads)
@@ -67,7 +68,7 @@ def read_back(text: str) -> list[Line]:
 
 
 def _all_numbered(lines: list[Line]) -> bool:
-    """But for a few closing lines, where a tool may say how much more the file holds."""
+    """The last few lines do not count: there a tool may say how much more the file holds."""
     return all(_ANY.match(line.text) for line in lines[: max(len(lines) - 4, _RUN)])
 
 

@@ -22,6 +22,7 @@ class ContentKind(Flag):
     RECALLED = auto()
 
 
+NOTHING = ContentKind(0)
 _VERBS = {
     Verb.READ: ContentKind.FILE,
     Verb.EDIT: ContentKind.FILE,
@@ -40,9 +41,7 @@ _PROGRAMS = {
     ContentKind.DOCUMENT: "curl, wget, man, pydoc, gh issue, gh pr view, git log",
     ContentKind.SHORTENED: "ctxsieve exec",
     ContentKind.RECALLED: "ctxsieve recall",
-    ContentKind(
-        0
-    ): "cd, pushd, popd, pwd, echo, printf, export, source, ., set, true, sleep, for, done, "
+    NOTHING: "cd, pushd, popd, pwd, echo, printf, export, source, ., set, true, sleep, for, done, "
     "fi, test, [, mkdir, rm, cp, mv, touch, chmod, wc",
 }
 _KIND_BY_PROGRAM = {name: kind for kind, names in _PROGRAMS.items() for name in names.split(", ")}
@@ -103,15 +102,12 @@ def only_runs_tests(script: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _of_script(script: str) -> ContentKind:
-    found, every = ContentKind(0), commands(script)
+    found, every = NOTHING, commands(script)
     for command in _sources(every):
         found |= _of_command(command)
     for command in every:  # `find | xargs grep` and `find -exec cat`
-        if command.program in ("xargs", "find"):
-            for word in command.words[1:]:
-                found |= _KIND_BY_PROGRAM.get(word, ContentKind(0)) & (
-                    ContentKind.FILE | ContentKind.HITS
-                )
+        for word in command.words[1:] if command.program in ("xargs", "find") else ():
+            found |= _KIND_BY_PROGRAM.get(word, NOTHING) & (ContentKind.FILE | ContentKind.HITS)
     return found or ContentKind.LOG
 
 
@@ -123,7 +119,7 @@ def _sources(every: list[Command]) -> list[Command]:
 
 def _of_command(command: Command) -> ContentKind:
     if command.outputs or not command.words:
-        return ContentKind(0)
+        return NOTHING
     if command.program in _REMOTE and (read := _REMOTE_READ.fullmatch(" ".join(command.words))):
         return _of_command(Command(tuple(read[1].split()), (), command.piped)) or ContentKind.LOG
     operands = [word for word in command.words[1:] if not word.startswith("-")]
@@ -137,7 +133,7 @@ def _of_command(command: Command) -> ContentKind:
     if name == "git show" and any(":" in word for word in operands):
         return ContentKind.FILE
     if found is ContentKind.FILE and (not operands or command.edits_in_place):
-        return ContentKind(0)
+        return NOTHING
     if found is ContentKind.FILE and _LOG_FILE.search(operands[-1]):
         return ContentKind.LOG
     if found is ContentKind.HITS and {"-l", "-rl", "--files"} & set(command.words):

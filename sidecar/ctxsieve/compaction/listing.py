@@ -7,6 +7,7 @@ from itertools import groupby
 from ctxsieve.compaction import relevance
 from ctxsieve.compaction.draft import Draft, Line, size_of
 from ctxsieve.compaction.fit import Selection, notices
+from ctxsieve.compaction.kinds import ContentKind
 
 _PATH = re.compile(r"([^\s:,{}]{0,300}[/\\])([^\s:,{}/\\]{1,200}/?)")
 _FOLDER = re.compile(r"\.?[^\s:]{0,300}:")
@@ -20,17 +21,15 @@ _ROOM = 7000  # characters
 _ROW = 25  # names on one line
 
 
-def shorten(draft: Draft, *, alone: bool) -> None:
-    """`alone` says that the result holds nothing but listings."""
+def shorten(draft: Draft) -> None:
+    alone = ContentKind.FILE not in draft.content  # the result holds nothing but listings
     if len(draft.lines) < _MANY // 2:
         return
     if draft.handle and not _ABOUT_DETAILS.search(draft.action.command):
         _drop_details(draft)
     grouped = by_folder(_as_paths(draft.lines) if alone else draft.lines)
     if size_of(grouped) > _ROOM and all(_PATH.fullmatch(n.text) for n in draft.lines if n.text):
-        unplaced = (
-            Line(line.text) for line in draft.lines if line.text
-        )  # parallel walks mix folders
+        unplaced = map(Line, filter(None, draft.texts))  # parallel walks mix folders
         grouped = by_folder(sorted(unplaced, key=lambda line: line.text.rpartition("/")[0]))
     if size_of(grouped) < draft.size * 0.85 or size_of(grouped) > _ROOM:
         draft.update(grouped, "listing")
@@ -93,7 +92,7 @@ def by_folder(lines: list[Line]) -> list[Line]:
 
 
 def _cap(draft: Draft) -> None:
-    texts = [line.text for line in draft.lines]
+    texts = draft.texts
     selection = Selection(draft.lines)
     selection.take([*notices(draft.lines), *relevance.naming(texts, draft.goal)], _ROOM)
     # Shallow folders come first, and those that show many names for their length.

@@ -49,7 +49,6 @@ def essentials(texts: list[str], errors: list[int]) -> list[int]:
 
 def _tidy(draft: Draft) -> None:
     """Takes out long rules, and the job and time on each line of a CI log."""
-    lines: list[Line] = []
     job, stamped = "", 0
     for line in draft.lines:
         text = line.text
@@ -58,9 +57,8 @@ def _tidy(draft: Draft) -> None:
             if stamp[1] != job:
                 text, job = stamp[1] + text, stamp[1]
         line.text = _RULE.sub(r"\1\1\1\1", text) if len(text) > 40 else text
-        lines.append(line)
     if stamped:
-        draft.update(lines, "log", "timestamps")
+        draft.update(draft.lines, "log", "timestamps")
 
 
 def _ends_well(draft: Draft) -> bool:
@@ -72,7 +70,7 @@ def _ends_well(draft: Draft) -> bool:
 
 def _beyond_doubt(draft: Draft) -> bool:
     exited_well = draft.exit_code == 0 and "|" not in draft.action.command
-    return exited_well or not _has_errors([line.text for line in draft.lines])
+    return exited_well or not _has_errors(draft.texts)
 
 
 def _has_errors(texts: list[str]) -> bool:
@@ -80,14 +78,13 @@ def _has_errors(texts: list[str]) -> bool:
 
 
 def _assert_success(draft: Draft, verdict: Verdict) -> None:
-    texts = [line.text for line in draft.lines]
-    kept = sorted({*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=3)})
+    kept = sorted({*notices(draft.lines), *relevance.naming(draft.texts, draft.goal, limit=3)})
     lines = [draft.lines[index] for index in kept]
     draft.update([*lines, Line(f"Tests: {verdict.summary}")], "test run", "the run's output")
 
 
 def _drop_routine(draft: Draft, *, is_test: bool) -> None:
-    texts = [line.text for line in draft.lines]
+    texts = draft.texts
     kinds = routine.kinds_of(texts)
     if not is_test and kinds.count(routine.PASS) < 200:  # a checklist, where each tick is news
         kinds = ["" if kind == routine.PASS else kind for kind in kinds]
@@ -105,8 +102,7 @@ def _drop_routine(draft: Draft, *, is_test: bool) -> None:
 
 
 def _select(draft: Draft, room: int, error_room: int) -> None:
-    lines = draft.lines
-    texts = [line.text for line in lines]
+    lines, texts = draft.lines, draft.texts
     errors = signals.error_lines(texts)
     vital = essentials(texts, errors)
     repeated = _repeats(texts, set(vital))
@@ -115,7 +111,7 @@ def _select(draft: Draft, room: int, error_room: int) -> None:
     if size_of([lines[index] for index in fresh]) > room:
         _clip_wide(draft)
     selection = Selection(lines)
-    selection.take([*notices(lines), *range(len(lines))[:-9:-1], 0], room)
+    selection.take([*notices(lines), *reversed(range(len(lines))[-8:]), 0], room)
     selection.take(relevance.naming(texts, draft.goal), room)
     selection.take((index for index in vital if index not in repeated), error_room)
     room = max(room, min(selection.size + room // 2, error_room))
@@ -127,7 +123,7 @@ def _select(draft: Draft, room: int, error_room: int) -> None:
     selection.extend(fresh, room)
     selection.apply(draft, "log")
     unshown = {texts[n] for n in errors if n not in repeated and not selection.kept[n]}
-    if error_room == _ERROR_ROOM and (unshown := unshown - {line.text for line in draft.lines}):
+    if error_room == _ERROR_ROOM and (unshown := unshown - set(draft.texts)):
         draft.update(draft.lines, "log", f"at least {counted(len(unshown), 'more error')}")
 
 

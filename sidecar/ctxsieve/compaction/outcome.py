@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ctxsieve.actions import Action, Verb
 from ctxsieve.compaction import signals, terminal
-from ctxsieve.compaction.draft import excerpt
+from ctxsieve.compaction.draft import safe_slice
 from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.testruns import verdict_of
@@ -27,41 +27,40 @@ _READ = 200_000  # characters, from each end
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CallOutcome:
     failed: bool | None  # None when the output does not show
     exit_code: int | None = None
     is_test: bool = False
     summary: str = ""  # one line: the counts, or the first error
 
 
-def outcome_of(action: Action, text: str, failed: bool = False) -> Outcome:
+def outcome_of(action: Action, text: str, failed: bool = False) -> CallOutcome:
     """`failed` is the harness's own flag on the result."""
     envelope, content = unwrap(text), content_kind(action)
     code, body = envelope.exit_code, envelope.body
     if len(body) > 2 * _READ:
-        body = f"{excerpt(body, 0, _READ)}\n{excerpt(body, len(body) - _READ, len(body))}"
+        body = f"{safe_slice(body, 0, _READ)}\n{safe_slice(body, len(body) - _READ, len(body))}"
     if ContentKind.LOG not in content:
-        no_match = code == 1 and bool(
-            content & (ContentKind.HITS | ContentKind.DIFF)
-        )  # grep's and diff's way
+        # grep and diff exit with 1 to give an answer, not to fail.
+        no_match = code == 1 and content & (ContentKind.HITS | ContentKind.DIFF)
         refused = action.verb is not Verb.SHELL and _REFUSED.match(body)
         if failed or refused or (code and not no_match):
-            return Outcome(True, code, summary=_first_error(body)[0])
-        return Outcome(None if code is None else False, code)
+            return CallOutcome(True, code, summary=_first_error(body)[0])
+        return CallOutcome(None if code is None else False, code)
     body = terminal.plain(body)
     verdict = verdict_of(body)
     if code != 0 and TIMED_OUT in body and _KILLED.search(body):
-        return Outcome(True, code, verdict is not None, TIMED_OUT)
+        return CallOutcome(True, code, verdict is not None, TIMED_OUT)
     if verdict and (verdict.failed or not (failed or code)):
-        shown = verdict.failed if verdict.failed or verdict.passed or code == 0 else None
-        return Outcome(shown, code, True, verdict.summary)
+        conclusive = verdict.failed or verdict.passed or code == 0
+        return CallOutcome(verdict.failed if conclusive else None, code, True, verdict.summary)
     error, fatal = _first_error(body)
     # A pipeline exits with the code of its last command, whatever became of the first.
     trusted = code is not None and "|" not in action.command
     if failed or code or (fatal and not trusted):
         summary = error or (f"exit code {code}" if code else "")
-        return Outcome(True, code, verdict is not None, summary)
-    return Outcome(None if code is None else False, code)
+        return CallOutcome(True, code, verdict is not None, summary)
+    return CallOutcome(None if code is None else False, code)
 
 
 def _first_error(body: str) -> tuple[str, bool]:
@@ -71,4 +70,4 @@ def _first_error(body: str) -> tuple[str, bool]:
     fatal = next((text for text in errors if _FATAL.match(text) and not text.endswith(":")), "")
     said = (text.strip() for text in texts if text.strip() not in ("", "ERROR:"))
     line = fatal or next((text for text in errors if not text.endswith(":")), "") or next(said, "")
-    return excerpt(line, 0, 200), bool(fatal)
+    return safe_slice(line, 0, 200), bool(fatal)

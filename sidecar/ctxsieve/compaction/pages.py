@@ -70,7 +70,7 @@ def shorten(draft: Draft) -> bool:
 
 
 def _room(draft: Draft, markdown: str) -> int:
-    """In characters, of which code and most scripts other than Latin fit fewer into a token."""
+    """The room is in characters; code and most scripts but Latin fit fewer into a token."""
     tokens = _ANSWER_TOKENS if 0 < len(draft.goal) <= _QUESTION else _TOKENS
     if draft.budget:
         tokens = min(tokens, max(draft.budget - 40, 25))
@@ -182,7 +182,9 @@ def _narrowed(blocks: list[_Block], goal: str, room: int) -> list[str]:
             break
     kept: list[str] = []
     for index in sorted(chosen):
-        kept += ["..."] * (bool(kept) and index - 1 not in chosen) + [blocks[index].text]
+        if kept and index - 1 not in chosen:
+            kept.append("...")
+        kept.append(blocks[index].text)
     headings = (_HEADING.match(b.text) for n, b in enumerate(blocks) if n not in chosen)
     others = [heading[1].replace("`", "") for heading in headings if heading]
     sizes = accumulate(len(name) + 2 for name in others)

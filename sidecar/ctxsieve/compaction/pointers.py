@@ -14,16 +14,16 @@ _CLOSE_LOOK = 40  # lines: an agent reads so small a window in order to quote fr
 _MIN_SAVING = 120  # characters; a smaller gain is not worth breaking up the text
 
 
-def point_back(draft: Draft, seen: DedupIndex) -> None:
+def point_back(draft: Draft, dedup: DedupIndex) -> None:
     """Each run keeps its first and last line, by which a model finds the earlier text."""
-    if _wants_the_text(draft, seen):
+    if _wants_the_text(draft, dedup):
         return
     lines = draft.lines
     hashes = [hash(line.text) for line in lines]
     kept: list[Line] = []
     done = index = 0
     while index < len(lines):
-        places = seen.places(lines[index].text)
+        places = dedup.places(lines[index].text)
         if draft.action.command and (number := lines[index].number):  # it came for the numbers
             places = ((passage, at) for passage, at in places if passage.numbers[at] == number)
         found = _longest_run(places, hashes, index, done)
@@ -34,20 +34,19 @@ def point_back(draft: Draft, seen: DedupIndex) -> None:
         passage, shift, start, index = found
         if end_points := _inside(lines, start, index):
             first, last = end_points
-            pointer = _pointer(lines[first:last], passage, first + shift, seen)
+            pointer = _pointer(lines[first:last], passage, first + shift, dedup)
             if size_of(lines[first:last]) - len(pointer.text) >= _MIN_SAVING:
                 kept += [*lines[done:first], pointer]
                 done = last
                 draft.sources.add(passage.message)
     if kept:
-        draft.update(kept + lines[done:], "")
-        draft.reason = "already in context"
+        draft.lines, draft.reason = kept + lines[done:], "already in context"
 
 
-def without_repeated_remarks(envelope: Envelope, draft: Draft, seen: DedupIndex) -> Envelope:
+def without_repeated_remarks(envelope: Envelope, draft: Draft, dedup: DedupIndex) -> Envelope:
     """Some harnesses attach the same paragraph to every result; its first copy stays whole."""
     for remark in remarks_in(envelope.head + envelope.tail):
-        if (source := seen.remark(remark)) is not None:
+        if (source := dedup.remark(remark)) is not None:
             pointer = marker("same as above", None)
             head, tail = (part.replace(remark, pointer) for part in (envelope.head, envelope.tail))
             envelope = replace(envelope, head=head, tail=tail)
@@ -55,15 +54,14 @@ def without_repeated_remarks(envelope: Envelope, draft: Draft, seen: DedupIndex)
     return envelope
 
 
-def _wants_the_text(draft: Draft, seen: DedupIndex) -> bool:
-    """A close look at code, a read after an edit that missed, or the same read twice running."""
+def _wants_the_text(draft: Draft, dedup: DedupIndex) -> bool:
+    """The agent looks closely at code, reads after an edit that missed, or repeats a read."""
     action = draft.action
-    if len(draft.lines) <= _CLOSE_LOOK and (
-        action.reads or ContentKind.HITS in content_kind(action)
-    ):
+    shows_code = action.reads or ContentKind.HITS in content_kind(action)
+    if shows_code and len(draft.lines) <= _CLOSE_LOOK:
         return True
-    missed = any(map(seen.edit_failed, action.reads))
-    return missed or (bool(action.reads) and seen.just_pointed(action, draft.lines[0].text))
+    missed = any(map(dedup.edit_failed, action.reads))
+    return missed or (bool(action.reads) and dedup.just_pointed(action, draft.lines[0].text))
 
 
 def _longest_run(
@@ -93,9 +91,9 @@ def _inside(lines: list[Line], start: int, end: int) -> tuple[int, int] | None:
     return (start + 1, end - 1) if end - start > 2 else None
 
 
-def _pointer(run: list[Line], passage: Passage, offset: int, seen: DedupIndex) -> Line:
+def _pointer(run: list[Line], passage: Passage, offset: int, dedup: DedupIndex) -> Line:
     here, there = run[0].number, passage.numbers[offset]
     span = f"lines {here}-{run[-1].number}" if here and run[-1].number else ""
     where = f", from its line {there}" if there and there != here else ""
-    said = f"{span or counted(len(run), 'line')} as in {seen.describe(passage)}{where}"
+    said = f"{span or counted(len(run), 'line')} as in {dedup.describe(passage)}{where}"
     return Line(marker(said, None), run[0].at, stands_for=len(run))

@@ -13,6 +13,7 @@ _FILLER = re.compile(
     r"about|an|and|are|as|at|be|by|can|did|do|does|for|from|has|have|how|in|is|it|its|me|of|on|or"
     r"|that|the|their|this|to|was|were|what|when|where|which|who|why|with"
 )
+_SEPARATORS = str.maketrans(dict.fromkeys("/\\:;,()[]{}<>=\"'`#*&|!?@", " "))
 _READ = 20_000  # characters of a goal, half from each end
 
 
@@ -30,8 +31,8 @@ def naming(texts: list[str], goal: str, limit: int = 12) -> list[int]:
     for index, text in enumerate(texts if names else ()):
         for name in names.intersection(_parts(text)):
             holders.setdefault(name, []).append(index)
-    rare = sorted((found for found in holders.values() if len(found) <= limit), key=_rarity)
-    return list(dict.fromkeys(index for found in rare for index in found))[:limit]
+    rare = sorted((len(found), found) for found in holders.values() if len(found) <= limit)
+    return list(dict.fromkeys(index for _, found in rare for index in found))[:limit]
 
 
 def scores(texts: list[str], goal: str) -> list[float]:
@@ -39,7 +40,8 @@ def scores(texts: list[str], goal: str) -> list[float]:
     wanted = _stems_of_goal(goal)
     if not wanted or not texts:
         return [0.0] * len(texts)
-    found = [Counter(s for s in _stems(text[:_READ]) if s in wanted) for text in texts]
+    stems = (map(_stem, _WORD.findall(text[:_READ].lower())) for text in texts)
+    found = [Counter(stem for stem in each if stem in wanted) for each in stems]
     spread = Counter(stem for counts in found for stem in counts)
     weight = {s: math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for s, n in spread.items()}
     average = sum(map(len, texts)) / len(texts) or 1
@@ -49,16 +51,9 @@ def scores(texts: list[str], goal: str) -> list[float]:
     ]
 
 
-def _rarity(holders: list[int]) -> tuple[int, list[int]]:
-    return len(holders), holders
-
-
 def _parts(text: str) -> list[str]:
     dotted = text[:1000].translate(_SEPARATORS)
     return dotted.split() + dotted.replace(".", " ").split()
-
-
-_SEPARATORS = str.maketrans(dict.fromkeys("/\\:;,()[]{}<>=\"'`#*&|!?@", " "))
 
 
 def _ends(goal: str) -> str:
@@ -67,13 +62,8 @@ def _ends(goal: str) -> str:
 
 @lru_cache(maxsize=16)
 def _stems_of_goal(goal: str) -> frozenset[str]:
-    return frozenset(
-        _stem(w) for w in _WORD.findall(_ends(goal).lower()) if not _FILLER.fullmatch(w)
-    )
-
-
-def _stems(text: str) -> list[str]:
-    return [_stem(word) for word in _WORD.findall(text.lower())]
+    words = _WORD.findall(_ends(goal).lower())
+    return frozenset(_stem(word) for word in words if not _FILLER.fullmatch(word))
 
 
 @lru_cache(maxsize=20_000)

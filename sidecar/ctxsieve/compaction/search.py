@@ -26,7 +26,7 @@ _WIDE = 240  # a longer hit is prose or generated, and is clipped in a flood
 
 
 @dataclass(slots=True)
-class _File:
+class _FileHits:
     path: str
     lines: list[Line] = field(default_factory=list)
     hits: list[int] = field(default_factory=list)  # which lines; the others are context
@@ -34,13 +34,13 @@ class _File:
 
 def shorten(draft: Draft) -> None:
     pieces = _by_file(draft.lines)
-    files = [piece for piece in pieces if isinstance(piece, _File)]
+    files = [piece for piece in pieces if isinstance(piece, _FileHits)]
     if len(files) == sum(len(file.lines) for file in files) and len(files) < 20:
         return
     flood = draft.handle and sum(size_of(file.lines) for file in files) > _ROOM
     shown = _choose(files, draft) if flood else None
     lines: list[Line] = []
-    unnamed: list[_File] = []
+    unnamed: list[_FileHits] = []
     for piece in pieces:
         if isinstance(piece, Line):
             lines.append(piece)
@@ -53,16 +53,16 @@ def shorten(draft: Draft) -> None:
     draft.update(lines, "search results", "some hits" if flood else "")
 
 
-def _by_file(lines: list[Line]) -> list[Line | _File]:
+def _by_file(lines: list[Line]) -> list[Line | _FileHits]:
     hits = [_hit(line.text) for line in lines]
     upcoming = [""] * len(lines)  # context lines can only be told by the hit that they surround
     for index in reversed(range(len(lines) - 1)):
         following = hits[index + 1]
         upcoming[index] = following[1] if following else upcoming[index + 1]
-    pieces: list[Line | _File] = []
+    pieces: list[Line | _FileHits] = []
     headed = False
     for line, hit, next_path in zip(lines, hits, upcoming, strict=True):
-        last = pieces[-1] if pieces and isinstance(pieces[-1], _File) else None
+        last = pieces[-1] if pieces and isinstance(pieces[-1], _FileHits) else None
         path, entry = _context(line, last.path if last else "", next_path)
         if last and (grouped := _UNDER_HEADING.match(line.text)):
             last.hits.append(len(last.lines))
@@ -71,7 +71,7 @@ def _by_file(lines: list[Line]) -> list[Line | _File]:
         elif entry or hit:
             path = path if entry or not hit else hit[1]
             if last is None or last.path != path:
-                pieces.append(last := _File(path))
+                pieces.append(last := _FileHits(path))
             if entry or not _HEADING.fullmatch(line.text):
                 if not entry:
                     last.hits.append(len(last.lines))
@@ -102,11 +102,11 @@ def _context(line: Line, *paths: str) -> tuple[str, Line | None]:
     return "", None
 
 
-def _choose(files: list[_File], draft: Draft) -> set[int]:
+def _choose(files: list[_FileHits], draft: Draft) -> set[int]:
     """The ids of the files and lines to show. Files take turns, and definitions go first."""
     by_goal = relevance.scores([file.path for file in files], draft.goal)
     ranked = sorted(range(len(files)), key=lambda n: (-by_goal[n], -len(files[n].hits)))
-    offers: list[tuple[float, _File, Line]] = []
+    offers: list[tuple[float, _FileHits, Line]] = []
     for place, file in enumerate(files[n] for n in ranked):
         offers += [(turn * (place + 10), file, line) for turn, line in _turns(file)]
     # Of a search for several names, the rare ones must not drown.
@@ -126,7 +126,7 @@ def _choose(files: list[_File], draft: Draft) -> set[int]:
     return shown
 
 
-def _turns(file: _File) -> Iterator[tuple[float, Line]]:
+def _turns(file: _FileHits) -> Iterator[tuple[float, Line]]:
     """A line of context waits behind its hit, the longer the farther it stands from it."""
     for index, line in enumerate(file.lines):
         after = bisect_right(file.hits, index)
@@ -136,7 +136,7 @@ def _turns(file: _File) -> Iterator[tuple[float, Line]]:
         yield (after / 8 if defines else max(after, 1) + 2 * distance), line
 
 
-def _render(file: _File, shown: set[int] | None) -> list[Line]:
+def _render(file: _FileHits, shown: set[int] | None) -> list[Line]:
     kept = [line for line in file.lines if shown is None or id(line) in shown]
     at, hidden = file.lines[0].at if file.lines else 0, len(file.lines) - len(kept)
     if len(kept) == 1 and not hidden and not kept[0].number:
@@ -144,7 +144,7 @@ def _render(file: _File, shown: set[int] | None) -> list[Line]:
     return [Line(f"{file.path} (+{hidden} cut)" if hidden else f"{file.path}:", at), *kept]
 
 
-def _names(files: list[_File]) -> list[Line]:
+def _names(files: list[_FileHits]) -> list[Line]:
     """The files of which no hit is shown, by name as far as there is room."""
     folders = by_folder([Line(path) for path in sorted({file.path for file in files})])
     selection = Selection(folders)

@@ -5,29 +5,17 @@ from dataclasses import dataclass, replace
 
 from ctxsieve.actions import Action
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import (
-    data,
-    diffs,
-    gutter,
-    listing,
-    logs,
-    pages,
-    pointers,
-    search,
-    terminal,
-)
+from ctxsieve.compaction import pointers, shorteners
 from ctxsieve.compaction.dedup import DedupIndex
-from ctxsieve.compaction.draft import NOTICE, Draft
+from ctxsieve.compaction.draft import Draft
 from ctxsieve.compaction.envelope import Envelope, unwrap
-from ctxsieve.compaction.kinds import ContentKind, content_kind, sniff
-from ctxsieve.compaction.skim import lines_of
+from ctxsieve.compaction.gutter import thinned
+from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.truncate import truncate_to_budget
 from ctxsieve.text.markers import HANDLE_LENGTH, marker, markers_in
 from ctxsieve.text.size import BYTES_PER_TOKEN, tokens_by_length
 
-# All in characters.
-_SMALL, _MIN_SAVING = 300, 60
-_CAP, _FILE_CAP, _DOCUMENT_CAP = 32_000, 100_000, 16_000
+_SMALL, _MIN_SAVING = 300, 60  # characters
 _CITES_HANDLE = re.compile(rf"recall \w{{{HANDLE_LENGTH}}}\]")
 
 
@@ -49,7 +37,7 @@ def shorten(
     seen: DedupIndex | None = None,
     budget: int | None = None,
 ) -> Shortened | None:
-    """None means: send it as it is. Without a handle nothing is cut, not even for a budget."""
+    """Returns None to send `text` as it is. Without a handle nothing is cut, even for a budget."""
     if budget is not None and (handle is None or tokens_by_length(text) <= budget):
         budget = None
     if len(text) < _SMALL and budget is None:
@@ -60,58 +48,30 @@ def shorten(
         return None
 
     code = envelope.exit_code if exit_code is None else exit_code
-    draft = Draft(envelope.body, action, goal, code, handle, budget)
-    content = _shape(draft, envelope, content)
+    draft = Draft(envelope.body, content, action, goal, code, handle, budget)
+    shorteners.apply(draft, first_line=0 if envelope.quoted else envelope.head.count("\n") + 1)
     checkpoint()
     result = _render(draft, envelope)
     if seen and (pointed := _with_pointers(draft, envelope, seen)):
         result = pointed
     if budget is not None:
         fits = tokens_by_length(result.text) <= budget
-        return result if fits else _within(budget, draft, envelope, content)
+        return result if fits else _within(budget, draft, envelope)
     return result if len(text) - len(result.text) >= _MIN_SAVING else None
 
 
-def _shape(draft: Draft, envelope: Envelope, content: ContentKind) -> ContentKind:
-    """Shortens by content. Returns what the content turned out to be."""
-    exact = ContentKind.FILE in content and not (draft.handle and len(draft.body) > _FILE_CAP)
-    if draft.handle and ContentKind.FILE not in content:
-        terminal.clean(draft, quotes_files=bool(content & (ContentKind.DIFF | ContentKind.HITS)))
-    if not exact and (pages.shorten(draft) or data.shorten(draft)):
-        return ContentKind.DOCUMENT
-    content = sniff(content, draft.body, draft.exit_code)
-    first = 0 if envelope.quoted else envelope.head.count("\n") + 1
-    draft.lines = lines_of(draft, first, is_log=ContentKind.LOG in content)
-    if ContentKind.HITS in content:
-        search.shorten(draft)
-    if ContentKind.LISTING in content:
-        listing.shorten(draft, alone=ContentKind.FILE not in content)
-    if content & (ContentKind.FILE | ContentKind.HITS):
-        gutter.lift(draft, hits=ContentKind.HITS in content)
-    elif ContentKind.DIFF in content:
-        diffs.shorten(draft)
-    elif ContentKind.LOG in content and ContentKind.DOCUMENT not in content:
-        logs.shorten(draft)
-    verbatim = bool(content & (ContentKind.FILE | ContentKind.ANSWER))
-    cap = _FILE_CAP if verbatim else _DOCUMENT_CAP if ContentKind.DOCUMENT in content else _CAP
-    if draft.handle and draft.size > cap:
-        lines = truncate_to_budget(draft.lines, cap, draft.goal, is_log=ContentKind.LOG in content)
-        draft.update(lines, "long output", "marked lines")
-    return content
-
-
-def _with_pointers(draft: Draft, envelope: Envelope, seen: DedupIndex) -> Shortened | None:
+def _with_pointers(draft: Draft, envelope: Envelope, dedup: DedupIndex) -> Shortened | None:
     pointed = replace(draft, sources=set())
-    pointers.point_back(pointed, seen)
-    envelope = pointers.without_repeated_remarks(envelope, pointed, seen)
+    pointers.point_back(pointed, dedup)
+    envelope = pointers.without_repeated_remarks(envelope, pointed, dedup)
     return _render(pointed, envelope) if pointed.sources else None
 
 
 def _render(draft: Draft, envelope: Envelope) -> Shortened:
-    body = "\n".join(gutter.thinned(draft))
+    body = "\n".join(thinned(draft))
     if draft.cuts:
-        withheld = dict.fromkeys(markers_in(draft.body) if NOTICE in draft.body else ())
-        body = "\n".join([body, *[n for n in list(withheld)[:20] if n not in body]]).strip("\n")
+        notices = list(dict.fromkeys(markers_in(draft.body)))[:20]
+        body = "\n".join([body, *(notice for notice in notices if notice not in body)]).strip("\n")
         one_line = "\n" not in body and len(body) < 120
         closing = marker(f"cut {', '.join(draft.cuts)}", draft.handle)
         body = body + (" " if one_line else "\n") + closing if body else closing
@@ -120,7 +80,7 @@ def _render(draft: Draft, envelope: Envelope) -> Shortened:
     return Shortened(envelope.wrap(body), draft.reason or "formatting", sources, lossy)
 
 
-def _within(budget: int, draft: Draft, envelope: Envelope, content: ContentKind) -> Shortened:
+def _within(budget: int, draft: Draft, envelope: Envelope) -> Shortened:
     limit = budget * BYTES_PER_TOKEN
     if len(envelope.head) + len(envelope.tail) > limit // 4:
         status = f"exit code {draft.exit_code}\n" if draft.exit_code else ""
@@ -131,11 +91,9 @@ def _within(budget: int, draft: Draft, envelope: Envelope, content: ContentKind)
         cut.body = ""
         least = _render(cut, envelope)
     room = limit - len(least.text)
-    lines = draft.lines
+    cut.lines = draft.lines
     while room > 10:
-        cut.lines = lines = truncate_to_budget(
-            lines, room, draft.goal, is_log=ContentKind.LOG in content
-        )
+        cut.lines = truncate_to_budget(cut, room)
         result = _render(cut, envelope)
         size = tokens_by_length(result.text) * BYTES_PER_TOKEN
         if size <= limit:

@@ -6,6 +6,7 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import relevance, signals
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.fit import gap
+from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.text.encoding import to_bytes
 
 _HUGE = 8000  # lines
@@ -14,28 +15,29 @@ _EACH = 100  # errors of one template
 _MOST = 400  # lines of each sort: errors, rare lines, lines that name the goal
 
 
-def lines_of(draft: Draft, first: int, *, is_log: bool) -> list[Line]:
+def lines_of(draft: Draft, first: int) -> list[Line]:
     """`first` is the body's first line in the result, or 0 when its lines have no numbers there."""
     texts = draft.body.split("\n")
+    numbers = range(first, first + len(texts)) if first else [0] * len(texts)
     if len(texts) <= _HUGE or not draft.handle:
-        return [Line(text, first and first + index) for index, text in enumerate(texts)]
+        return list(map(Line, texts, numbers))
     lines: list[Line] = []
     expected = 0
-    for index in sorted(_worth_keeping(texts, draft, is_log)):
+    for index in sorted(_worth_keeping(texts, draft)):
         if index > expected:
-            lines.append(gap(first and first + expected, index - expected))
-        lines.append(Line(texts[index], first and first + index))
+            lines.append(gap(numbers[expected], index - expected))
+        lines.append(Line(texts[index], numbers[index]))
         expected = index + 1
     draft.update(lines, "", "marked lines")
     return lines
 
 
-def _worth_keeping(texts: list[str], draft: Draft, is_log: bool) -> set[int]:
+def _worth_keeping(texts: list[str], draft: Draft) -> set[int]:
     count = len(texts)
     kept = {*range(_HEAD), *range(count - _TAIL, count)}
     names = sorted(name.lower() for name in relevance.names_in(draft.goal))
     kept.update(signals.lines_holding(texts, tuple(names[:15]), each=_MOST // 15))
-    if not is_log:
+    if ContentKind.LOG not in draft.content:
         return kept
     checkpoint()
     templates = _templates(texts)

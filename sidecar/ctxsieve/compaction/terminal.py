@@ -3,6 +3,7 @@
 import re
 
 from ctxsieve.compaction.draft import Draft
+from ctxsieve.compaction.kinds import ContentKind
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|\(B)")
 _PROGRESS = re.compile(r"\d ?%|\d/\d|\d:\d\d:\d\d |--:--|[⠀-⣿]|\A[\s|/\\-]*\Z")
@@ -11,16 +12,15 @@ _SPELLED = re.compile(r"\^\[\[[\d;]{0,20}m")  # how `gh` prints the colours in a
 
 def plain(text: str) -> str:
     """Keeps the number of lines, so that they can still be recalled by number."""
-    text = _uncoloured(text)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
+    text = _uncoloured(text).replace("\r\n", "\n")
     if "\r" in text:
         text = "\n".join(_settled(line) if "\r" in line else line for line in text.split("\n"))
     return text
 
 
-def clean(draft: Draft, *, quotes_files: bool) -> None:
-    """In a diff or a search hit, a carriage return is the file's own."""
+def clean(draft: Draft) -> None:
+    # In a diff or a search hit, a carriage return is the file's own.
+    quotes_files = draft.content & (ContentKind.DIFF | ContentKind.HITS)
     shown = _uncoloured(draft.body) if quotes_files else plain(draft.body)
     line_ends = 0 if quotes_files else draft.body.count("\r\n")
     if len(shown) < len(draft.body) - line_ends:
@@ -35,6 +35,4 @@ def _settled(line: str) -> str:
 
 
 def _uncoloured(text: str) -> str:
-    if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
-    return _SPELLED.sub("", text) if "^[[" in text else text
+    return _SPELLED.sub("", _ESCAPE.sub("", text))

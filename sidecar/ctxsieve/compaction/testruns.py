@@ -55,7 +55,7 @@ class Verdict:
 
 
 def verdict_of(output: str) -> Verdict | None:
-    """None when the output holds no runner's summary. Several summaries add up."""
+    """Returns None when the output holds no runner's summary. Several summaries add up."""
     text = "\n" + output
     counts: Counter[str] = Counter()
     for line in _SUMMARY.findall(text):
@@ -80,7 +80,7 @@ def verdict_of(output: str) -> Verdict | None:
         failed, summary = True, f"interrupted after {summary or 'no tests'}"
     passed = not failed and bool(counts["passed"] or counts["packages ok"])
     uncaptured = bool(packages or _UNCAPTURED.search(text[-300:]))
-    quiet = not (_UNEXPECTED if uncaptured else _CONSOLE).search(text) if passed else False
+    quiet = passed and not (_UNEXPECTED if uncaptured else _CONSOLE).search(text)
     return Verdict(failed, passed, summary or "no tests ran", quiet)
 
 

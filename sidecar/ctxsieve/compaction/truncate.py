@@ -3,10 +3,12 @@
 import re
 
 from ctxsieve.compaction import relevance, signals
-from ctxsieve.compaction.draft import Line, clip
+from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.compaction.fit import GAP, Selection, notices
+from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.compaction.logs import essentials
 
+_CAP, FILE_CAP, _DOCUMENT_CAP = 32_000, 100_000, 16_000  # characters
 _OUTLINE = re.compile(
     r" {0,4}\t?(?:(?:export|pub|public|private|async|static|default) )*"
     r"(?:def|class|func|function|fn|interface|struct|enum|trait|impl|type) |#{1,3} |diff --git "
@@ -14,8 +16,17 @@ _OUTLINE = re.compile(
 _SCORED = 5000  # lines that are weighed against the goal
 
 
-def truncate_to_budget(lines: list[Line], room: int, goal: str, *, is_log: bool) -> list[Line]:
-    """About `room` characters: errors or an outline, what bears on the goal, and both ends."""
+def cap(draft: Draft) -> None:
+    room = _DOCUMENT_CAP if ContentKind.DOCUMENT in draft.content else _CAP
+    if draft.content & (ContentKind.FILE | ContentKind.ANSWER):
+        room = FILE_CAP
+    if draft.handle and draft.size > room:
+        draft.update(truncate_to_budget(draft, room), "long output", "marked lines")
+
+
+def truncate_to_budget(draft: Draft, room: int) -> list[Line]:
+    """Keeps about `room` characters: errors or an outline, what bears on the goal, both ends."""
+    lines, goal, is_log = draft.lines, draft.goal, ContentKind.LOG in draft.content
     width = max(room // 2, min(room - 10, 200)) if len(lines) > 1 else room - GAP
     lines = [_narrowed(line, width, goal) for line in lines]
     texts, count = [line.text for line in lines], len(lines)

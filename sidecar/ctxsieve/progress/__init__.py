@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ctxsieve.progress.note import status_line, write_note
 from ctxsieve.progress.requests import request_in
-from ctxsieve.progress.work import Work
+from ctxsieve.progress.work import WorkLog
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 NOTE_TOKENS = 500
@@ -17,7 +17,7 @@ class Progress:
     def __init__(self) -> None:
         self._requests: list[str] = []  # the first and the latest two
         self._unread: deque[tuple[int, Message]] = deque()
-        self._work = Work()
+        self._work = WorkLog()
 
     def add(self, index: int, message: Message, calls: Mapping[str, Part]) -> None:
         self._unread.append((index, message))
@@ -34,7 +34,7 @@ class Progress:
         return "\n".join(self._requests)
 
     @property
-    def work(self) -> Work:
+    def work(self) -> WorkLog:
         while self._unread:
             self._work.read(*self._unread.popleft())
         return self._work

@@ -51,7 +51,7 @@ class Failures:
         self._open: dict[frozenset[_Attempt], Failure] = {}
 
     def open_at(self, step: int) -> list[str]:
-        """Newest first. A failing test never lapses."""
+        """The open failures, newest first. A failing test never lapses."""
         newest = sorted(self._open.values(), key=lambda failure: -failure.step)
         lasting = (f for f in newest if f.is_test or step - f.step < _PATIENCE)
         return [f"{failure.description} (step {failure.step})" for failure in lasting]
@@ -108,6 +108,5 @@ def _attempt(words: tuple[str, ...]) -> _Attempt | None:
 
 def _within(path: str, scope: str) -> bool:
     folder = scope.removesuffix("...").rstrip("/")
-    return (
-        path == scope or folder in ("", ".") or f"{path}/".startswith((f"{folder}/", f"{folder}::"))
-    )
+    inside = f"{path}/".startswith((f"{folder}/", f"{folder}::"))
+    return inside or path == scope or folder in ("", ".")

@@ -11,14 +11,15 @@ _TOKENS_PER_LETTER = 0.62  # what random letters cost; real words cost far less
 
 
 def ceiling(text: str) -> int:
-    """More tokens than `text` is. `size.estimate` is an average, which hashes and CJK exceed."""
+    """More tokens than `text` is. `estimate_tokens` is an average; hashes and CJK exceed it."""
     return math.ceil(sum(_cost(letters, char) for letters, char in _PIECE.findall(text)))
 
 
 def _cost(letters: str, char: str) -> float:
     if letters:
-        common = letters[0].lower() + letters[1:] in COMMON_WORDS
-        return 1 + letters.istitle() / 2 if common else 0.5 + len(letters) * _TOKENS_PER_LETTER
+        if letters[0].lower() + letters[1:] not in COMMON_WORDS:
+            return 0.5 + len(letters) * _TOKENS_PER_LETTER
+        return 1.5 if letters.istitle() else 1
     if char < "\x80" or "\u0410" <= char <= "\u044f":  # digits and signs too; Russian
         return 1.1
     if "\u3041" <= char <= "\u30ff":  # kana

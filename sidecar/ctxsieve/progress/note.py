@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ctxsieve.progress.fitting import ceiling, fitted, one_line
-from ctxsieve.progress.work import Work
+from ctxsieve.progress.work import WorkLog
 from ctxsieve.text.figures import counted
 
 _HEADING = re.compile(r"^#{1,6} +(.*?)[.:]?[ \r]*$", re.M)
@@ -15,7 +15,7 @@ _SMALLEST_ITEM = 24  # tokens; a stub that is shorter says nothing
 
 
 @dataclass(frozen=True, slots=True)
-class _Section:
+class _NoteSection:
     title: str
     items: Sequence[str]  # the most important first
     weight: int  # its share of the room, when all cannot have what they want
@@ -35,19 +35,21 @@ class _Section:
         return line
 
 
-def write_note(requests: Sequence[str], work: Work, conclusions: Sequence[str], limit: int) -> str:
+def write_note(
+    requests: Sequence[str], work: WorkLog, conclusions: Sequence[str], limit: int
+) -> str:
     passed = [str(work.last_test)] if work.last_test and not work.last_test.failed else []
     done = [*passed, *work.commits[::-1], *work.todos.titles("completed")[::-1]]
     sections = [
-        _Section("Goal", [_prose(text, 450) for text in requests[:1]], 5),
-        _Section("Latest requests", [_prose(text, 300) for text in requests[:0:-1]], 5),
-        _Section("Conclusions", [one_line(text, 400) for text in conclusions[::-1]], 6),
-        _Section("Done", done, 3),
-        _Section("Files changed", _short_paths(list(work.files)[::-1]), 4),
-        _Section("Open failures", work.failures, 5),
-        _Section("To do", work.todos.titles("in_progress") + work.todos.titles("pending"), 4),
-        _Section("Last said", [_prose(work.said, 400)] if work.said else [], 3),
-        _Section("Now", [_now(work, 200)], 3),
+        _NoteSection("Goal", [_prose(text, 450) for text in requests[:1]], 5),
+        _NoteSection("Latest requests", [_prose(text, 300) for text in requests[:0:-1]], 5),
+        _NoteSection("Conclusions", [one_line(text, 400) for text in conclusions[::-1]], 6),
+        _NoteSection("Done", done, 3),
+        _NoteSection("Files changed", _short_paths(list(work.files)[::-1]), 4),
+        _NoteSection("Open failures", work.failures, 5),
+        _NoteSection("To do", work.todos.titles("in_progress") + work.todos.titles("pending"), 4),
+        _NoteSection("Last said", [_prose(work.said, 400)] if work.said else [], 3),
+        _NoteSection("Now", [_now(work, 200)], 3),
     ]
     sections = [section for section in sections if section.items]
     # The modest go first, so that what they leave is shared among the others.
@@ -60,7 +62,7 @@ def write_note(requests: Sequence[str], work: Work, conclusions: Sequence[str], 
     return "\n".join(lines[section.title] for section in sections if lines[section.title])
 
 
-def status_line(requests: Sequence[str], work: Work) -> str:
+def status_line(requests: Sequence[str], work: WorkLog) -> str:
     done = len(work.todos.titles("completed"))
     planned = done + len(work.todos.titles("pending", "in_progress"))
     facts = (
@@ -84,7 +86,7 @@ def _current(requests: Sequence[str]) -> str:
     return next((text for text in requests[::-1] if len(text) > 20), requests[0])
 
 
-def _now(work: Work, width: int) -> str:
+def _now(work: WorkLog, width: int) -> str:
     count = len(work.steps)
     if running := work.running:
         return f"step {count + 1}, running {one_line(running[-1], width)}"

@@ -5,11 +5,10 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxsieve.actions import Action, Verb, action_of, arguments_of
+from ctxsieve.actions import Action, Verb, action_of, arguments_of, file_name
 from ctxsieve.compaction.kinds import ContentKind, content_kind
-from ctxsieve.compaction.outcome import Outcome, outcome_of
+from ctxsieve.compaction.outcome import CallOutcome, outcome_of
 from ctxsieve.reading import OLD_TEXT, is_prompt, named_strings, readable, whole_results
-from ctxsieve.session.steps import file_name
 from ctxsieve.shell import commands
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -44,7 +43,7 @@ class Warning:
 
 
 class Watch:
-    """Sees each message once, in order."""
+    """A watch sees each message once, in order."""
 
     def __init__(self) -> None:
         self._warnings: list[Warning] = []
@@ -61,7 +60,7 @@ class Watch:
 
     @property
     def warnings(self) -> list[Warning]:
-        """Only grows. A reply can come as several messages, so it is judged as late as can be."""
+        """The list only grows. A reply can come as several messages, so it is judged late."""
         self._end_reply()
         return self._warnings
 
@@ -107,7 +106,7 @@ class Watch:
         outcome, opening = outcome_of(action, result.text, result.failed), result.text[:_OPENING]
         programs = _programs(action)
         missed = self._missed_paths(call, action, opening) if outcome.failed is not False else []
-        if len(programs) > bool(missed):  # it may have made what was missing
+        if len(programs) > (1 if missed else 0):  # another one may have made what was missing
             self._missing.clear()
         self._note_missing(missed)
         for name in map(file_name, action.reads):
@@ -183,10 +182,11 @@ class Watch:
                 if not self._excused and not _TEST_FILE.search(file_name(path)):
                     self._untested.setdefault(file_name(path), self._step)
 
-    def _note_run(self, outcome: Outcome) -> None:
+    def _note_run(self, outcome: CallOutcome) -> None:
         self._untested.clear()
         if outcome.is_test and outcome.failed:
-            self._failing = (self._failing or (self._step,))[0], outcome.summary
+            since = self._failing[0] if self._failing else self._step
+            self._failing = since, outcome.summary
         elif outcome.is_test:
             self._failing = None
 
@@ -195,10 +195,9 @@ class Watch:
 
 
 def _programs(action: Action) -> list[str]:
-    """Those in a shell call that do more than look at files or keep books."""
-    if action.verb is not Verb.SHELL or not content_kind(action) & (
-        ContentKind.LOG | ContentKind.SHORTENED
-    ):
+    """The programs in a shell call that do more than look at files or keep books."""
+    runs = ContentKind.LOG | ContentKind.SHORTENED
+    if action.verb is not Verb.SHELL or not content_kind(action) & runs:
         return []
     script = action.command.partition("*** Begin Patch")[0]
     return [c.program for c in commands(script) if c.words and c.program not in _BOOKKEEPING]
@@ -209,7 +208,7 @@ def _finishes(call: Part) -> bool:
 
 
 def _short(text: str) -> str:
-    """Cut between words, since half of a secret could not be redacted later."""
+    """Cuts between words, since half of a secret could not be redacted later."""
     return textwrap.shorten(
         text[:400], 80, placeholder=" …", break_on_hyphens=False, break_long_words=False
     )

@@ -19,7 +19,7 @@ _FENCE = re.compile(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class FinishedCall:
     message: int  # where its result stands
     label: str
     is_command: bool
@@ -29,17 +29,17 @@ class Step:
     changed: tuple[str, ...]
 
     def __str__(self) -> str:
-        verdict = f"exit {self.exit_code}" if self.exit_code else "failed" if self.failed else ""
-        said = self.summary or verdict
+        verdict = "failed" if self.failed else ""
+        said = self.summary or (f"exit {self.exit_code}" if self.exit_code else verdict)
         return f"{one_line(self.label, 70)} -> {said}" if said else self.label
 
 
-class Work:
+class WorkLog:
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[FinishedCall] = []
         self.files: dict[str, None] = {}  # the most recently changed last
         self.commits: list[str] = []
-        self.last_test: Step | None = None
+        self.last_test: FinishedCall | None = None
         self._failures = Failures()
         self.todos = Todos()
         self.said = ""  # the agent's latest prose
@@ -62,9 +62,7 @@ class Work:
         if message.role is Role.USER and message.text:
             # Some harnesses have no tool calls: the agent writes a fence, the "user" answers.
             if message.text.startswith("<returncode>") and (fence := _FENCE.search(self.said)):
-                self._record(
-                    index, shell_action(fence[1]), command_label(fence[1]), message.text, False
-                )
+                self._record(index, shell_action(fence[1]), command_label(fence[1]), message.text)
             self.answered = False
         results: dict[str, list[Part]] = {}
         for part in message.parts:
@@ -93,14 +91,16 @@ class Work:
         if not step.failed and (action.verb is Verb.PLAN or "update_plan(" in call.text):
             self.todos.update(call, text)
 
-    def _record(self, index: int, action: Action, label: str, text: str, failed: bool) -> Step:
+    def _record(
+        self, index: int, action: Action, label: str, text: str, failed: bool = False
+    ) -> FinishedCall:
         outcome = outcome_of(action, text, failed)
         is_command = action.verb is Verb.SHELL
         # A command may well have written its file before a later part of it failed.
         written = action.writes if not outcome.failed or (is_command and outcome.is_test) else ()
         changed = tuple(relative(path) for path in written if not path.startswith("$"))
-        summary = short(outcome.summary)
-        step = Step(index, label, is_command, outcome.failed, outcome.exit_code, summary, changed)
+        summary, code = short(outcome.summary), outcome.exit_code
+        step = FinishedCall(index, label, is_command, outcome.failed, code, summary, changed)
         self.steps.append(step)
         self.answered = False
         self._track_files(action, step)
@@ -114,7 +114,7 @@ class Work:
             self.commits.append(one_line(f"commit {commit[1]} {commit[2]}", 90))
         return step
 
-    def _track_files(self, action: Action, step: Step) -> None:
+    def _track_files(self, action: Action, step: FinishedCall) -> None:
         for path in step.changed:
             self.files[path] = self.files.pop(path, None)
         if "rm " in action.command and not step.failed:

@@ -27,5 +27,7 @@ def excerpt(text: str, start: int | None, end: int | None, pattern: str | None) 
     near = {index for hit in hits for index in range(hit - _AROUND, hit + _AROUND + 1)}
     shown: list[str] = []
     for index in sorted(index for index in near if first <= index < last):
-        shown += ["--"] * bool(shown and index - 1 not in near) + [f"{index + 1}:{lines[index]}"]
+        if shown and index - 1 not in near:
+            shown.append("--")
+        shown.append(f"{index + 1}:{lines[index]}")
     return "\n".join(shown) or f"None of the {last - first} lines matches."

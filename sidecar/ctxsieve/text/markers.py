@@ -10,9 +10,8 @@ _MARKER = re.compile(r"\[ctxsieve: [^\[\]\n]{1,400}\]")
 def marker(missing: str, handle: str | None) -> str:
     """Without a handle, `missing` must itself say where in the context the text stands."""
     said = missing.replace("[", "(").replace("]", ")").replace("\n", " ")[:340]
-    return (
-        f"[ctxsieve: {said}; source intact, recall {handle}]" if handle else f"[ctxsieve: {said}]"
-    )
+    recall = f"; source intact, recall {handle}" if handle else ""
+    return f"[ctxsieve: {said}{recall}]"
 
 
 def markers_in(text: str) -> list[str]:
