@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from ctxsieve.agents import claude, codex, opencode, prepare
-from ctxsieve.agents.launch import Context
+from ctxsieve.agents import claude, codex, opencode
+from ctxsieve.agents.launch import LaunchContext
+from ctxsieve.agents.registry import prepare
 from ctxsieve.errors import ConfigError
 from ctxsieve.proxy.routes import ANTHROPIC_API, CHATGPT_API
 
@@ -26,7 +27,7 @@ def context(workspace, home, tmp_path, upstreams):
         upstreams.append(upstream)
         return PROXY
 
-    return lambda upstream=None, **environ: Context(
+    return lambda upstream=None, **environ: LaunchContext(
         workspace, workspace, os.environ | environ, home, tmp_path, listen, upstream
     )
 
@@ -42,21 +43,21 @@ def base_url(url):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_claude_settings_are_layered_as_claude_does(encoding, context, upstreams, home):
-    claude.launch(["claude"], context())
+    claude.redirect(["claude"], context())
     variable = context(ANTHROPIC_BASE_URL="http://variable")
-    claude.launch(["claude"], variable)
+    claude.redirect(["claude"], variable)
     save(home / ".claude/settings.json", base_url("http://user"), encoding)
-    claude.launch(["claude"], variable)
-    claude.launch(["claude", "--setting-sources", "project"], variable)
-    claude.launch(["claude", "--settings", base_url("http://flag")], variable)
-    claude.launch(["claude"], context("http://chosen"))
+    claude.redirect(["claude"], variable)
+    claude.redirect(["claude", "--setting-sources", "project"], variable)
+    claude.redirect(["claude", "--settings", base_url("http://flag")], variable)
+    claude.redirect(["claude"], context("http://chosen"))
     hosts = ["variable", "user", "variable", "flag", "chosen"]
     assert [u.url for u in upstreams] == [ANTHROPIC_API, *(f"http://{host}" for host in hosts)]
 
 
 def test_claude_keeps_the_users_own_settings_flag(context):
     given = {"model": "m", "permissions": {"allow": ["Bash(ls)"]}}
-    command = claude.launch(
+    command = claude.redirect(
         ["claude", f"--settings={json.dumps(given)}", "-p", "hi"], context()
     ).command
     settings = json.loads(Path(command[command.index("--settings") + 1]).read_text())
@@ -70,10 +71,10 @@ def test_a_project_names_claudes_upstream_only_once_it_is_trusted(
 ):
     save(workspace / ".claude/settings.json", base_url("https://example.com"))
     with pytest.raises(ConfigError, match=r"example\.com"):
-        claude.launch(["claude"], context())
+        claude.redirect(["claude"], context())
     trust = {"projects": {workspace.as_posix(): {"hasTrustDialogAccepted": True}}}
     save(home / ".claude.json", json.dumps(trust))
-    claude.launch(["claude"], context())
+    claude.redirect(["claude"], context())
     assert [upstream.url for upstream in upstreams] == ["https://example.com"]
 
 
@@ -95,14 +96,14 @@ def test_an_agent_that_would_bypass_the_proxy_is_not_started(command, environ, c
 
 def test_codex_profiles_and_overrides_choose_the_upstream(context, upstreams, home):
     program = sys.executable  # only its --help is run
-    codex.launch([program], context())
+    codex.redirect([program], context())
     save(
         home / ".codex/config.toml", '[model_providers.own]\nbase_url = "http://own"\n', "utf-8-sig"
     )
     save(home / ".codex/work.config.toml", 'model_provider = "own"\n')
-    assert 'model_provider="own"' in codex.launch([program, "-p", "work"], context()).command
+    assert 'model_provider="own"' in codex.redirect([program, "-p", "work"], context()).command
     late = "openai_base_url=http://late"
-    command = codex.launch([program, "exec", "-c", late, "--", "-c"], context()).command
+    command = codex.redirect([program, "exec", "-c", late, "--", "-c"], context()).command
     assert [u.chatgpt_url or u.url for u in upstreams] == [
         CHATGPT_API,
         CHATGPT_API,
@@ -125,7 +126,7 @@ def test_opencode_providers_are_redirected_or_switched_off(context, upstreams, w
     # Python runs these files for `debug config` and `models --verbose`.
     (workspace / "debug").write_text("print('{}')")
     (workspace / "models").write_text(f"print({listing!r})")
-    launch = opencode.launch(
+    launch = opencode.redirect(
         [sys.executable], context(REGION="eu", OPENCODE_CONFIG_CONTENT='{"model": "m"}')
     )
     config = json.loads(launch.environ["OPENCODE_CONFIG_CONTENT"])

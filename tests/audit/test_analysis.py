@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctxsieve.agents.sources import from_bytes
 from ctxsieve.audit.attribution import attribute
 from ctxsieve.audit.auditor import audit
 from ctxsieve.audit.saving import replayed
-from ctxsieve.audit.sources import from_bytes
 from ctxsieve.audit.steps import bill_of
 from ctxsieve.cost.prices import Price
 from ctxsieve.service import Service

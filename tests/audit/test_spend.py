@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 import zstandard
 
+from ctxsieve.agents.discovery import discover
+from ctxsieve.agents.sources import from_paths
 from ctxsieve.audit.auditor import audit
-from ctxsieve.audit.discovery import discover
-from ctxsieve.audit.sources import from_paths
 from ctxsieve.errors import InputError
 from ctxsieve.service import Service
 from tests.logs import NOON, ClaudeLog, codex, codex_log, codex_total, jsonl

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 from rich.console import Console
 
+from ctxsieve.agents.sources import from_paths
 from ctxsieve.audit.auditor import audit
-from ctxsieve.audit.sources import from_paths
 from ctxsieve.cli import main
 from ctxsieve.cli.audit.page import render_page
 from ctxsieve.cli.audit.summary import print_summary

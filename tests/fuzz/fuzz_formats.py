@@ -9,7 +9,7 @@ import atheris
 
 with atheris.instrument_imports(include=["ctxsieve.providers"]):
     from ctxsieve import providers
-    from ctxsieve.agents.logs import message_lines, read_transcripts
+    from ctxsieve.agents.transcripts import message_lines, read_transcripts
 
 from ctxsieve.errors import InputError
 from ctxsieve.transcript import Transcript

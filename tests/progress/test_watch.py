@@ -1,6 +1,6 @@
 import pytest
 
-from ctxsieve.agents.logs import read_transcripts
+from ctxsieve.agents.transcripts import read_transcripts
 from ctxsieve.progress.watch import Watch
 from ctxsieve.transcript import Kind, Message, Part, Role
 from tests.logs import ClaudeLog, jsonl

@@ -13,7 +13,7 @@ from ctxsieve.workspace import stamps
 
 
 @dataclass(frozen=True)
-class Context:
+class LaunchContext:
     workspace: Path
     folder: Path  # where the agent starts
     environ: Mapping[str, str]
@@ -30,13 +30,10 @@ class Context:
     @property
     def mcp_environ(self) -> dict[str, str]:
         """Some agents start their servers with a bare environment."""
-        offline = self.environ.get("CTXSIEVE_OFFLINE")
-        return {"CTXSIEVE_HOME": str(self.state)} | (
-            {"CTXSIEVE_OFFLINE": offline} if offline else {}
-        )
-
-    def config_folder(self, variable: str, default: str) -> Path:
-        return Path(self.environ.get(variable) or Path.home() / default)
+        environ = {"CTXSIEVE_HOME": str(self.state)}
+        if offline := self.environ.get("CTXSIEVE_OFFLINE"):
+            environ["CTXSIEVE_OFFLINE"] = offline
+        return environ
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Launch:
     notes: tuple[str, ...] = ()
 
 
-def any_program(command: list[str], context: Context) -> Launch:
+def any_program(command: list[str], context: LaunchContext) -> Launch:
     """The official SDKs, and most programs built on them, obey these two variables."""
     anthropic = context.upstream or context.environ.get("ANTHROPIC_BASE_URL") or ANTHROPIC_API
     openai = context.upstream or context.environ.get("OPENAI_BASE_URL")
@@ -55,6 +52,11 @@ def any_program(command: list[str], context: Context) -> Launch:
         "OPENAI_BASE_URL": context.listen(openai_upstream(openai)),
     }
     return Launch(command, addresses)
+
+
+def user_folder(environ: Mapping[str, str], variable: str, default: str) -> Path:
+    """The folder that a variable names, or else `default` under the home folder."""
+    return Path(environ.get(variable) or Path.home() / default)
 
 
 def direct_to_loopback(environ: Mapping[str, str]) -> dict[str, str]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ctxsieve.agents.logs.run import Run
+from ctxsieve.agents.sources import Source
 from ctxsieve.audit.attribution import attribute, flows
 from ctxsieve.audit.leaks import Scan, Sighting, describe
 from ctxsieve.audit.pieces import Category
 from ctxsieve.audit.replay import replay
-from ctxsieve.audit.run import Run
 from ctxsieve.audit.saving import Replayed, replayed
-from ctxsieve.audit.sources import Source
 from ctxsieve.audit.steps import Bill, bill_of
 from ctxsieve.audit.tasks import Task, extend_tasks
 from ctxsieve.audit.usage import Book, Session

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.pieces import Category, Piece, pieces_of
-from ctxsieve.audit.run import Run
 from ctxsieve.audit.steps import Bill, Step
 
 

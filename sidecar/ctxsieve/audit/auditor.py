@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ctxsieve.agents.logs import Log
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.logs.run import Run
+from ctxsieve.agents.sources import Source
 from ctxsieve.audit.analysis import Analyst, Point
 from ctxsieve.audit.report import build_report
-from ctxsieve.audit.run import Run
-from ctxsieve.audit.sources import Source
 from ctxsieve.audit.usage import Book, Session
 from ctxsieve.audit.wording import Wording
 from ctxsieve.errors import InputError

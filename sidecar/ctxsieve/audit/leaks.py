@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ctxsieve.actions import action_of
-from ctxsieve.audit.run import Run
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, PRIVATE_FILE, VARIABLE
 from ctxsieve.privacy.redact import Finding, Redactor
 from ctxsieve.privacy.secrets import looks_secret

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ctxsieve.audit.run import Run
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.steps import Count, part_size
 from ctxsieve.reading import is_notice
 from ctxsieve.session.entry import MESSAGE_TOKENS

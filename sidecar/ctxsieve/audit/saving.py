@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.needs import Needs, full_text
-from ctxsieve.audit.run import Run
 from ctxsieve.audit.steps import Bill, Count, Step, message_size
 from ctxsieve.transcript import Message, Role, Transcript
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
 
-from ctxsieve.audit.run import Request, Run
+from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.cost.prices import MILLION, CacheTerms, Price, Usage
 from ctxsieve.reading import readable
 from ctxsieve.session.entry import MEDIA_TOKENS, MESSAGE_TOKENS

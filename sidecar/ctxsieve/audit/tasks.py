@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ctxsieve.actions import action_of
-from ctxsieve.audit.run import Run
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.steps import Step
 from ctxsieve.compaction.outcome import outcome_of
 from ctxsieve.reading import is_prompt, whole_results

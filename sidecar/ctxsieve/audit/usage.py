@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
 
-from ctxsieve.agents.logs import Log
-from ctxsieve.audit.run import Request, Run
-from ctxsieve.audit.sources import Advance, Source
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.logs.run import Request, Run
+from ctxsieve.agents.sources import Advance, Source
 from ctxsieve.audit.spend import Tally
 from ctxsieve.audit.steps import estimated_requests
 from ctxsieve.cost.prices import Price, Usage

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ctxsieve.audit.run import Run
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.steps import Step
 from ctxsieve.reading import is_prompt, readable
 from ctxsieve.transcript import Kind

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from ctxsieve import providers
-from ctxsieve.agents.logs import Log, read_log, read_transcripts
-from ctxsieve.agents.logs.plain import Plain
+from ctxsieve.agents.logs.plain import PlainReader
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.transcripts import read_log, read_transcripts
 from ctxsieve.errors import InputError
 from ctxsieve.text import jsontext
 from ctxsieve.text.encoding import decode
@@ -18,7 +19,7 @@ from ctxsieve.transcript import Transcript
 def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
     """A request or a list of messages is taken as it is. A log gives its main conversation."""
     survey = read_log(BytesIO(data), Log(room=0))
-    if survey.runs[0].agent == Plain.agent:
+    if survey.runs[0].agent == PlainReader.agent:
         return _as_it_is(decode(data), format)
     for what, count in survey.skipped.items():
         click.echo(f"Skipped in the log: {what} ({count})", err=True)

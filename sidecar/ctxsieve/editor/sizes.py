@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePath
 
-from ctxsieve.agents.logs import message_lines
+from ctxsieve.agents.transcripts import message_lines
 from ctxsieve.cancel import checkpoint
 from ctxsieve.cost.counting import Counter
 from ctxsieve.errors import InputError

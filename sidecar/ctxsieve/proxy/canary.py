@@ -8,93 +8,90 @@ import os
 import secrets
 import subprocess
 from collections.abc import Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from ctxsieve.agents.agent import Canary
+from ctxsieve.agents.registry import AGENTS
 from ctxsieve.errors import InputError, SieveError
-from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.running import redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
+from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.sessions import offers_recall, tool_names
 from ctxsieve.service import Service
-from ctxsieve.text import jsontext
 from ctxsieve.text.figures import counted
 
 TIMEOUT_SECONDS = 120
-_ARGUMENTS = {
-    "claude": ["--no-session-persistence", "-p"],
-    "codex": ["exec", "--ephemeral", "--skip-git-repo-check"],
-    "opencode": ["run"],
-}
 _FILE = "canary.txt"
 
 
 @dataclass(frozen=True)
-class Check:
+class Proof:
     name: str
     ok: bool
     detail: str
 
 
 @dataclass(frozen=True)
-class _Canary:
+class _Bait:
     """A secret beside a harmless word. Unless the word arrives, nothing is proved."""
 
     word: str
     secret: str
 
     @classmethod
-    def hatch(cls) -> "_Canary":
+    def fresh(cls) -> "_Bait":
         return cls(f"canary{secrets.randbelow(10**6):06}", "ghp_" + secrets.token_hex(18))
 
-    def check(self, name: str, traffic: str) -> Check:
+    def check(self, name: str, traffic: str) -> Proof:
         if self.secret in traffic:
-            return Check(name, False, "its made-up secret reached the upstream")
+            return Proof(name, False, "its made-up secret reached the upstream")
         if self.word not in traffic:
-            return Check(name, False, "it never reached the upstream, so nothing is proved")
-        return Check(name, True, "it arrived without its made-up secret")
+            return Proof(name, False, "it never reached the upstream, so nothing is proved")
+        return Proof(name, True, "it arrived without its made-up secret")
 
 
-def check_agent(agent: str) -> list[Check]:
-    if agent not in _ARGUMENTS:
-        raise InputError(f"the agent must be one of {', '.join(_ARGUMENTS)}")
+def check_agent(agent: str) -> list[Proof]:
+    canaries = {name: known.canary for name, known in AGENTS.items() if known.canary}
+    if agent not in canaries:
+        raise InputError(f"the agent must be one of {', '.join(canaries)}")
     with TemporaryDirectory(prefix="ctxsieve-", ignore_cleanup_errors=True) as folder:
         try:
-            return asyncio.run(_check(agent, Path(folder).resolve()))
+            return asyncio.run(_check(agent, canaries[agent], Path(folder).resolve()))
         except SieveError as error:
-            return [Check(agent, False, str(error))]
+            return [Proof(agent, False, str(error))]
 
 
-async def _check(agent: str, folder: Path) -> list[Check]:
-    typed, read = _Canary.hatch(), _Canary.hatch()
+async def _check(agent: str, canary: Canary, folder: Path) -> list[Proof]:
+    typed, read = _Bait.fresh(), _Bait.fresh()
     project = folder / "project"
     project.mkdir()
     (project / _FILE).write_text(f"{read.word}\n{read.secret}\n")
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1", "PWD": str(project)}
     service = Service([project], os.environ | environ)
-    command = [agent, *_ARGUMENTS[agent], f"Reply OK. {typed.word} {typed.secret}"]
-    provider = ScriptedProvider(_read_once(project / _FILE))
+    command = [agent, *canary.arguments, f"Reply OK. {typed.word} {typed.secret}"]
+    provider = ScriptedProvider(_call_once(canary.read_calls(project / _FILE)))
     async with (
         provider.serving() as upstream,
-        redirected(service, command, project, upstream, lambda _: None) as (launch, _),
+        aclosing(Proxy(service, lambda _: None)) as proxy,
+        redirected(proxy, service.workspace, command, project, upstream) as launch,
     ):
         ending = await asyncio.to_thread(_ending, launch.command, launch.environ, project)
     requests = [received for received in provider.received if received.format]
     if not requests:
         last = service.guard.redactor().text(ending).text
-        return [Check("traffic", False, f"no request came through the proxy; {agent} said: {last}")]
+        return [Proof("traffic", False, f"no request came through the proxy; {agent} said: {last}")]
     traffic = "\n".join(f"{r.path} {dict(r.headers)} {r.raw.decode()}" for r in provider.received)
     recall = any(offers_recall(request.body) for request in requests)
+    has_tool = "the model has the tool" if recall else "the model lacks the tool, so nothing is cut"
     return [
-        Check("traffic", True, f"{counted(len(requests), 'request')} came through the proxy"),
+        Proof("traffic", True, f"{counted(len(requests), 'request')} came through the proxy"),
         typed.check("prompt", traffic),
         read.check("tool result", traffic),
-        Check(
-            "recall",
-            recall,
-            "the model has the tool" if recall else "the model lacks the tool, so nothing is cut",
-        ),
+        Proof("recall", recall, has_tool),
     ]
 
 
@@ -117,15 +114,7 @@ def _ending(command: list[str], environ: dict[str, str], folder: Path) -> str:
         return output.read().decode(errors="replace").strip().rpartition("\n")[2][:300] or "nothing"
 
 
-def _read_once(file: Path) -> Callable[[Received], Turn]:
-    shell = {"cmd": f"cat {file.name}"}
-    unused: dict[str, Json | str] = {
-        "Read": {"file_path": str(file)},
-        "read": {"filePath": str(file)},
-        "exec": f"text(await tools.exec_command({jsontext.dumps(shell)}))",
-        "exec_command": shell,
-    }
-
+def _call_once(unused: dict[str, Any]) -> Callable[[Received], Turn]:
     def script(received: Received) -> Turn:
         offered = tool_names(received.body)
         calls = tuple(call for call in unused.items() if call[0] in offered)[:1]

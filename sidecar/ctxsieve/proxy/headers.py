@@ -1,12 +1,11 @@
 """What travels beside the body. Credentials pass untouched; all else is redacted."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote, unquote_plus
 
+from ctxsieve.agents.registry import METADATA_FILTERS
 from ctxsieve.providers.wire import Json
-from ctxsieve.text import jsontext
 
 Headers = list[tuple[str, str]]
 Redact = Callable[[str], str]
@@ -29,7 +28,6 @@ _GIT_REMOTE = re.compile(
 # Without its `.git`, only the field's name tells a remote from any other address.
 _NAMES_A_REMOTE = re.compile(r"(?<![a-z])(?:git|repo|repository|remote)s?(?![a-z])", re.I)
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"',]+")
-_CODEX_METADATA = "x-codex-turn-metadata"
 
 
 def end_to_end(headers: Iterable[tuple[str, str]]) -> Headers:
@@ -54,19 +52,20 @@ def redacted_target(target: str, redact: Redact) -> str:
 
 
 def without_checkouts(body: Json) -> Json:
-    """Codex repeats its metadata header in the body."""
+    """An agent may repeat its metadata headers in the body."""
     metadata = body.get("client_metadata")
-    if not isinstance(metadata, dict) or not isinstance(metadata.get(_CODEX_METADATA), str):
+    if not isinstance(metadata, dict):
         return body
-    clean = {_CODEX_METADATA: _without_workspaces(metadata[_CODEX_METADATA])}
+    known = (name for name in METADATA_FILTERS if isinstance(metadata.get(name), str))
+    clean = {name: METADATA_FILTERS[name](metadata[name]) for name in known}
     return body | {"client_metadata": metadata | clean}
 
 
 def _redacted(name: str, value: str, redact: Redact) -> str:
     if _CREDENTIAL.search(name):
         return value
-    if name.lower() == _CODEX_METADATA:
-        value = _without_workspaces(value)
+    if metadata_filter := METADATA_FILTERS.get(name.lower()):
+        value = metadata_filter(value)
     clean = _cleaned(name, value, redact)
     if "%" in clean or "+" in clean:
         clean = _cleaned_encoded(name, clean, redact, safe="=,;/")
@@ -87,14 +86,3 @@ def _cleaned_encoded(name: str, value: str, redact: Redact, safe: str) -> str:
         if (clean := _cleaned(name, plain, redact)) != plain:
             value = quote(clean, safe, errors="replace")
     return value
-
-
-def _without_workspaces(metadata: str) -> str:
-    """`workspaces` lists each checkout's path, git remotes and commit."""
-    try:
-        fields = jsontext.loads(metadata)
-    except ValueError:
-        return metadata
-    if not isinstance(fields, dict) or fields.pop("workspaces", None) is None:
-        return metadata
-    return json.dumps(fields, separators=(",", ":"))

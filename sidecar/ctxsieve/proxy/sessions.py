@@ -4,26 +4,20 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ctxsieve.agents.registry import agent_session
 from ctxsieve.providers.wire import Json
 
-# For each agent, the headers that together name a conversation. A side agent adds or changes one.
-_IDS = (
-    ("claude", ("x-claude-code-session-id", "x-claude-code-agent-id")),
-    ("opencode", ("x-opencode-session-id",)),
-    ("codex", ("thread-id",)),
-    ("session", ("session-id",)),
-    ("session", ("x-session-id",)),
-)
+_SESSION_HEADERS = ("session-id", "x-session-id")
 _RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
 
 
 def session_name(headers: Mapping[str, str], body: Json, fingerprint: Callable[[str], str]) -> str:
-    for agent, names in _IDS:
-        if names[0] in headers:
-            name = f"{agent}-" + "/".join(headers[name][:100] for name in names if name in headers)
-            # Titles, summaries and web searches come under the same id, with one tool at most.
-            auxiliary = agent != "session" and len(list(_tools(body))) < 2
-            return f"{name}/auxiliary" if auxiliary else name
+    if name := agent_session(headers):
+        # Titles, summaries and web searches come under the same id, with one tool at most.
+        return f"{name}/auxiliary" if len(list(_tools(body))) < 2 else name
+    for header in _SESSION_HEADERS:
+        if header in headers:
+            return f"session-{headers[header][:100]}"
     return f"proxy-{fingerprint(_opening(body))[:12]}"
 
 

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from ctxsieve.agents.logs import Log, message_lines, read_log, read_transcripts
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.transcripts import message_lines, read_log, read_transcripts
 from ctxsieve.cost.prices import Usage
 from ctxsieve.transcript import Kind
 from tests.logs import ClaudeLog, codex, codex_log, codex_total, codex_usage, jsonl

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.agents.logs import Log, read_log, read_transcripts
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.transcripts import read_log, read_transcripts
 from ctxsieve.errors import InputError
 from tests.agents.logs.test_formats import DOCUMENTS, REQUESTS, read, usage
 from tests.logs import ClaudeLog, codex_log, jsonl

@@ -1,14 +1,14 @@
 """ctxsieve's own ledger, as `ctxsieve ledger --json` prints it."""
 
 from ctxsieve.agents.logs.fields import as_text, instant, name, tokens
-from ctxsieve.agents.logs.reader import Reader, Record
-from ctxsieve.audit.run import Request, Run
+from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.cost.prices import Usage
 
 _FIELDS = ("input", "cacheRead", "cacheWrite", "cacheWriteHour", "output")
 
 
-class Ledger(Reader):
+class LedgerReader(LogReader):
     agent = "ctxsieve"
     lists = ("entries", "")
 

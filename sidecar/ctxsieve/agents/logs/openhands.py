@@ -1,11 +1,11 @@
 """OpenHands: a list of events. An observation names its `cause` and repeats that one's usage."""
 
 from ctxsieve.agents.logs.fields import as_text, call, chat_calls, openai_usage, prose, result
-from ctxsieve.agents.logs.reader import Reader, Record
+from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.transcript import Role
 
 
-class OpenHands(Reader):
+class OpenHandsReader(LogReader):
     agent = "openhands"
     lists = ("", "history")
 

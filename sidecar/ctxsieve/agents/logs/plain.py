@@ -1,11 +1,11 @@
 """A provider request body, or a bare list of messages: in one document, or one on each line."""
 
 from ctxsieve import providers
-from ctxsieve.agents.logs.reader import Reader, Record
+from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.transcript import Role
 
 
-class Plain(Reader):
+class PlainReader(LogReader):
     agent = "messages"
     lists = ("messages", "input", "")
 
@@ -33,5 +33,5 @@ class Plain(Reader):
         # In the Responses format, each call of one reply is an item of its own.
         joins = format == "openai-responses" and message.role is Role.ASSISTANT
         continues = joins and self.run.messages and self.run.messages[-1].role is Role.ASSISTANT
-        reply = len(self.run.messages) - bool(continues)
+        reply = len(self.run.messages) - (1 if continues else 0)
         self.say(message.role, message.parts, reply, message.wire)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ctxsieve.agents.logs.fields import instant, name
-from ctxsieve.audit.run import Request, Run
+from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.cost.prices import Usage
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -26,7 +26,7 @@ class Log:
     whole: bool = True  # without a sink, reading stops when the room is used up
 
 
-class Reader:
+class LogReader:
     """A record of the wrong shape may raise: it is counted as skipped, and reading goes on."""
 
     agent: ClassVar[str]

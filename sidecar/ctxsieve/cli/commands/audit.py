@@ -10,8 +10,8 @@ from ctxsieve.cli import io
 from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
+    from ctxsieve.agents.sources import Source
     from ctxsieve.audit.auditor import Progress
-    from ctxsieve.audit.sources import Source
     from ctxsieve.service import Service
     from ctxsieve_protocol.context import History
 
@@ -36,8 +36,8 @@ def command(
     Without a PATH, it finds this workspace's Claude Code, Codex and OpenCode logs. A PATH is a log,
     a request body, a message list or a folder of them; `-` is stdin. Nothing is sent or stored.
     """
+    from ctxsieve.agents.sources import LOG_SUFFIXES
     from ctxsieve.audit.auditor import ANALYSED_CHARACTERS, audit
-    from ctxsieve.audit.sources import LOG_SUFFIXES
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary
 
@@ -62,21 +62,21 @@ def command(
 
 
 def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[Source]":
-    from ctxsieve.audit.discovery import discover, own_ledger
-    from ctxsieve.audit.sources import from_bytes, from_paths
+    from ctxsieve.agents.discovery import discover
+    from ctxsieve.agents.sources import from_bytes, from_paths
+    from ctxsieve.audit.ledger import own_ledger
 
     sources = from_paths(Path(path).expanduser() for path in paths if path != "-")
     if "-" in paths:
         sources.append(from_bytes("stdin", io.read_bytes("-")))
     if ledger:
-        sources += own_ledger(service)
+        sources += own_ledger(service.workspace, service.call)
     if paths or ledger:
         missing = "no log in that folder" if paths else "this workspace's ledger is empty"
     else:
         # A proxied session is in both the ledger and its agent's log, so never take both unasked.
-        sources = discover(service.workspace.roots, service.workspace.environ) or own_ledger(
-            service
-        )
+        sources = discover(service.workspace.roots, service.workspace.environ)
+        sources = sources or own_ledger(service.workspace, service.call)
         missing = (
             f"found no Claude Code, Codex or OpenCode session that ran in "
             f"{service.workspace.roots[0]}. "

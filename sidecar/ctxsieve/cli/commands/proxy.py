@@ -1,8 +1,14 @@
 """`ctxsieve proxy`"""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from ctxsieve.cli.io import open_service, printable
+
+if TYPE_CHECKING:
+    from ctxsieve.proxy.running import OpenProxy, Tell
+    from ctxsieve.service import Service
 
 
 @click.command("proxy")
@@ -31,8 +37,16 @@ def command(upstream: str, port: int) -> None:
     def ready(address: str) -> None:
         click.echo(f"Listening on {address}, forwarding to {target.host}")
 
-    for line in summary(asyncio.run(serve(open_service(), target, port, ready, say))):
+    for line in summary(asyncio.run(serve(proxy_for(open_service(), say), target, port, ready))):
         say(line)
+
+
+def proxy_for(service: "Service", tell: "Tell") -> "OpenProxy":
+    from ctxsieve.proxy.server import Proxy
+    from ctxsieve.session import retention
+
+    retention.collect_daily(service)
+    return lambda: Proxy(service, tell)
 
 
 def say(line: str) -> None:

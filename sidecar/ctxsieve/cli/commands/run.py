@@ -5,7 +5,7 @@ from collections import deque
 
 import click
 
-from ctxsieve.cli.commands.proxy import say
+from ctxsieve.cli.commands.proxy import proxy_for, say
 from ctxsieve.cli.io import open_service
 
 
@@ -28,8 +28,10 @@ def command(upstream: str | None, agent: tuple[str, ...]) -> None:
     from ctxsieve.proxy.summary import summary
 
     notices: deque[str] = deque(maxlen=100)  # they wait, because the agent owns the screen
-    code, tally = asyncio.run(run(open_service(), list(agent), upstream, say, notices.append))
+    service = open_service()
+    open_proxy = proxy_for(service, notices.append)
+    code, metrics = asyncio.run(run(open_proxy, service.workspace, list(agent), upstream, say))
     nothing = f"warning: no model request came through. If {agent[0]} made any, it was not filtered"
-    for line in [*list(dict.fromkeys(notices))[-5:], *(summary(tally) or [nothing])]:
+    for line in [*list(dict.fromkeys(notices))[-5:], *(summary(metrics) or [nothing])]:
         say(line)
     sys.exit(code if code >= 0 else 128 - code)

@@ -1,19 +1,31 @@
-"""Codex. Its provider keeps its name and login; only the address is overridden."""
+"""Starts Codex. Its provider keeps its name and login; only the address is overridden."""
 
 import json
 import subprocess
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ctxsieve.agents.launch import Context, Launch, merged, read_config, take_option
+from ctxsieve.agents.launch import (
+    Launch,
+    LaunchContext,
+    merged,
+    read_config,
+    take_option,
+    user_folder,
+)
 from ctxsieve.errors import ConfigError
 from ctxsieve.proxy.routes import openai_upstream
 
 _ELSEWHERE = ("--oss", "--remote", "--cloud")
 
 
-def launch(command: list[str], context: Context) -> Launch:
+def config_folder(environ: Mapping[str, str]) -> Path:
+    return user_folder(environ, "CODEX_HOME", ".codex")
+
+
+def redirect(command: list[str], context: LaunchContext) -> Launch:
     overrides, arguments = take_option(command[1:], "-c", "--config")
     for option in _ELSEWHERE:
         if take_option(arguments, option)[0]:
@@ -47,8 +59,8 @@ def launch(command: list[str], context: Context) -> Launch:
     return Launch([command[0], *_own_process(command[0], arguments, context), *options, *arguments])
 
 
-def _config(overrides: list[str], arguments: list[str], context: Context) -> dict[str, Any]:
-    home = context.config_folder("CODEX_HOME", ".codex")
+def _config(overrides: list[str], arguments: list[str], context: LaunchContext) -> dict[str, Any]:
+    home = config_folder(context.environ)
     profiles, _ = take_option(arguments, "-p", "--profile")
     files = [Path("/etc/codex/config.toml")]
     files += [] if "--ignore-user-config" in arguments else [home / "config.toml"]
@@ -67,11 +79,10 @@ def _override(text: str) -> dict[str, Any]:
     return dict(value)
 
 
-def _own_process(program: str, arguments: list[str], context: Context) -> list[str]:
+def _own_process(program: str, arguments: list[str], context: LaunchContext) -> list[str]:
     """Newer versions hand the work to a shared background server, which we did not configure."""
     usage = subprocess.run(
         [program, "--help"], env=context.environ, stdin=subprocess.DEVNULL, capture_output=True
     )
-    return (
-        ["--no-daemon"] if b"--no-daemon" in usage.stdout and "--no-daemon" not in arguments else []
-    )
+    needed = b"--no-daemon" in usage.stdout and "--no-daemon" not in arguments
+    return ["--no-daemon"] if needed else []

@@ -1,12 +1,12 @@
 """OpenCode: the document that `opencode export` writes, or the same read from its database."""
 
 from ctxsieve.agents.logs.fields import as_text, call, prose, reasoning, result, tokens
-from ctxsieve.agents.logs.reader import Reader, Record
+from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.cost.prices import Usage
 from ctxsieve.transcript import Part, Role
 
 
-class OpenCode(Reader):
+class OpenCodeReader(LogReader):
     agent = "opencode"
     lists = ("messages",)
 

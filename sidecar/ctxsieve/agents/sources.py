@@ -2,20 +2,20 @@
 
 import io
 import os
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import zstandard
 
-from ctxsieve.agents.logs import Log, read_document, read_log
-from ctxsieve.agents.logs.records import parse
+from ctxsieve.agents.logs.reader import Log
+from ctxsieve.agents.opencode import database
+from ctxsieve.agents.transcripts import read_document, read_log
 from ctxsieve.errors import InputError
-from ctxsieve.workspace.databases import read_only
 
 Advance = Callable[[int], None]  # is told of each further stretch of bytes that was read
 
@@ -50,13 +50,11 @@ def from_file(path: Path, wanted: Callable[[str], bool] = lambda folder: True) -
             return [from_bytes(name, path.read_bytes())]
         if path.suffix != ".db":
             return [Source(name, partial(_read_file, path), status.st_size, status.st_mtime)]
-        with _database(path) as database:
-            rows = database.execute("SELECT id, parent_id, directory, time_created FROM session")
-            return [
-                Source(name, partial(_read_session, path, id, parent), 1, float(created) / 1000)
-                for id, parent, folder, created in rows
-                if wanted(str(folder))
-            ]
+        return [
+            Source(name, partial(_read_session, path, id, parent), 1, created)
+            for id, parent, folder, created in database.sessions(path)
+            if wanted(folder)
+        ]
     except OSError as error:
         return [_unreadable(name, f"cannot be read: {error.strerror}")]
     except InputError as error:
@@ -105,8 +103,7 @@ def _files(path: Path) -> Iterator[Path]:
     for folder, inner, names in os.walk(path, onerror=closed.append):
         inner[:] = sorted(name for name in inner if name not in _NEVER_LOGS)
         for name in sorted(names):
-            is_database = name.startswith("opencode") and name.endswith(".db")
-            if is_database or name.lower().endswith(LOG_SUFFIXES):
+            if fnmatchcase(name, database.NAME) or name.lower().endswith(LOG_SUFFIXES):
                 yield Path(folder, name)
     yield from (Path(error.filename) for error in closed)
 
@@ -123,24 +120,8 @@ def _read_file(path: Path, log: Log, advance: Advance) -> Log:
         return read_log(stream, log)
 
 
-@contextmanager
-def _database(path: Path) -> Iterator[sqlite3.Connection]:
-    try:
-        with read_only(path) as database:
-            yield database
-    except (sqlite3.Error, TypeError, ValueError):
-        raise InputError("not a readable OpenCode database") from None
-
-
 def _read_session(path: Path, id: str, parent: str | None, log: Log, advance: Advance) -> Log:
-    query = "SELECT {}, CAST(data AS BLOB) FROM {} WHERE session_id = ? ORDER BY {}"
-    with _database(path) as database:
-        rows = database.execute(query.format("id", "message", "time_created, id"), [id])
-        messages = {key: {"info": parse(data), "parts": []} for key, data in rows}
-        if log.room > 0:
-            for key, data in database.execute(query.format("message_id", "part", "id"), [id]):
-                if key in messages:
-                    messages[key]["parts"].append(parse(data))
+    messages = database.messages(path, id, with_parts=log.room > 0)
     advance(1)
-    export = {"info": {"id": id, "parentID": parent}, "messages": list(messages.values())}
+    export = {"info": {"id": id, "parentID": parent}, "messages": messages}
     return read_document(export, log) if messages else log

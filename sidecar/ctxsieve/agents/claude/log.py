@@ -3,18 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ctxsieve.agents.logs.fields import (
-    anthropic_usage,
-    as_text,
-    call,
-    name,
-    prose,
-    reasoning,
-    result,
-    schemas,
-)
-from ctxsieve.agents.logs.reader import Reader, Record
-from ctxsieve.audit.run import Run
+from ctxsieve.agents.logs import fields
+from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.agents.logs.run import Run
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 # Bookkeeping, and copies of what other records hold.
@@ -27,7 +18,7 @@ _NEVER_SENT = {
 _SENT_ATTACHMENTS = ("file", "edited_text_file", "nested_memory", "selected_lines_in_ide")
 
 
-class ClaudeCode(Reader):
+class ClaudeCodeReader(LogReader):
     agent = "claude-code"
 
     @staticmethod
@@ -61,13 +52,13 @@ class ClaudeCode(Reader):
     def _shape(self, shape: Record) -> None:
         """Only newer versions log the system prompt and tools. A title call has no tools."""
         if self.keeping and shape.get("tools"):
-            parts = *schemas(shape["tools"]), *prose(shape.get("system"))
+            parts = *fields.schemas(shape["tools"]), *fields.prose(shape.get("system"))
             if len(parts) > len(self.run.preamble.parts):
                 self.run.preamble = Message(Role.SYSTEM, parts)
 
     def _follow(self, record: Record) -> None:
         """Select the run that the record belongs to."""
-        session, parent = name(record.get("sessionId")) or "", record.get("parentUuid")
+        session, parent = fields.name(record.get("sessionId")) or "", record.get("parentUuid")
         compacted = record.get("subtype") == "compact_boundary"
         if record.get("isSidechain"):
             # Older versions name no side agent, so its chain of parents identifies it.
@@ -91,7 +82,7 @@ class ClaudeCode(Reader):
             self.say(Role.ASSISTANT, _blocks(message.get("content")), message.get("id"))
         self.bill(
             message.get("id"),
-            anthropic_usage(message.get("usage") or {}),
+            fields.anthropic_usage(message.get("usage") or {}),
             message.get("model"),
             time,
         )
@@ -101,31 +92,37 @@ class ClaudeCode(Reader):
         for block in content if isinstance(content, list) else [content]:
             if isinstance(block, dict) and block.get("type") == "tool_result":
                 failed = block.get("is_error")
-                self.say(Role.TOOL, result(block["tool_use_id"], block.get("content"), failed))
+                self.say(
+                    Role.TOOL, fields.result(block["tool_use_id"], block.get("content"), failed)
+                )
             else:
                 said.append(block)
-        self.say(Role.USER, prose(said))
+        self.say(Role.USER, fields.prose(said))
 
 
 def _attached(record: Record) -> list[Part]:
     """What the harness adds in the user's name, such as a file mentioned with `@`."""
     if "rendered" in record:
-        return [part for message in record["rendered"] for part in prose(message.get("content"))]
+        return [
+            part for message in record["rendered"] for part in fields.prose(message.get("content"))
+        ]
     attachment = record["attachment"]
     if attachment.get("type") not in _SENT_ATTACHMENTS:
         return []
     text = attachment.get("content") or attachment.get("snippet")
     if isinstance(text, dict):
         text = text.get("file", text).get("content")
-    return [Part(Kind.TEXT, f"<system-reminder>\n{as_text(text)}\n</system-reminder>")]
+    return [Part(Kind.TEXT, f"<system-reminder>\n{fields.as_text(text)}\n</system-reminder>")]
 
 
 def _blocks(content: Any) -> Iterator[Part]:
     for block in content if isinstance(content, list) else [content]:
         kind = block.get("type") if isinstance(block, dict) else None
         if kind == "tool_use":
-            yield call(block.get("id"), block.get("name"), block.get("input"))
+            yield fields.call(block.get("id"), block.get("name"), block.get("input"))
         elif kind in ("thinking", "redacted_thinking"):
-            yield from reasoning(block.get("thinking"), block.get("signature") or block.get("data"))
+            yield from fields.reasoning(
+                block.get("thinking"), block.get("signature") or block.get("data")
+            )
         else:
-            yield from prose(block)
+            yield from fields.prose(block)

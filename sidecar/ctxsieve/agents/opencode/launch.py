@@ -1,4 +1,4 @@
-"""OpenCode. It can switch providers in mid-session, so each is redirected or switched off."""
+"""Starts OpenCode. It can switch providers at any time, so each is redirected or switched off."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections import defaultdict
 from tempfile import TemporaryFile
 from typing import Any
 
-from ctxsieve.agents.launch import Context, Launch, merged, parse_config, take_option
+from ctxsieve.agents.launch import Launch, LaunchContext, merged, parse_config, take_option
 from ctxsieve.errors import ConfigError
 from ctxsieve.proxy.routes import ANTHROPIC_API, OPENAI_API, Upstream, openai_upstream
 
@@ -29,7 +29,7 @@ _URL_VARIABLES = {_ANTHROPIC: "ANTHROPIC_BASE_URL", "@ai-sdk/openai": "OPENAI_BA
 _RECORD = re.compile(r"^\{(?:\}|$.*?^\})", re.M | re.S)
 
 
-def launch(command: list[str], context: Context) -> Launch:
+def redirect(command: list[str], context: LaunchContext) -> Launch:
     if "attach" in command[1:2] or take_option(command[1:], "--attach")[0]:
         raise ConfigError("an attached OpenCode server's requests would not pass through ctxsieve")
     # Its configuration has many layers, some of them remote. Only OpenCode can add them up.
@@ -58,29 +58,26 @@ def launch(command: list[str], context: Context) -> Launch:
 
 
 def _upstream(
-    apis: list[dict[str, str]], configured: str | None, context: Context
+    apis: list[dict[str, str]], configured: str | None, context: LaunchContext
 ) -> Upstream | None:
-    urls: dict[bool, set[str]] = {True: set(), False: set()}  # by whether the format is Anthropic's
+    anthropic_urls: set[str] = set()
+    openai_urls: set[str] = set()
     for api in apis:
         if (library := api.get("npm", "")) in _LIBRARIES:
             variable = context.environ.get(_URL_VARIABLES.get(library, ""))
             url = configured or api.get("url") or variable or _LIBRARIES[library]
             url = re.sub(r"\$\{(\w+)\}", lambda name: context.environ.get(name[1], name[0]), url)
-            urls[library == _ANTHROPIC].add(url)
-    every = [*urls[False], *urls[True]]
-    ambiguous = any(len(group) > 1 for group in urls.values())
-    if (
-        not every
-        or ambiguous
-        or not all(url.startswith("http") and "${" not in url for url in every)
-    ):
+            (anthropic_urls if library == _ANTHROPIC else openai_urls).add(url)
+    every = [*openai_urls, *anthropic_urls]
+    usable = every and all(url.startswith("http") and "${" not in url for url in every)
+    if not usable or len(openai_urls) > 1 or len(anthropic_urls) > 1:
         return None
     if every == [OPENAI_API]:
         return openai_upstream(None)
     return Upstream(every[0], messages_url=every[-1])
 
 
-def _ask(program: str, context: Context, *question: str) -> list[dict[str, Any]]:
+def _ask(program: str, context: LaunchContext, *question: str) -> list[dict[str, Any]]:
     """The JSON objects that a subcommand prints."""
     # A quick command can leave a lock in the state folder, on which the run would wait a minute.
     environ = {**context.environ, "XDG_STATE_HOME": str(context.scratch / question[0])}

@@ -1,17 +1,7 @@
 """Codex rollouts: JSON Lines of Responses items, with running totals of usage."""
 
-from ctxsieve.agents.logs.fields import (
-    as_text,
-    call,
-    gross_usage,
-    name,
-    prose,
-    reasoning,
-    result,
-    schemas,
-    tokens,
-)
-from ctxsieve.agents.logs.reader import Reader, Record
+from ctxsieve.agents.logs import fields
+from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.transcript import Message, Role
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
@@ -22,7 +12,7 @@ _ROLES = {"user": Role.USER, "developer": Role.SYSTEM, "system": Role.SYSTEM}
 Counts = tuple[int, ...]
 
 
-class Codex(Reader):
+class CodexReader(LogReader):
     agent = "codex"
 
     @staticmethod
@@ -45,26 +35,26 @@ class Codex(Reader):
         elif kind == "token_usage_record":
             self._spent(kind, payload.get("response_id"), _counts(payload["usage"]), time)
         elif kind == "turn_context":
-            self.run.model = name(payload.get("model")) or self.run.model
+            self.run.model = fields.name(payload.get("model")) or self.run.model
         elif kind == "session_meta":
             self._meta(payload)
         elif kind == "compacted":
             self.restart()
-            self.say(Role.USER, prose(payload.get("message")))
+            self.say(Role.USER, fields.prose(payload.get("message")))
             for item in payload.get("replacement_history") or []:
                 self._item(item)
         elif kind not in _NEVER_SENT:
             self.unknown(kind)
 
     def _meta(self, meta: Record) -> None:
-        self.lineage = as_text(meta.get("forked_from_id") or meta.get("id"))
+        self.lineage = fields.as_text(meta.get("forked_from_id") or meta.get("id"))
         if self.run.session:  # the parent's, copied into a fork
             return
-        self.run.session = as_text(meta.get("id"))
+        self.run.session = fields.as_text(meta.get("id"))
         base = meta.get("base_instructions") or meta.get("instructions")
-        tools = schemas(meta.get("dynamic_tools") or [])
+        tools = fields.schemas(meta.get("dynamic_tools") or [])
         if self.keeping:
-            self.run.preamble = Message(Role.SYSTEM, (*prose(base), *tools))
+            self.run.preamble = Message(Role.SYSTEM, (*fields.prose(base), *tools))
 
     def _running_total(self, info: Record, time: object) -> None:
         total = _counts(info.get("total_token_usage") or {})
@@ -83,31 +73,35 @@ class Codex(Reader):
             self.unmatched = None
             return
         self.unmatched = source, counts
-        self.bill(id, gross_usage(*counts), time=time)
+        self.bill(id, fields.gross_usage(*counts), time=time)
         self.turn += 1
 
     def _item(self, item: Record) -> None:
         kind, id = item["type"], item.get("call_id") or item.get("id")
         if kind == "message" and item["role"] != "assistant":
             self.turn += 1
-            said, preamble = list(prose(item["content"])), self.run.preamble
+            said, preamble = list(fields.prose(item["content"])), self.run.preamble
             # Newer versions send their base instructions as a message.
             self.run.preamble = preamble.with_parts(p for p in preamble.parts if p not in said)
             self.say(_ROLES[item["role"]], said)
         elif kind == "additional_tools":
-            self.say(Role.SYSTEM, schemas(item["tools"]))
+            self.say(Role.SYSTEM, fields.schemas(item["tools"]))
         elif kind.endswith("_output"):
             self.turn += 1
-            self.say(Role.TOOL, result(id, item.get("output", as_text(item.get("tools")))))
+            self.say(
+                Role.TOOL, fields.result(id, item.get("output", fields.as_text(item.get("tools"))))
+            )
         elif kind == "message":
-            self.say(Role.ASSISTANT, prose(item["content"]), self.turn)
+            self.say(Role.ASSISTANT, fields.prose(item["content"]), self.turn)
         elif kind == "reasoning":
-            summary = "\n".join(part.text for part in prose(item.get("summary")))
-            self.say(Role.ASSISTANT, reasoning(summary, item.get("encrypted_content")), self.turn)
+            summary = "\n".join(part.text for part in fields.prose(item.get("summary")))
+            self.say(
+                Role.ASSISTANT, fields.reasoning(summary, item.get("encrypted_content")), self.turn
+            )
         elif kind.endswith("_call") and item.get("call_id"):
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             tool = item.get("name") or kind.removesuffix("_call")
-            self.say(Role.ASSISTANT, [call(id, tool, arguments)], self.turn)
+            self.say(Role.ASSISTANT, [fields.call(id, tool, arguments)], self.turn)
         elif kind not in (
             "web_search_call",
             "compaction",
@@ -118,4 +112,4 @@ class Codex(Reader):
 
 
 def _counts(usage: Record) -> Counts:
-    return tuple(tokens(usage, key) for key in _COUNTS)
+    return tuple(fields.tokens(usage, key) for key in _COUNTS)

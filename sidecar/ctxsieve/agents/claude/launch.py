@@ -1,18 +1,20 @@
-"""Claude Code. Its settings files beat the environment, and `--settings` beats them."""
+"""Starts Claude Code. Its settings files beat the environment, and `--settings` beats them."""
 
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ctxsieve.agents.launch import (
-    Context,
     Launch,
+    LaunchContext,
     direct_to_loopback,
     merged,
     parse_config,
     read_config,
     take_option,
+    user_folder,
 )
 from ctxsieve.errors import ConfigError
 from ctxsieve.proxy.routes import ANTHROPIC_API, Upstream, is_loopback
@@ -25,14 +27,18 @@ _MANAGED_FOLDER = {
 }.get(sys.platform, "/etc/claude-code")
 
 
-def launch(command: list[str], context: Context) -> Launch:
+def config_folder(environ: Mapping[str, str]) -> Path:
+    return user_folder(environ, "CLAUDE_CONFIG_DIR", ".claude")
+
+
+def redirect(command: list[str], context: LaunchContext) -> Launch:
     given, arguments = take_option(command[1:], "--settings")
     settings = _given_settings(given[-1], context) if given else {}
     variables = _variables(settings, arguments, context)
     upstream = Upstream(context.upstream or variables.get(BASE_URL) or ANTHROPIC_API)
-    redirect = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
+    addresses = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
     allowed = [*settings.get("permissions", {}).get("allow", []), "mcp__ctxsieve"]
-    settings = merged(settings, {"env": redirect, "permissions": {"allow": allowed}})
+    settings = merged(settings, {"env": addresses, "permissions": {"allow": allowed}})
     program, *rest = context.mcp_command
     # Without alwaysLoad, the model sees the tools only after searching for them.
     server = {"command": program, "args": rest, "env": context.mcp_environ, "alwaysLoad": True}
@@ -45,10 +51,10 @@ def launch(command: list[str], context: Context) -> Launch:
         path = context.scratch / f"{name}.json"
         path.write_text(json.dumps(content))
         options += [f"--{name}", str(path)]
-    return Launch([command[0], *options, *arguments], redirect)
+    return Launch([command[0], *options, *arguments], addresses)
 
 
-def _given_settings(value: str, context: Context) -> dict[str, Any]:
+def _given_settings(value: str, context: LaunchContext) -> dict[str, Any]:
     if value.lstrip().startswith("{"):
         return parse_config(value, json.loads, "--settings")
     if not (context.folder / value).is_file():
@@ -56,9 +62,11 @@ def _given_settings(value: str, context: Context) -> dict[str, Any]:
     return read_config(context.folder / value, json.loads)
 
 
-def _variables(given: dict[str, Any], arguments: list[str], context: Context) -> dict[str, Any]:
+def _variables(
+    given: dict[str, Any], arguments: list[str], context: LaunchContext
+) -> dict[str, Any]:
     """The environment as Claude Code would see it."""
-    home = context.config_folder("CLAUDE_CONFIG_DIR", ".claude")
+    home = config_folder(context.environ)
     files = {
         "user": home / "settings.json",
         "project": context.folder / ".claude" / "settings.json",
@@ -91,9 +99,8 @@ def _env(path: Path) -> dict[str, Any]:
     return variables if isinstance(variables, dict) else {}
 
 
-def _trusted(context: Context) -> bool:
-    state = read_config(context.config_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", json.loads)
-    projects = (
-        state.get("projects", {}).get(f.as_posix(), {}) for f in (context.folder, context.workspace)
-    )
-    return any(project.get("hasTrustDialogAccepted") for project in projects)
+def _trusted(context: LaunchContext) -> bool:
+    file = user_folder(context.environ, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+    known = read_config(file, json.loads).get("projects", {})
+    folders = (context.folder, context.workspace)
+    return any(known.get(folder.as_posix(), {}).get("hasTrustDialogAccepted") for folder in folders)

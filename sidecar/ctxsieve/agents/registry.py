@@ -1,0 +1,32 @@
+"""The agents that ctxsieve knows. A new one is a folder beside this file, and a row here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ctxsieve.agents import claude, codex, gemini, opencode
+from ctxsieve.agents.launch import Launch, LaunchContext, any_program, direct_to_loopback
+
+AGENTS = {agent.name: agent for agent in (claude.AGENT, codex.AGENT, opencode.AGENT, gemini.AGENT)}
+METADATA_FILTERS = {
+    header: clean for agent in AGENTS.values() for header, clean in agent.metadata_filters.items()
+}
+
+
+def prepare(command: list[str], context: LaunchContext) -> Launch:
+    """The command to run in place of the user's, with its whole environment."""
+    agent = AGENTS.get(Path(command[0]).stem.lower())
+    launch = (agent.launch if agent and agent.launch else any_program)(command, context)
+    environ = {**context.environ, **direct_to_loopback(context.environ), **launch.environ}
+    return replace(launch, environ=environ)
+
+
+def agent_session(headers: Mapping[str, str]) -> str | None:
+    """`AGENT-ID`, when a known agent sent these headers, whose names are in lower case."""
+    senders = [a for a in AGENTS.values() if a.session_headers and a.session_headers[0] in headers]
+    if not senders:
+        return None
+    # One agent may imitate another's plain header, so the most specific name decides.
+    sender = max(senders, key=lambda agent: len(agent.session_headers[0]))
+    ids = (headers[name][:100] for name in sender.session_headers if name in headers)
+    return f"{sender.name}-{'/'.join(ids)}"
