@@ -86,7 +86,7 @@ def surface():
     yield from fields(AuditReport, "cli ctxsieve audit --json", given=False)
     yield from fields(Settings, "setting ", given=True)
     yield from (f"proxy POST {ending}" for ending in POSTS)
-    metrics = names_in_source(r'(?:_counter\(\s*"|"ctxsieve_)(\w+)"', "proxy/tally.py")
+    metrics = names_in_source(r'(?:_counter\(\s*"|"ctxsieve_)(\w+)"', "proxy/metrics.py")
     yield from (f"proxy metric ctxsieve_{name}" for name in metrics)
     yield from (f"variable {name}" for name in names_in_source(r"CTXSIEVE_[A-Z_]+", "**/*.py"))
     for name, tool in TOOLS.items():
