@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from ctxsieve.agents.sources import from_bytes
 from ctxsieve.audit.attribution import attribute
-from ctxsieve.audit.auditor import audit
 from ctxsieve.audit.saving import replayed
 from ctxsieve.audit.steps import bill_of
+from ctxsieve.cli.commands.audit import audit_logs
 from ctxsieve.cost.prices import Price
 from ctxsieve.service import Service
 from ctxsieve.text.size import tokens_by_length
@@ -23,7 +23,7 @@ PRICE = Price(3, 15, 0.3, 3.75, 6)
 
 def report(log, **options):
     data = jsonl(log.records) if isinstance(log, ClaudeLog) else json.dumps(log)
-    return audit(Service(), [from_bytes("log", data.encode())], **options).report
+    return audit_logs(Service().workspace, [from_bytes("log", data.encode())], **options).report
 
 
 def billed(log):

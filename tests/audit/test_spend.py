@@ -8,7 +8,7 @@ import zstandard
 
 from ctxsieve.agents.discovery import discover
 from ctxsieve.agents.sources import from_paths
-from ctxsieve.audit.auditor import audit
+from ctxsieve.cli.commands.audit import audit_logs
 from ctxsieve.errors import InputError
 from ctxsieve.service import Service
 from tests.logs import NOON, ClaudeLog, codex, codex_log, codex_total, jsonl
@@ -17,7 +17,7 @@ NOTHING = {"cache_creation_input_tokens": 0, "output_tokens": 0}
 
 
 def report(*paths, **options):
-    return audit(Service(), from_paths(paths), **options).report
+    return audit_logs(Service().workspace, from_paths(paths), **options).report
 
 
 def test_a_million_one_hour_writes_cost_twice_the_base_price(workspace):
@@ -130,7 +130,9 @@ def test_discovery_finds_this_workspace_and_no_other(workspace, home, monkeypatc
     )
     before = database.read_bytes()
     service = Service()
-    found = audit(service, discover(service.workspace.roots, service.workspace.environ)).report
+    found = audit_logs(
+        service.workspace, discover(service.workspace.roots, service.workspace.environ)
+    ).report
     assert {s.session: s.requests for s in found.sessions} == {"here": 2, "packed": 2, "oc": 2}
     assert not found.skipped
     assert (list(database.parent.iterdir()), database.read_bytes()) == ([database], before)

@@ -6,10 +6,10 @@ from click.testing import CliRunner
 from rich.console import Console
 
 from ctxsieve.agents.sources import from_paths
-from ctxsieve.audit.auditor import audit
 from ctxsieve.cli import main
 from ctxsieve.cli.audit.page import render_page
 from ctxsieve.cli.audit.summary import print_summary
+from ctxsieve.cli.commands.audit import audit_logs
 from ctxsieve.service import Service
 from ctxsieve_protocol.audit import AuditReport
 from ctxsieve_protocol.context import BUNDLE, BundleParams
@@ -50,7 +50,10 @@ def test_the_page_never_overwrites_a_log(workspace, name):
 def test_a_partial_audit_gives_no_all_clear(workspace):
     ClaudeLog("old", time=NOON - 99).user(fake_secret()).reply("ok").save(workspace / "a.jsonl")
     ClaudeLog("new").user("go").reply("ok").save(workspace / "b.jsonl")
-    found, screen = audit(Service(), from_paths([workspace]), room=2000), io.StringIO()
+    found, screen = (
+        audit_logs(Service().workspace, from_paths([workspace]), room=2000),
+        io.StringIO(),
+    )
     print_summary(Console(file=screen), found.report, None)
     assert "No credential in the part that was checked" in screen.getvalue()
     assert "covers 1 of 2 requests" in screen.getvalue()

@@ -42,7 +42,7 @@ def serve(root, environ, streams):
 if __name__ == "__main__":
     for module in pkgutil.iter_modules(methods.__path__, f"{methods.__name__}."):
         import_module(module.name)
-    import_module("ctxsieve.lsp.editor")
+    import_module("ctxsieve.lsp.server")
     Service().pricing.price("gpt-5")
     Detector().find("token ghp_" + "a1B2" * 9)  # compiles the rules
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

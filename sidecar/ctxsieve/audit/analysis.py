@@ -5,31 +5,28 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.agents.sources import Source
 from ctxsieve.audit.attribution import attribute, flows
 from ctxsieve.audit.leaks import Scan, Sighting, describe
 from ctxsieve.audit.pieces import Category
-from ctxsieve.audit.replay import replay
 from ctxsieve.audit.saving import Replayed, replayed
 from ctxsieve.audit.steps import Bill, bill_of
 from ctxsieve.audit.tasks import Task, extend_tasks
-from ctxsieve.audit.usage import Book, Session
+from ctxsieve.audit.usage import Account, Spending
 from ctxsieve.audit.waste import cache_breaks, one_liners
+from ctxsieve.privacy.redact import Redactor
 from ctxsieve.progress.watch import Warning, Watch
 from ctxsieve.transcript import Kind, Message, Part, Transcript
 from ctxsieve_protocol.audit import Location
-from ctxsieve_protocol.context import History
 from ctxsieve_protocol.ledger import LedgerEntry
-
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
 
 COSTLIEST = 10
 _OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
 _NAMED = {Category.SCHEMAS: "schemas", Category.INSTRUCTIONS: "instruction_files"}
+
+Replay = Callable[[Transcript], Iterator[Transcript]]  # what would be sent before each reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +58,8 @@ class Costs:
     tokens: dict[str, dict[str, float]] = field(default_factory=_sums)
     costs: dict[str, dict[str, float]] = field(default_factory=_sums)
     charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
-    points: dict[Session, list[Point]] = field(default_factory=lambda: defaultdict(list))
-    tasks: dict[Session, list[Task]] = field(default_factory=lambda: defaultdict(list))
+    points: dict[Account, list[Point]] = field(default_factory=lambda: defaultdict(list))
+    tasks: dict[Account, list[Task]] = field(default_factory=lambda: defaultdict(list))
     requests: int = 0
 
     def add(self, table: str, name: str, tokens: float, cost: float) -> None:
@@ -71,16 +68,18 @@ class Costs:
 
 
 class Analyst:
-    def __init__(self, service: "Service", book: Book, history: History) -> None:
+    def __init__(
+        self, spending: Spending, redactor: Callable[[], Redactor], replay: Replay
+    ) -> None:
         self._costs = {priced: Costs(priced) for priced in (True, False)}
         self.leaks: dict[object, tuple[Sighting, Location]] = {}
         self.sightings: Counter[object] = Counter()
         self.warnings: list[tuple[Warning, Location]] = []
         self.ledger: list[LedgerEntry] = []
-        self._service, self._book, self._history = service, book, history
-        self._steps: Counter[Session] = Counter()
+        self.spending, self.redactor, self._requests = spending, redactor, replay
+        self._steps: Counter[Account] = Counter()
 
-    def costs(self, session: Session | None = None) -> Costs:
+    def costs(self, session: Account | None = None) -> Costs:
         """Whichever holds more of the session's requests, or of all of them."""
         if session:
             return max(self._costs.values(), key=lambda costs: len(costs.points.get(session, ())))
@@ -90,12 +89,12 @@ class Analyst:
         self,
         run: Run,
         number: int,
-        session: Session,
+        session: Account,
         source: Source,
         reached: Callable[[int], None],
     ) -> None:
-        book = self._book
-        bill = bill_of(run, book.count, book.price_of, partial(book.paid_by, number))
+        spending = self.spending
+        bill = bill_of(run, spending.count, spending.price_of, partial(spending.paid_by, number))
         replies, earlier = [step.reply for step in bill.steps], self._steps[session]
         self._steps[session] += len(replies)
 
@@ -107,7 +106,7 @@ class Analyst:
 
         if run.ledger:
             self._read_ledger(run, locate(0))
-        scan = Scan(run, self._service.guard.redactor())
+        scan = Scan(run, self.redactor())
         for sighting in scan.sightings:
             self.sightings[sighting.key] += 1
             known = self.leaks.get(sighting.key)
@@ -131,9 +130,9 @@ class Analyst:
                 reached(step.step.reply)
 
     def _replay(self, run: Run, bill: Bill, scan: Scan) -> Iterator[Replayed]:
-        model = bill.steps[0].request.model or self._service.workspace.settings().model
+        model = bill.steps[0].request.model or self.spending.default_model
         transcript = Transcript(tuple(run.messages), run.preamble, model)
-        requests = replay(self._service, transcript, self._history)
+        requests = self._requests(transcript)
         # The model would have seen and written placeholders, so those are what it needs.
         return replayed(replace(run, messages=scan.messages), bill, requests)
 
@@ -142,7 +141,7 @@ class Analyst:
             try:
                 entry = LedgerEntry.model_validate(record)
             except ValueError:
-                self._book.skipped[start.file, "malformed record"] += 1
+                self.spending.skipped[start.file, "malformed record"] += 1
                 continue
             self.ledger.append(entry)
             location = start.model_copy(update={"step": entry.sequence})

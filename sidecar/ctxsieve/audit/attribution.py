@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.pieces import Category, Piece, pieces_of
-from ctxsieve.audit.steps import Bill, Step
+from ctxsieve.audit.steps import Bill, BilledStep
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ def attribute(run: Run, bill: Bill) -> Attribution:
     return Attribution([unlogged, hidden, *pieces], contexts)
 
 
-def _charge_fresh(pieces: list[Piece], count: int, scale: float, step: Step) -> float:
+def _charge_fresh(pieces: list[Piece], count: int, scale: float, step: BilledStep) -> float:
     """A cache holds a prefix, so the uncached tokens are the last. Returns what no piece took."""
     fresh, premium = float(step.prompt - step.cached), step.fresh_rate - step.read_rate
     while count and fresh > 0:
@@ -60,7 +60,7 @@ def _charge_fresh(pieces: list[Piece], count: int, scale: float, step: Step) -> 
     return fresh * premium
 
 
-def flows(step: Step) -> dict[str, tuple[int, float]]:
+def flows(step: BilledStep) -> dict[str, tuple[int, float]]:
     """The step's tokens and cost, by whether the provider had seen them before."""
     fresh = step.prompt - step.cached
     new = min(fresh, max(step.prompt - step.before, 0))

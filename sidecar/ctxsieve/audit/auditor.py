@@ -1,23 +1,17 @@
 """An audit in two passes: the usage of every log, then the conversations of the newest."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ctxsieve.agents.logs.reader import Log
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.agents.sources import Source
 from ctxsieve.audit.analysis import Analyst, Point
 from ctxsieve.audit.report import build_report
-from ctxsieve.audit.usage import Book, Session
+from ctxsieve.audit.usage import Account, Spending
 from ctxsieve.audit.wording import Wording
 from ctxsieve.errors import InputError
-from ctxsieve.service import Service
-from ctxsieve.store import Store
 from ctxsieve_protocol.audit import AuditReport
-from ctxsieve_protocol.context import History
 
 ANALYSED_CHARACTERS = 10_000_000
 
@@ -31,14 +25,12 @@ class Audit:
 
 
 def audit(
-    service: Service,
     sources: Sequence[Source],
-    history: History | None = None,
+    analyst: Analyst,
     room: float = ANALYSED_CHARACTERS,
     progress: Progress = lambda stage, done: None,
 ) -> Audit:
     """`room` bounds the conversation that is analysed and replayed. Usage is never bounded."""
-    book = Book(service)
     size, read = sum(source.size for source in sources) or 1, 0
 
     def advance(count: int) -> None:
@@ -46,35 +38,22 @@ def audit(
         read += count
         progress("Reading usage", read / size)
 
-    book.read(sources, advance)
-    with _scratch(service) as scratch:
-        analyst = Analyst(scratch, book, history or service.workspace.settings().history.mode)
-        coverage = _analyse(book, analyst, room, progress)
-        report, sessions = build_report(book, analyst, coverage, Wording(scratch.guard.redactor()))
+    analyst.spending.read(sources, advance)
+    coverage = _analyse(analyst.spending, analyst, room, progress)
+    report, sessions = build_report(analyst, coverage, Wording(analyst.redactor()))
     if not sessions:
         first = report.skipped[0] if report.skipped else None
-        more = f" (and {len(report.skipped) - 1} more)" * (len(report.skipped) > 1)
+        more = f" (and {len(report.skipped) - 1} more)" if len(report.skipped) > 1 else ""
         raise InputError(f"{first.file}: {first.reason}{more}" if first else "no request to audit")
     return Audit(report, [analyst.costs(session).points.get(session, []) for session in sessions])
 
 
-@contextmanager
-def _scratch(service: Service) -> Iterator[Service]:
-    """The same workspace and settings, over a store that is thrown away."""
-    with TemporaryDirectory(prefix="ctxsieve-audit-", ignore_cleanup_errors=True) as folder:
-        scratch = Service(service.workspace.roots, service.workspace.environ)
-        scratch.store = Store(Path(folder))
-        try:
-            scratch.guard.settle()  # or a thread would purge the folder while it is removed
-            yield scratch
-        finally:
-            scratch.store.close()
-
-
-def _analyse(book: Book, analyst: Analyst, room: float, progress: Progress) -> dict[Session, str]:
+def _analyse(
+    spending: Spending, analyst: Analyst, room: float, progress: Progress
+) -> dict[Account, str]:
     """Returns how much of each session was analysed."""
     newest = sorted(
-        book.sessions.values(), key=lambda s: s.ended or s.sources[0].modified, reverse=True
+        spending.sessions.values(), key=lambda s: s.ended or s.sources[0].modified, reverse=True
     )
     logs: dict[Source, Log] = {}
     for source in dict.fromkeys(source for session in newest for source in session.sources):
@@ -83,11 +62,11 @@ def _analyse(book: Book, analyst: Analyst, room: float, progress: Progress) -> d
                 logs[source] = source.read(Log(room), lambda _: None)
                 room = logs[source].room
             except InputError as error:
-                book.skipped[source.name, str(error)] += 1
-    work: list[tuple[Run, int, Session, Source]] = [
+                spending.skipped[source.name, str(error)] += 1
+    work: list[tuple[Run, int, Account, Source]] = [
         (run, number, session, source)
         for source, log in logs.items()
-        for run, (number, session) in zip(log.runs, book.runs[source], strict=False)
+        for run, (number, session) in zip(log.runs, spending.runs[source], strict=False)
         if session
     ]
     total, done = sum(len(run.messages) for run, *_ in work) or 1, 0

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from ctxsieve.audit.analysis import COSTLIEST, Analyst, Costs, Point
-from ctxsieve.audit.spend import Tally, cost_of
+from ctxsieve.audit.spend import UsageSum, cost_of
 from ctxsieve.audit.tasks import Task
-from ctxsieve.audit.usage import Book, Key, Session
+from ctxsieve.audit.usage import Account, Key
 from ctxsieve.audit.wording import Wording
 from ctxsieve.cost.prices import Usage
 from ctxsieve_protocol import audit as wire
@@ -19,9 +19,9 @@ _LATER = float("inf")
 
 
 def build_report(
-    book: Book, analyst: Analyst, coverage: Mapping[Session, str], say: Wording
-) -> tuple[wire.AuditReport, list[Session]]:
-    sessions = sorted(book.sessions.values(), key=lambda session: session.started or _LATER)
+    analyst: Analyst, coverage: Mapping[Account, str], say: Wording
+) -> tuple[wire.AuditReport, list[Account]]:
+    sessions = sorted(analyst.spending.sessions.values(), key=lambda each: each.started or _LATER)
     tallies = [pair for session in sessions for pair in session.tallies.items()]
     models = _grouped(tallies, lambda key: say(key[1] or "unknown"))
     report = wire.AuditReport(
@@ -33,13 +33,13 @@ def build_report(
         sieved=_sieved(analyst.ledger) if analyst.ledger else None,
         skipped=[
             wire.Skipped(file=say.name(file), reason=say(reason), count=count)
-            for (file, reason), count in book.skipped.items()
+            for (file, reason), count in analyst.spending.skipped.items()
         ],
     )
     return report, sessions
 
 
-def _spend(given: Iterable[Tally]) -> dict[str, Any]:
+def _spend(given: Iterable[UsageSum]) -> dict[str, Any]:
     tallies = list(given)
     usage = sum((tally.usage for tally in tallies), Usage())
     return {
@@ -54,14 +54,16 @@ def _spend(given: Iterable[Tally]) -> dict[str, Any]:
     }
 
 
-def _grouped(tallies: list[tuple[Key, Tally]], name: Callable[[Key], str]) -> list[wire.NamedSpend]:
+def _grouped(
+    tallies: list[tuple[Key, UsageSum]], name: Callable[[Key], str]
+) -> list[wire.NamedSpend]:
     groups = defaultdict(list)
     for key, tally in tallies:
         groups[name(key)].append(tally)
     return [wire.NamedSpend(name=name, **_spend(groups[name])) for name in sorted(groups)]
 
 
-def _session(session: Session, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
+def _session(session: Account, analyst: Analyst, analysed: Any, say: Wording) -> wire.AuditSession:
     costs = analyst.costs(session)
     return wire.AuditSession(
         session=say.name(session.id),

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.needs import Needs, full_text
-from ctxsieve.audit.steps import Bill, Count, Step, message_size
+from ctxsieve.audit.steps import Bill, BilledStep, Count, message_size
 from ctxsieve.transcript import Message, Role, Transcript
 
 _RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge result
@@ -14,7 +14,7 @@ _RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge 
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
-    step: Step
+    step: BilledStep
     tokens: float
     cost: float  # with the output, and with a recall where one was needed
     rewritten: bool

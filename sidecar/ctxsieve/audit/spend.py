@@ -9,7 +9,7 @@ _COUNTS = len(Usage.__slots__)
 
 
 @dataclass(slots=True)
-class Tally:
+class UsageSum:
     """Requests that share a price. Adding one is cheap, as a large folder holds millions."""
 
     price: Price | None
@@ -31,7 +31,7 @@ class Tally:
         return Usage(*self.counts)
 
 
-def cost_of(tallies: Iterable[Tally]) -> float | None:
+def cost_of(tallies: Iterable[UsageSum]) -> float | None:
     """US dollars for those with a price; None when none has one."""
     costs = [tally.price.cost(tally.usage) for tally in tallies if tally.price]
     return sum(costs) if costs else None

@@ -22,7 +22,7 @@ _SCALES = 0.7, 1.6
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class BilledStep:
     request: Request
     price: Price
     reply: int  # the messages before this index were sent
@@ -59,14 +59,14 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Bill:
-    steps: list[Step]
+    steps: list[BilledStep]
     priced: bool  # else its costs are only weights
     count: Count
     sizes: list[int]  # item `i` is the size of all that the log shows before message `i`
     scale: float  # the provider's tokens for each counted one
     harness: float  # tokens of the first request that the log does not show
 
-    def scale_at(self, step: Step) -> float:
+    def scale_at(self, step: BilledStep) -> float:
         """Lower where the log shows more than the request had room for."""
         room = step.prompt - self.harness if step.prompt > self.harness else step.prompt
         return min(self.scale, room / max(self.sizes[step.reply], 1))
@@ -77,11 +77,12 @@ def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request
     billed = {r.id or i: r for i, r in enumerate(run.requests) if r.reply is not None}
     requests = sorted(billed.values() or estimated_requests(run, count), key=lambda r: r.reply or 0)
     prices = [price_of(request) for request in requests]
-    priced, steps, before = all(prices), list[Step](), 0
+    priced, steps, before = all(prices), list[BilledStep](), 0
     for request, price in zip(requests, prices, strict=True):
         reply = request.reply or 0
         if is_own(request):
-            steps.append(Step(request, price if price and priced else _RELATIVE, reply, before))
+            rates = price if price and priced else _RELATIVE
+            steps.append(BilledStep(request, rates, reply, before))
         before = request.usage.prompt_tokens
     sizes = _sizes(run, count)
     scale = _scale(sizes, steps)
@@ -116,7 +117,7 @@ def part_size(part: Part, count: Count) -> int:
     return MEDIA_TOKENS if part.kind is Kind.MEDIA else count(readable(part))
 
 
-def _scale(sizes: list[int], steps: list[Step]) -> float:
+def _scale(sizes: list[int], steps: list[BilledStep]) -> float:
     """Learnt from how the billed prompt grew as messages were added."""
     ratios = [
         (later.prompt - earlier.prompt) / growth

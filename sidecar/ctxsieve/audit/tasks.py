@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ctxsieve.actions import action_of
 from ctxsieve.agents.logs.run import Run
-from ctxsieve.audit.steps import Step
+from ctxsieve.audit.steps import BilledStep
 from ctxsieve.compaction.outcome import outcome_of
 from ctxsieve.reading import is_prompt, whole_results
 from ctxsieve.transcript import Part
@@ -18,7 +18,7 @@ class Task:
     cost: float = 0
 
 
-def extend_tasks(tasks: list[Task], run: Run, steps: list[Step]) -> None:
+def extend_tasks(tasks: list[Task], run: Run, steps: list[BilledStep]) -> None:
     """`tasks` holds those of the session's earlier runs; a compaction can fall inside a task."""
     owners: dict[int, Task] = {}
     sent = 1 if run.compacted else 0  # its summary is no prompt

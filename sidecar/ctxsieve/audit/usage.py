@@ -9,11 +9,12 @@ from functools import cache
 from ctxsieve.agents.logs.reader import Log
 from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.agents.sources import Advance, Source
-from ctxsieve.audit.spend import Tally
+from ctxsieve.audit.spend import UsageSum
 from ctxsieve.audit.steps import estimated_requests
+from ctxsieve.cost.counting import Counter as TokenCounter
 from ctxsieve.cost.prices import Price, Usage
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import InputError
-from ctxsieve.service import Service
 
 _TIER_TOKENS = 1000  # the prompt sizes at which prices rise are all multiples of this
 _QUARTER_HOUR = 900  # and midnight falls on one of these in every time zone
@@ -27,33 +28,29 @@ Key = tuple[date | None, str | None, Price | None, bool]  # day, model, price, e
 class Account:
     """What one run, or one whole session, spent."""
 
-    tallies: dict[Key, Tally] = field(default_factory=dict)
+    id: str = ""
+    agent: str = ""
+    sources: list[Source] = field(default_factory=list)
+    tallies: dict[Key, UsageSum] = field(default_factory=dict)
     started: float | None = None
     ended: float = 0
 
-    def tally(self, key: Key) -> Tally:
-        return self.tallies.get(key) or self.tallies.setdefault(key, Tally(*key[2:]))
+    def tally(self, key: Key) -> UsageSum:
+        return self.tallies.get(key) or self.tallies.setdefault(key, UsageSum(*key[2:]))
 
     def saw(self, time: float | None) -> None:
         if time:
             self.started, self.ended = min(self.started or time, time), max(self.ended, time)
 
 
-@dataclass(eq=False)
-class Session(Account):
-    id: str = ""
-    agent: str = ""
-    sources: list[Source] = field(default_factory=list)
-
-
-class Book:
-    def __init__(self, service: Service) -> None:
-        self.sessions: dict[object, Session] = {}
+class Spending:
+    def __init__(self, counter: TokenCounter, pricing: Pricing, default_model: str | None) -> None:
+        self.sessions: dict[object, Account] = {}
         self.skipped: Counter[tuple[str, str]] = Counter()
-        self.runs: dict[Source, list[tuple[int, Session | None]]] = {}  # numbered, in file order
-        self._default_model, self._counter = service.workspace.settings().model, service.counter
+        self.runs: dict[Source, list[tuple[int, Account | None]]] = {}  # numbered, in file order
+        self.default_model, self._counter = default_model, counter
         self._counts: dict[int, int] = {}
-        self._price, self._day = cache(service.pricing.price), cache(date.fromtimestamp)
+        self._price, self._day = cache(pricing.price), cache(date.fromtimestamp)
         self._numbers: dict[Run, int] = {}
         self._accounts: list[Account] = []
         # For the hash of each request's id: its output tokens and who paid, packed to save memory.
@@ -98,7 +95,7 @@ class Book:
 
     def _key(self, request: Request) -> Key:
         day = self._day(request.time // _QUARTER_HOUR * _QUARTER_HOUR) if request.time else None
-        model = request.model or self._default_model
+        model = request.model or self.default_model
         prompt = -(-request.usage.prompt_tokens // (request.count * _TIER_TOKENS)) * _TIER_TOKENS
         return day, model, self._price(model, prompt, day), request.estimated
 
@@ -118,7 +115,7 @@ class Book:
         self._accounts[number].tally(self._key(request)).add(usage, count)
         self._accounts[number].saw(request.time)
 
-    def _close(self, source: Source, run: Run) -> tuple[int, Session | None]:
+    def _close(self, source: Source, run: Run) -> tuple[int, Account | None]:
         """Only now is the run's session known for sure."""
         number = self._numbers.get(run, -1)
         if number < 0:
@@ -126,7 +123,7 @@ class Book:
         spent = self._accounts[number]
         if not spent.tallies:  # every request was a copy
             return number, None
-        new = Session(id=run.session or source.name, agent=run.agent)
+        new = Account(id=run.session or source.name, agent=run.agent)
         session = self._accounts[number] = self.sessions.setdefault(
             (run.agent, run.session or source), new
         )

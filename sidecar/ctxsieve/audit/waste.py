@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ctxsieve.agents.logs.run import Run
-from ctxsieve.audit.steps import Step
+from ctxsieve.audit.steps import BilledStep
 from ctxsieve.reading import is_prompt, readable
 from ctxsieve.transcript import Kind
 
@@ -14,7 +14,7 @@ _FIVE_MINUTES, _HOUR = 300, 3600
 _LONG_PROMPT, _ONE_LINE = 20_000, 120  # tokens, characters
 
 
-def cache_breaks(run: Run, steps: list[Step]) -> Iterator[tuple[Step, str, int]]:
+def cache_breaks(run: Run, steps: list[BilledStep]) -> Iterator[tuple[BilledStep, str, int]]:
     """Each step that paid again for what the cache had held: its cause, and the tokens lost."""
     if not any(step.cached for step in steps):
         return
@@ -33,7 +33,7 @@ def cache_breaks(run: Run, steps: list[Step]) -> Iterator[tuple[Step, str, int]]
         turn = step if prompted else turn
 
 
-def _cause(earlier: Step, step: Step, lifetime: int, trimmed: bool) -> str:
+def _cause(earlier: BilledStep, step: BilledStep, lifetime: int, trimmed: bool) -> str:
     then, now = earlier.request, step.request
     if then.model != now.model:
         return "model-changed"
@@ -44,7 +44,7 @@ def _cause(earlier: Step, step: Step, lifetime: int, trimmed: bool) -> str:
     return "history-changed" if step.prompt < step.before else "unknown"
 
 
-def one_liners(run: Run, steps: list[Step]) -> Iterator[Step]:
+def one_liners(run: Run, steps: list[BilledStep]) -> Iterator[BilledStep]:
     """Judged by the reply's text, since some logs record its tokens before it has streamed."""
     for step in steps:
         if step.prompt >= _LONG_PROMPT and step.reply < len(run.messages):

@@ -5,15 +5,17 @@ import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from importlib import import_module
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ctxsieve import __version__
 from ctxsieve.client import Client, SidecarError
+from ctxsieve.cost.counting import Counter
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import SieveError
-from ctxsieve.service import Service
-from ctxsieve.store import FORMAT_VERSION
+from ctxsieve.rpc import Call
+from ctxsieve.store import FORMAT_VERSION, Store
+from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import WORKSPACE_FILE, user_file
 from ctxsieve_protocol import WIRE_VERSION
 from ctxsieve_protocol.base import NoParams
@@ -26,28 +28,33 @@ Outcomes = Iterator[tuple[Status, str]]
 _NATIVE = ("re2", "tiktoken", "html_to_markdown", "watchfiles", "aiohttp", "zstandard")
 
 
-@dataclass(frozen=True)
-class Check:
+class Diagnosis(NamedTuple):
     status: Status
     name: str
     detail: str
 
 
-def run_checks(service: Service, agent: str | None) -> list[Check]:
-    checks: list[Check] = []
-    for name, check in _CHECKS.items():
+def run_checks(
+    workspace: Workspace, call: Call, store: Callable[[], Store], counter: Counter, pricing: Pricing
+) -> Iterator[Diagnosis]:
+    """`store` is opened here, since it may fail to open."""
+    probes: dict[str, Callable[[], Outcomes]] = {
+        "installation": _installation,
+        "server": lambda: _server(workspace),
+        "store": lambda: _store(store()),
+        "settings": lambda: _settings(workspace, pricing),
+        "rules": lambda: _rules(workspace, call),
+        "redaction": lambda: _redaction(call),
+        "vocabulary": lambda: _vocabulary(counter),
+    }
+    for name, probe in probes.items():
         try:
-            checks.extend(Check(status, name, detail) for status, detail in check(service))
+            yield from (Diagnosis(status, name, detail) for status, detail in probe())
         except (SieveError, SidecarError, ImportError, sqlite3.Error) as error:
-            checks.append(Check("fail", name, str(error)))
-    if agent:
-        from ctxsieve.proxy.canary import check_agent
-
-        checks += [Check("ok" if c.ok else "fail", c.name, c.detail) for c in check_agent(agent)]
-    return checks
+            yield Diagnosis("fail", name, str(error))
 
 
-def _installation(service: Service) -> Outcomes:
+def _installation() -> Outcomes:
     for name in _NATIVE:
         import_module(name)
     with closing(sqlite3.connect(":memory:")) as database:
@@ -55,13 +62,12 @@ def _installation(service: Service) -> Outcomes:
     yield "ok", f"ctxsieve {__version__} on Python {platform.python_version()}"
 
 
-def _server(service: Service) -> Outcomes:
-    with Client(service.workspace.roots[0]):
+def _server(workspace: Workspace) -> Outcomes:
+    with Client(workspace.roots[0]):
         yield "ok", f"starts, and speaks wire version {WIRE_VERSION}"
 
 
-def _store(service: Service) -> Outcomes:
-    store = service.store
+def _store(store: Store) -> Outcomes:
     set_aside = store.check()
     with store.transaction():
         store.put("doctor", True)
@@ -73,48 +79,34 @@ def _store(service: Service) -> Outcomes:
         yield "note", f"{folder} was damaged and is set aside. {advice}"
 
 
-def _settings(service: Service) -> Outcomes:
-    model = service.workspace.settings().model
-    files = (user_file(service.workspace.environ), service.workspace.roots[0] / WORKSPACE_FILE)
+def _settings(workspace: Workspace, pricing: Pricing) -> Outcomes:
+    model = workspace.settings().model
+    files = (user_file(workspace.environ), workspace.roots[0] / WORKSPACE_FILE)
     yield "ok", ", ".join(str(file) for file in files if file.exists()) or "the defaults"
-    if model and service.pricing.price(model) is None:
+    if model and pricing.price(model) is None:
         yield "note", f"{model} is unpriced: add it under [prices]"
 
 
-def _rules(service: Service) -> Outcomes:
-    rules = service.call(LIST_RULES, NoParams())
+def _rules(workspace: Workspace, call: Call) -> Outcomes:
+    rules = call(LIST_RULES, NoParams())
     own = sum(rule.file is not None for rule in rules.paths)
     counts = f"{own} own and {len(rules.paths) - own} built-in paths, {len(rules.env)} variables"
-    yield "ok", f"{counts} in {service.workspace.roots[0]}"
+    yield "ok", f"{counts} in {workspace.roots[0]}"
     for alert in rules.alerts:
         yield "note", alert.message
 
 
-def _redaction(service: Service) -> Outcomes:
+def _redaction(call: Call) -> Outcomes:
     made_up = "ghp_" + secrets.token_urlsafe(64).replace("-", "").replace("_", "")[:36]
-    if made_up in service.call(REDACT, RedactParams(text=f"token {made_up}")).text:
+    if made_up in call(REDACT, RedactParams(text=f"token {made_up}")).text:
         yield "fail", "a made-up token was let through"
     else:
         yield "ok", "a made-up token is withheld"
 
 
-def _vocabulary(service: Service) -> Outcomes:
-    if service.counter.ready:
-        yield "ok", str(service.counter.folder)
+def _vocabulary(counter: Counter) -> Outcomes:
+    if counter.ready:
+        yield "ok", str(counter.folder)
     else:
-        yield (
-            "note",
-            f"not in {service.counter.folder}, so counts are estimates (~). It downloads in the "
-            "background unless CTXSIEVE_OFFLINE is set",
-        )
-
-
-_CHECKS: dict[str, Callable[[Service], Outcomes]] = {
-    "installation": _installation,
-    "server": _server,
-    "store": _store,
-    "settings": _settings,
-    "rules": _rules,
-    "redaction": _redaction,
-    "vocabulary": _vocabulary,
-}
+        remedy = "It downloads in the background unless CTXSIEVE_OFFLINE is set"
+        yield "note", f"not in {counter.folder}, so counts are estimates (~). {remedy}"

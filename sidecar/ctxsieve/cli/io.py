@@ -109,7 +109,7 @@ def table(*columns: str) -> "Table":
 
 
 def tokens(count: int, estimated: bool) -> str:
-    return f"{'~' * estimated}{count:,}"
+    return f"~{count:,}" if estimated else f"{count:,}"
 
 
 def moment(time: float | None) -> str:

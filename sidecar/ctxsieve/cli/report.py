@@ -19,8 +19,8 @@ _UNREADABLE = (Kind.MEDIA, Kind.TOOL)
 def print_report(console: Console, report: Report | LedgerEntry) -> None:
     console.print(_totals(report))
     if isinstance(report, Report) and (budget := report.budget):
-        verdict = "is met" if budget.met else "cannot be met. What needs the room:"
-        console.print(f"\nThe budget of {budget.limit:,} tokens {verdict}{'.' * budget.met}")
+        verdict = "is met." if budget.met else "cannot be met. What needs the room:"
+        console.print(f"\nThe budget of {budget.limit:,} tokens {verdict}")
         needs = [(need.what, io.tokens(need.tokens, True)) for need in budget.needs]
         _section(console, "", ("", ">"), [] if budget.met else needs)
     cuts = [
@@ -37,19 +37,12 @@ def print_report(console: Console, report: Report | LedgerEntry) -> None:
 
 
 def print_transcript(console: Console, transcript: Transcript) -> None:
-    print_messages(
-        console,
-        (
-            (
-                " ".join([message.role, part.kind, part.tool]).replace(" text", "").strip(),
-                f"({len(part.text):,} characters)"
-                if part.signed or part.kind in _UNREADABLE
-                else part.text,
-            )
-            for message in (transcript.preamble, *transcript.messages)
-            for part in message.parts
-        ),
-    )
+    for message in (transcript.preamble, *transcript.messages):
+        for part in message.parts:
+            heading = " ".join([message.role, part.kind, part.tool]).replace(" text", "").strip()
+            opaque = part.signed or part.kind in _UNREADABLE
+            text = f"({len(part.text):,} characters)" if opaque else part.text
+            print_messages(console, [(heading, text)])
 
 
 def print_messages(console: Console, messages: Iterable[tuple[str, str]]) -> None:

@@ -1,17 +1,20 @@
 """What an open document would cost an agent, and what would be withheld from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.cost.costly import Costly, costly
+from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.prices import Price, Usage
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.editor.sizes import LARGE, Meter, Sizes
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import Finding
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.rules.paths import PathPattern
-from ctxsieve.service import Service
+from ctxsieve.workspace import Workspace
 
 RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
 TYPICAL_RUN = 30  # requests
@@ -21,7 +24,7 @@ _WINDOW, _MARGIN = 200_000, 16_000  # characters
 
 
 @dataclass(frozen=True)
-class Analysis:
+class DocumentAnalysis:
     sizes: Sizes
     estimated: bool
     model: str
@@ -29,7 +32,7 @@ class Analysis:
     costly: Costly | None
     rule: PathPattern | None  # what makes the whole file private
     findings: Sequence[Finding]
-    basis: str  # changes with the rules and prices, and then other documents are stale too
+    epoch: str  # changes with the rules and prices, and then other documents are stale too
 
     def once(self, tokens: int) -> float | None:
         return self._cost(Usage(input_tokens=tokens))
@@ -43,29 +46,32 @@ class Analysis:
         return self.price.cost(usage) if self.price else None
 
 
-def analyse(
-    service: Service,
-    meter: Meter,
-    path: Path | None,
-    text: str,
-    lines: Sequence[str],
-    model: str | None,
-) -> Analysis:
+@dataclass(frozen=True)
+class Analyser:
     """Nothing is stored or learnt, since half-typed text passes through here."""
-    redactor = service.guard.redactor()
-    rule = redactor.paths.rule(str(path)) if path else None
-    model = model or default_model(service)
-    sizes = meter.measure(path or PurePath(), text, lines)
-    return Analysis(
-        sizes=sizes,
-        estimated=service.counter.estimated(model, len(text)),
-        model=model,
-        price=service.pricing.price(model, sizes.file.tokens),
-        costly=costly(path or PurePath(), text),
-        rule=rule,
-        findings=() if rule else list(_findings(redactor, text)),
-        basis=f"{redactor.version} {model} {service.pricing.price(model)} {service.counter.ready}",
-    )
+
+    workspace: Workspace
+    guard: Callable[[], Guard]  # opening it may fail, which the document should then show
+    counter: Counter
+    pricing: Pricing
+
+    def analyse(
+        self, meter: Meter, path: Path | None, text: str, lines: Sequence[str], model: str | None
+    ) -> DocumentAnalysis:
+        redactor = self.guard().redactor()
+        rule = redactor.paths.rule(str(path)) if path else None
+        model = model or default_model(self.workspace)
+        sizes = meter.measure(path or PurePath(), text, lines)
+        return DocumentAnalysis(
+            sizes=sizes,
+            estimated=self.counter.estimated(model, len(text)),
+            model=model,
+            price=self.pricing.price(model, sizes.file.tokens),
+            costly=costly(path or PurePath(), text),
+            rule=rule,
+            findings=() if rule else list(_findings(redactor, text)),
+            epoch=f"{redactor.version} {model} {self.pricing.price(model)} {self.counter.ready}",
+        )
 
 
 def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:
@@ -81,5 +87,5 @@ def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:
                 done = top + found.end
 
 
-def default_model(service: Service) -> str:
-    return service.workspace.settings().model or FALLBACK_MODEL
+def default_model(workspace: Workspace) -> str:
+    return workspace.settings().model or FALLBACK_MODEL

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types
 from pydantic import BaseModel
@@ -16,13 +16,10 @@ from ctxsieve.lsp.errors import RpcError, describe
 from ctxsieve.lsp.messages import Id, encode_result
 from ctxsieve_protocol import WIRE_VERSION, ErrorCode
 
-if TYPE_CHECKING:
-    from ctxsieve.lsp.server import Server
-
 
 class Dispatcher(LanguageServerProtocol):
-    _server: "Server"
     write: Callable[[bytes], None]
+    open_workspace: Callable[[types.InitializeParams], None]
     _initialized = False
 
     def receive(self, message: dict[str, Any]) -> None:
@@ -89,18 +86,11 @@ class Dispatcher(LanguageServerProtocol):
     def lsp_initialize(
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
-        self._server.open_workspace(params)
+        self.open_workspace(params)
         self._initialized = True
         result = yield from super().lsp_initialize(params)
         result.capabilities.experimental = {"ctxsieve": {"wireVersion": WIRE_VERSION}}
         return result
-
-    @lsp_method(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def lsp_workspace__did_change_workspace_folders(
-        self, params: types.DidChangeWorkspaceFoldersParams
-    ) -> Generator[Any, Any, None]:
-        self._server.change_folders(params.event)
-        yield from super().lsp_workspace__did_change_workspace_folders(params)
 
     def _execute_handler(self, msg_id: Any, *args: Any, **kwargs: Any) -> None:
         super()._execute_handler(msg_id, *args, **kwargs)

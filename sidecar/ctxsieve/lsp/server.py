@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import converters, types
 from pydantic import ValidationError
@@ -13,13 +14,17 @@ from pygls.uris import to_fs_path
 from ctxsieve import __version__
 from ctxsieve.errors import InputError
 from ctxsieve.lsp.dispatch import Dispatcher
+from ctxsieve.lsp.editor import routes
 from ctxsieve.lsp.errors import describe, invalid_params
-from ctxsieve.lsp.work import Order, Work
+from ctxsieve.lsp.scheduler import Order, Scheduler
 from ctxsieve.service import Service
 from ctxsieve.session import retention
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
 from ctxsieve_protocol.privacy import REGISTER, UNREGISTER
+
+if TYPE_CHECKING:
+    from ctxsieve.lsp.editor.features import Editor
 
 # A new rule holds for every later request, and a removed one still for every earlier request.
 _ORDERS = {REGISTER.name: Order.GATE, UNREGISTER.name: Order.BARRIER}
@@ -28,7 +33,6 @@ _ORDERS = {REGISTER.name: Order.GATE, UNREGISTER.name: Order.BARRIER}
 class Server(LanguageServer):
     protocol: Dispatcher
     service: Service  # from `initialize` on
-    loop: asyncio.AbstractEventLoop
 
     def __init__(self) -> None:
         # The plain converter leaves dicts alone, where pygls's own makes named tuples of them.
@@ -38,10 +42,14 @@ class Server(LanguageServer):
             protocol_cls=Dispatcher,
             converter_factory=converters.get_converter,
         )
-        self.work = Work()
-        self.after_call: list[Callable[[Method[Any, Any]], None]] = []
+        self.scheduler = Scheduler()
+        self._editor: Editor | None = None
+        self.protocol.open_workspace = self.open_workspace
+        folders = self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+        folders(lambda params: self._change_folders(params.event))
         for method in methods().values():
             self.feature(method.name)(self._handler(method))
+        routes.register(self.protocol.fm, self.editor)
 
     def open_workspace(self, params: types.InitializeParams) -> None:
         roots = (
@@ -53,18 +61,31 @@ class Server(LanguageServer):
             raise InputError("the workspace folder does not exist")
         self.service = Service(roots)
         retention.collect_daily(self.service)
-        self.service.alert_listeners.append(
-            lambda alert: self.protocol.notify(ALERT.name, alert.model_dump())
-        )
+        notify = partial(self.protocol.notify, ALERT.name)
+        self.service.alert_listeners.append(lambda alert: notify(alert.model_dump()))
 
-    def change_folders(self, change: types.WorkspaceFoldersChangeEvent) -> None:
+    def _change_folders(self, change: types.WorkspaceFoldersChangeEvent) -> None:
         """The service stays, and with it the values behind the placeholders that it has sent."""
-        removed = _paths(folder.uri for folder in change.removed)
-        kept = [root for root in self.service.workspace.roots if root not in removed]
+        workspace, removed = self.service.workspace, _paths(old.uri for old in change.removed)
+        kept = [root for root in workspace.roots if root not in removed]
         added = _paths(folder.uri for folder in change.added)
-        self.service.workspace.roots = (
-            tuple(dict.fromkeys(kept + added)) or self.service.workspace.roots
-        )
+        workspace.roots = tuple(dict.fromkeys(kept + added)) or workspace.roots
+        self.editor().documents.refresh()
+
+    def editor(self) -> "Editor":
+        """Made when first needed: a client that opens no document never loads it."""
+        from ctxsieve.editor.document import Analyser
+        from ctxsieve.lsp.editor.documents import Peer
+        from ctxsieve.lsp.editor.features import Editor
+
+        if self._editor is None:
+            service, protocol = self.service, self.protocol
+            counter, pricing = service.counter, service.pricing
+            analyser = Analyser(service.workspace, lambda: service.guard, counter, pricing)
+            encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
+            peer = Peer(self.client_capabilities, encoding, protocol.notify, protocol.send_request)
+            self._editor = Editor(peer, self.scheduler, analyser, service.call)
+        return self._editor
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         describe(error)
@@ -75,13 +96,13 @@ class Server(LanguageServer):
                 params = method.params.model_validate(raw, by_name=False)
             except ValidationError as error:
                 raise invalid_params(method.params, error) from None
-            result = await self.work.run(
+            result = await self.scheduler.run(
                 lambda: self.service.call(method, params),
                 lane=_lane(method, params),
                 order=_ORDERS.get(method.name, Order.FREE),
             )
-            for listener in self.after_call:
-                self.loop.call_soon(listener, method)
+            if self._editor and method in routes.COMMANDS:
+                asyncio.get_running_loop().call_soon(self._editor.documents.refresh)
             return result
 
         return handle

@@ -14,27 +14,28 @@ from lsprotocol import types
 
 from ctxsieve.errors import log
 from ctxsieve.lsp import messages
+from ctxsieve.lsp.dispatch import Dispatcher
 from ctxsieve.lsp.errors import RpcError, describe
-from ctxsieve.lsp.server import Server
+from ctxsieve.lsp.scheduler import Scheduler
 from ctxsieve_protocol.framing import Framer, Refusal, frame
 
 _READ_BYTES = 2**18
 _GRACE_SECONDS = 5  # for unanswered requests, once the client has no more to say
 
 
-def serve(server: Server) -> NoReturn:
+def serve(protocol: Dispatcher, scheduler: Scheduler) -> NoReturn:
     _keep_payloads_off_stderr()
     # Ctrl-C in a terminal reaches the whole process group, but it is meant for the harness.
     if not sys.stdin.isatty():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_Connection(server).run())
+        asyncio.run(_Connection(protocol, scheduler).run())
     os._exit(1)
 
 
 class _Connection:
-    def __init__(self, server: Server) -> None:
-        self._server = server
+    def __init__(self, protocol: Dispatcher, scheduler: Scheduler) -> None:
+        self._protocol, self._scheduler = protocol, scheduler
         self._inbox: asyncio.Queue[bytes | Refusal | None] = asyncio.Queue()
         self._writing = threading.Lock()
         # Private duplicates: no stray print and no child process can touch the stream.
@@ -42,12 +43,11 @@ class _Connection:
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        server.protocol.write = self._write
+        protocol.write = self._write
 
     async def run(self) -> NoReturn:
-        server, protocol = self._server, self._server.protocol
-        server.loop = asyncio.get_running_loop()
-        server.loop.set_exception_handler(
+        protocol, self._loop = self._protocol, asyncio.get_running_loop()
+        self._loop.set_exception_handler(
             lambda _, context: describe(context.get("exception") or RuntimeError())
         )
         threading.Thread(target=self._read, daemon=True).start()
@@ -70,8 +70,8 @@ class _Connection:
         os._exit(status)
 
     async def _finish(self) -> None:
-        await self._server.work.finish(_GRACE_SECONDS)
-        await self._server.work.finish(1)
+        await self._scheduler.finish(_GRACE_SECONDS)
+        await self._scheduler.finish(1)
         await asyncio.sleep(0.01)  # the last answers go out
 
     def _read(self) -> None:
@@ -83,7 +83,7 @@ class _Connection:
 
     def _post(self, *items: bytes | Refusal | None) -> None:
         for item in items:
-            self._server.loop.call_soon_threadsafe(self._inbox.put_nowait, item)
+            self._loop.call_soon_threadsafe(self._inbox.put_nowait, item)
 
     def _write(self, body: bytes) -> None:
         try:

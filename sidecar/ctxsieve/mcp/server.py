@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from ctxsieve import __version__
 from ctxsieve.errors import SieveError
 from ctxsieve.mcp.tools import TOOLS
-from ctxsieve.service import Service
+from ctxsieve.rpc import Call
 
 
-async def serve(service: Service) -> None:
+async def serve(call: Call) -> None:
     async def call_tool(
         _: ServerRequestContext[object], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        text, failed = await asyncio.to_thread(_answer, service, params)
+        text, failed = await asyncio.to_thread(_answer, call, params)
         sendable = text.encode(errors="replace").decode()  # JSON-RPC here takes no lone surrogate
         return types.CallToolResult(content=[types.TextContent(text=sendable)], is_error=failed)
 
@@ -42,14 +42,14 @@ async def _list(_: ServerRequestContext[object], params: object) -> types.ListTo
     return types.ListToolsResult(tools=tools)
 
 
-def _answer(service: Service, params: types.CallToolRequestParams) -> tuple[str, bool]:
+def _answer(call: Call, params: types.CallToolRequestParams) -> tuple[str, bool]:
     """A failure is an answer too, so that the model can act on it. None quotes its input."""
     if params.name not in TOOLS:
         return f"The tools are {', '.join(TOOLS)}.", True
     # Models fill in optional arguments with blanks.
     given = {key: value for key, value in (params.arguments or {}).items() if value}
     try:
-        return TOOLS[params.name].run(service, given), False
+        return TOOLS[params.name].run(call, given), False
     except ValidationError as error:
         return "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()), True
     except SieveError as error:

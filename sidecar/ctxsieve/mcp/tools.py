@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ctxsieve.errors import InputError
 from ctxsieve.memory.entries import describe
-from ctxsieve.service import Service
+from ctxsieve.rpc import Call
 from ctxsieve_protocol import memory, session
 from ctxsieve_protocol.base import SessionParams
 from ctxsieve_protocol.context import RECALL, RecallParams
@@ -18,48 +18,47 @@ _TEXT, _INTEGER = {"type": "string"}, {"type": "integer"}
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    run: Callable[[Service, Arguments], str]
+    run: Callable[[Call, Arguments], str]
     description: str
     properties: Mapping[str, Any]
     required: tuple[str, ...] = ()
     read_only: bool = True
 
 
-def _recall(service: Service, arguments: Arguments) -> str:
-    return service.call(RECALL, RecallParams(**arguments)).text or "No such lines."
+def _recall(call: Call, arguments: Arguments) -> str:
+    return call(RECALL, RecallParams(**arguments)).text or "No such lines."
 
 
-def _search(service: Service, arguments: Arguments) -> str:
-    hits = service.call(session.SEARCH, session.SearchParams(**arguments)).hits
+def _search(call: Call, arguments: Arguments) -> str:
+    hits = call(session.SEARCH, session.SearchParams(**arguments)).hits
     several = len({hit.session for hit in hits}) > 1
-    found = (
-        f"{hit.source} (recall {hit.handle}, lines {hit.start}-{hit.end}"
-        f"{f', session {hit.session}' * several})\n{hit.text}"
-        for hit in hits
-    )
+    found = []
+    for hit in hits:
+        where = f"lines {hit.start}-{hit.end}" + (f", session {hit.session}" if several else "")
+        found.append(f"{hit.source} (recall {hit.handle}, {where})\n{hit.text}")
     return "\n\n".join(found) or "Nothing matches."
 
 
-def _status(service: Service, arguments: Arguments) -> str:
+def _status(call: Call, arguments: Arguments) -> str:
     if "session" not in arguments:  # the caller's own request has just made its session the newest
-        newest = service.call(session.LIST_SESSIONS, session.ListSessionsParams(limit=1)).sessions
+        newest = call(session.LIST_SESSIONS, session.ListSessionsParams(limit=1)).sessions
         if not newest:
             return "This workspace has no session yet."
         arguments = {**arguments, "session": newest[0].session}
-    return service.call(session.STATUS, SessionParams(**arguments)).note
+    return call(session.STATUS, SessionParams(**arguments)).note
 
 
-def _memory(service: Service, arguments: Arguments) -> str:
+def _memory(call: Call, arguments: Arguments) -> str:
     action = arguments.pop("action", None)
     if action == "put":
-        return f"Saved {service.call(memory.PUT_MEMORY, memory.PutMemoryParams(**arguments)).name}."
+        return f"Saved {call(memory.PUT_MEMORY, memory.PutMemoryParams(**arguments)).name}."
     if action == "delete":
         named = memory.MemoryNameParams.model_validate({"name": arguments.get("name")})
-        return f"Deleted {service.call(memory.DELETE_MEMORY, named).name}."
+        return f"Deleted {call(memory.DELETE_MEMORY, named).name}."
     if action != "list":
         raise InputError("action is list, put or delete")
     wanted = memory.ListMemoryParams(query=arguments.get("text") or arguments.get("name"))
-    entries = service.call(memory.LIST_MEMORY, wanted).entries
+    entries = call(memory.LIST_MEMORY, wanted).entries
     return "\n\n".join(map(describe, entries)) or "No entries."
 
 

@@ -32,6 +32,6 @@ def models(service: Service, params: NoParams) -> ModelsResult:
     names = dict.fromkeys([*service.workspace.settings().prices, *sorted(listed)])
     prices = {name: service.pricing.price(name) for name in names}
     return ModelsResult(
-        default=default_model(service),
+        default=default_model(service.workspace),
         models=[PricedModel(name=n, price=price.input) for n, price in prices.items() if price],
     )

@@ -32,7 +32,7 @@ def _joined(content: Content) -> str:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Content]], shown: int = 10) -> Content:
     """A heading that begins with `>` is for numbers. Rows beyond `shown` are folded away."""
-    kinds = [".number" * heading.startswith(">") for heading in headings]
+    kinds = [".number" if heading.startswith(">") else "" for heading in headings]
     head = tag("tr", (tag(f"th{k}", h.lstrip(">")) for k, h in zip(kinds, headings, strict=True)))
     body = [tag("tr", (tag(f"td{k}", c) for k, c in zip(kinds, row, strict=True))) for row in rows]
     if not body:

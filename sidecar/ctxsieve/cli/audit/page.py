@@ -85,7 +85,8 @@ def _card(title: str, figure: str, note: str, tone: str = "plain") -> Markup:
 
 def _cards(report: AuditReport) -> Iterator[Markup]:
     total, analysis = report.total, report.analysis
-    hits = f"{'~' * total.estimated}{say.percent(total.cache_hit_rate or 0)} of input from cache"
+    about = "~" if total.estimated else ""
+    hits = f"{about}{say.percent(total.cache_hit_rate or 0)} of input from cache"
     note = f"{counted(total.requests, 'request')}, {hits}"
     yield _card("Spent", dollars(total.cost, total.estimated), note)
     if report.sieved:
@@ -108,7 +109,7 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
         note = (
             f"{'Also sent' if rotate else 'Sent'} {others}" if others else "Nothing else was found"
         )
-        note += ". Only part of the logs was checked." * say.is_partial(report)
+        note += ". Only part of the logs was checked." if say.is_partial(report) else ""
         yield _card("Credentials to rotate", f"{rotate:,}", note, "bad" if rotate else "plain")
     if analysis:
         codes = say.tallied(warning.code for warning in analysis.warnings)
@@ -235,12 +236,12 @@ def _warnings(analysis: Analysis) -> Iterator[Content]:
 
 
 def _figures(spend: Spend) -> tuple[str, ...]:
-    usage, about = spend.usage, "~" * spend.estimated
+    usage, about = spend.usage, "~" if spend.estimated else ""
     hour = usage.cache_write_hour_tokens
     counts = usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens - hour, hour
     return (
         f"{spend.requests:,}",
-        *(f"{about * bool(count)}{count:,}" for count in (*counts, usage.output_tokens)),
+        *(f"{about}{count:,}" if count else "0" for count in (*counts, usage.output_tokens)),
         about + say.percent(spend.cache_hit_rate or 0),
         dollars(spend.cost, spend.estimated),
     )

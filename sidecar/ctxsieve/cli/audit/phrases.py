@@ -56,7 +56,7 @@ def amount(portion: Portion) -> str:
 
 def tallied(names: Iterable[str]) -> str:
     counts = Counter(names).most_common()
-    return ", ".join(name.replace("-", " ") + f" ({n:,})" * (n > 1) for name, n in counts)
+    return ", ".join(name.replace("-", " ") + (f" ({n:,})" if n > 1 else "") for name, n in counts)
 
 
 def scope(report: AuditReport) -> str:

@@ -76,7 +76,7 @@ def _listed(groups: Sequence[NamedSpend]) -> str:
 
 def _spent(report: AuditReport) -> Iterator[_Row]:
     total, usage = report.total, report.total.usage
-    about = "~" * total.estimated
+    about = "~" if total.estimated else ""
     hits = f", {about}{say.percent(total.cache_hit_rate or 0)} of input from cache"
     basis = "" if total.cost is None else " at list prices"
     yield _row(
@@ -189,8 +189,8 @@ def _notes(report: AuditReport, page: str | None) -> Iterator[_Row]:
     # Agents add kinds of record with most releases; that is seldom a loss.
     skips = sorted(report.skipped, key=lambda skipped: skipped.reason.startswith("unknown record"))
     for number, skipped in enumerate(skips[:3]):
-        times = f" ({skipped.count:,})" * (skipped.count > 1)
-        more = f" (1 of {len(skips):,})" * (number == 0 < len(skips) - 1)
+        times = f" ({skipped.count:,})" if skipped.count > 1 else ""
+        more = f" (1 of {len(skips):,})" if number == 0 and len(skips) > 1 else ""
         said = f"Skipped{more}: {skipped.reason}{times} in {say.short(skipped.file)}"
         yield _row(_EXTRA if number else _ALWAYS, (said, "yellow"))
     hint = f"Wrote {page}" if page else "For charts and every finding: --html audit.html"

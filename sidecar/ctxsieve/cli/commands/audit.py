@@ -1,8 +1,10 @@
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,8 +13,9 @@ from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
     from ctxsieve.agents.sources import Source
-    from ctxsieve.audit.auditor import Progress
-    from ctxsieve.service import Service
+    from ctxsieve.audit.auditor import Audit, Progress
+    from ctxsieve.rpc import Call
+    from ctxsieve.workspace import Workspace
     from ctxsieve_protocol.context import History
 
 
@@ -37,7 +40,7 @@ def command(
     a request body, a message list or a folder of them; `-` is stdin. Nothing is sent or stored.
     """
     from ctxsieve.agents.sources import LOG_SUFFIXES
-    from ctxsieve.audit.auditor import ANALYSED_CHARACTERS, audit
+    from ctxsieve.audit.auditor import ANALYSED_CHARACTERS
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary
 
@@ -47,9 +50,9 @@ def command(
         raise InputError("--html names the page to write, such as audit.html; logs come after it")
     service = io.open_service()
     room = float("inf") if everything else ANALYSED_CHARACTERS
-    sources = _sources(service, paths, ledger)
+    sources = _sources(service.workspace, service.call, paths, ledger)
     with _progress_bar() as progress:
-        result = audit(service, sources, history, room, progress)
+        result = audit_logs(service.workspace, sources, history, room=room, progress=progress)
     if page:
         try:
             Path(page).write_text(render_page(result), encoding="utf-8")
@@ -61,7 +64,30 @@ def command(
         print_summary(io.console(), result.report, page)
 
 
-def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[Source]":
+def audit_logs(
+    workspace: "Workspace", logs: "list[Source]", history: "History | None" = None, **options: Any
+) -> "Audit":
+    """Replays with the workspace's settings, over a store that is thrown away."""
+    from ctxsieve.audit.analysis import Analyst
+    from ctxsieve.audit.auditor import audit
+    from ctxsieve.audit.replay import replay
+    from ctxsieve.audit.usage import Spending
+    from ctxsieve.service import Service
+    from ctxsieve.store import Store
+
+    scratch, settings = Service(workspace.roots, workspace.environ), workspace.settings()
+    spending = Spending(scratch.counter, scratch.pricing, settings.model)
+    with TemporaryDirectory(prefix="ctxsieve-audit-", ignore_cleanup_errors=True) as folder:
+        scratch.store = Store(Path(folder))
+        with closing(scratch.store):
+            scratch.guard.settle()  # or a thread would purge the folder while it is removed
+            requests = partial(replay, scratch, history=history or settings.history.mode)
+            return audit(logs, Analyst(spending, scratch.guard.redactor, requests), **options)
+
+
+def _sources(
+    workspace: "Workspace", call: "Call", paths: tuple[str, ...], ledger: bool
+) -> "list[Source]":
     from ctxsieve.agents.discovery import discover
     from ctxsieve.agents.sources import from_bytes, from_paths
     from ctxsieve.audit.ledger import own_ledger
@@ -70,16 +96,14 @@ def _sources(service: "Service", paths: tuple[str, ...], ledger: bool) -> "list[
     if "-" in paths:
         sources.append(from_bytes("stdin", io.read_bytes("-")))
     if ledger:
-        sources += own_ledger(service.workspace, service.call)
+        sources += own_ledger(workspace, call)
     if paths or ledger:
         missing = "no log in that folder" if paths else "this workspace's ledger is empty"
     else:
         # A proxied session is in both the ledger and its agent's log, so never take both unasked.
-        sources = discover(service.workspace.roots, service.workspace.environ)
-        sources = sources or own_ledger(service.workspace, service.call)
+        sources = discover(workspace.roots, workspace.environ) or own_ledger(workspace, call)
         missing = (
-            f"found no Claude Code, Codex or OpenCode session that ran in "
-            f"{service.workspace.roots[0]}. "
+            f"found no Claude Code, Codex or OpenCode session that ran in {workspace.roots[0]}. "
             "Run this in a project where you used one, or name a log: ctxsieve audit FILE"
         )
     if not sources:

@@ -14,16 +14,21 @@ def command(agent: str | None, as_json: bool) -> None:
     With AGENT, also run that agent against a scripted provider, to see that what is private
     stays private. The exit status is 1 when a check fails.
     """
-    from dataclasses import asdict
-
     from rich.text import Text
 
-    from ctxsieve.cli.checks import run_checks
+    from ctxsieve.cli.checks import Diagnosis, run_checks
 
-    checks = run_checks(io.open_service(), agent)
+    service = io.open_service()
+    workspace, counter, pricing = service.workspace, service.counter, service.pricing
+    checks = list(run_checks(workspace, service.call, lambda: service.store, counter, pricing))
+    if agent:
+        from ctxsieve.proxy.canary import check_agent
+
+        for found in check_agent(agent):
+            checks.append(Diagnosis("ok" if found.ok else "fail", found.name, found.detail))
     healthy = all(check.status != "fail" for check in checks)
     if as_json:
-        io.print_json({"ok": healthy, "checks": list(map(asdict, checks))})
+        io.print_json({"ok": healthy, "checks": [check._asdict() for check in checks]})
     else:
         table = io.table("", "", "")
         for check in checks:

@@ -7,7 +7,7 @@ from ctxsieve.cli import io
 from ctxsieve.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from ctxsieve.service import Service
+    from ctxsieve.rpc import Call
 
 
 @click.group("memory")
@@ -46,7 +46,7 @@ def put(kind: str, name: str, text: str | None, file: Path | None, as_json: bool
     if text == "-" or (text is None and file is None):
         text = io.read_text(text)
     bound = str(file.absolute()) if file else None
-    _save(io.open_service(), as_json, kind=kind, name=name, text=text or "", file=bound)
+    _save(io.open_service().call, as_json, kind=kind, name=name, text=text or "", file=bound)
 
 
 @command.command("edit")
@@ -55,8 +55,8 @@ def edit(name: str) -> None:
     """Change an entry's text in your editor."""
     from ctxsieve_protocol.memory import LIST_MEMORY, ListMemoryParams
 
-    service = io.open_service()
-    entries = service.call(LIST_MEMORY, ListMemoryParams()).entries
+    call = io.open_service().call
+    entries = call(LIST_MEMORY, ListMemoryParams()).entries
     entry = next((entry for entry in entries if entry.name == name), None)
     if entry is None:
         raise NotFoundError("no memory entry has that name")
@@ -64,7 +64,7 @@ def edit(name: str) -> None:
     if text is None or text.strip() == entry.text:
         click.echo("Unchanged.")
     else:
-        _save(service, False, kind=entry.kind, name=name, text=text, file=entry.file)
+        _save(call, False, kind=entry.kind, name=name, text=text, file=entry.file)
 
 
 @command.command("delete")
@@ -77,11 +77,11 @@ def delete(name: str) -> None:
     io.print_text(f"Deleted {entry.name}.\n")
 
 
-def _save(service: "Service", as_json: bool, **fields: Any) -> None:
+def _save(call: "Call", as_json: bool, **fields: Any) -> None:
     from ctxsieve.memory.entries import describe
     from ctxsieve_protocol.memory import PUT_MEMORY, PutMemoryParams
 
-    entry = service.call(PUT_MEMORY, PutMemoryParams(**fields))
+    entry = call(PUT_MEMORY, PutMemoryParams(**fields))
     if as_json:
         io.print_json(entry)
     else:

@@ -7,7 +7,7 @@ from ctxsieve.cli import io
 from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
-    from ctxsieve.service import Service
+    from ctxsieve.rpc import Call
     from ctxsieve_protocol.privacy import PathRule, Rules
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -27,8 +27,8 @@ def add(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
     """Make files, folders, gitignore patterns or variables private, in running agents too."""
     from ctxsieve_protocol.privacy import REGISTER, RegisterParams
 
-    service = io.open_service()
-    rules = service.call(REGISTER, RegisterParams(**_named(paths, env, set())))
+    call = io.open_service().call
+    rules = call(REGISTER, RegisterParams(**_named(paths, env, set())))
     _confirm(rules, "Private now", (*paths, *env), as_json)
     for path in paths if not as_json else ():
         if not set(path) & set("*?[!") and not Path(path).expanduser().exists():
@@ -45,13 +45,13 @@ def remove(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
     """Remove rules that were added."""
     from ctxsieve_protocol.privacy import UNREGISTER, UnregisterParams
 
-    service = io.open_service()
-    listed = {rule.pattern for rule in _rules(service).paths if rule.file}
-    rules = service.call(UNREGISTER, UnregisterParams(**_named(paths, env, listed)))
+    call = io.open_service().call
+    listed = {rule.pattern for rule in _rules(call).paths if rule.file}
+    rules = call(UNREGISTER, UnregisterParams(**_named(paths, env, listed)))
     _confirm(rules, "Removed", (*paths, *env), as_json)
     for path in paths if not as_json else ():
-        if Path(path).exists() and (rule := _explain(service, path)):
-            io.print_text(f"{path} is still private: {rule.pattern} ({_origin(service, rule)})\n")
+        if Path(path).exists() and (rule := _explain(call, path)):
+            io.print_text(f"{path} is still private: {rule.pattern} ({_origin(rule)})\n")
 
 
 @command.command("list")
@@ -60,16 +60,16 @@ def remove(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
 @io.json_option
 def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Show the rules in force, or the rule behind each PATH."""
-    service = io.open_service()
+    call = io.open_service().call
     if paths:
-        verdicts = {path: _explain(service, path) for path in paths}
+        verdicts = {path: _explain(call, path) for path in paths}
         if as_json:
             return io.print_json(verdicts)
         for path, why in verdicts.items():
-            said = f"private by {why.pattern} ({_origin(service, why)})" if why else "not private"
+            said = f"private by {why.pattern} ({_origin(why)})" if why else "not private"
             io.print_text(f"{path}: {said}\n")
         return None
-    rules = _rules(service)
+    rules = _rules(call)
     if as_json:
         return io.print_json(rules)
     table = io.table("rule", "covers", "from")
@@ -77,11 +77,11 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
     for rule in shown:
         covers = "path and content" if rule.content else "path only"
         table.add_row(
-            rule.pattern, "exception" if rule.pattern[0] == "!" else covers, _origin(service, rule)
+            rule.pattern, "exception" if rule.pattern[0] == "!" else covers, _origin(rule)
         )
     for variable in rules.env:
         names = ", ".join(variable.names) or "no known value"
-        origin = _short(service, variable.file) if variable.file else "looks secret"
+        origin = _short(variable.file) if variable.file else "looks secret"
         table.add_row(f"${variable.pattern}", names, origin)
     for digest in rules.allowed:
         table.add_row(digest, "an allowed finding", "your settings")
@@ -127,26 +127,26 @@ def _named(paths: tuple[str, ...], env: tuple[str, ...], listed: set[str]) -> di
     return {"files": [str(here / path) for path in files], "paths": patterns, "env": list(env)}
 
 
-def _rules(service: "Service") -> "Rules":
+def _rules(call: "Call") -> "Rules":
     from ctxsieve_protocol.base import NoParams
     from ctxsieve_protocol.privacy import LIST_RULES
 
-    return service.call(LIST_RULES, NoParams())
+    return call(LIST_RULES, NoParams())
 
 
-def _explain(service: "Service", path: str) -> "PathRule | None":
+def _explain(call: "Call", path: str) -> "PathRule | None":
     from ctxsieve_protocol.privacy import EXPLAIN, ExplainParams
 
-    return service.call(EXPLAIN, ExplainParams(path=str(Path(path).absolute()))).rule
+    return call(EXPLAIN, ExplainParams(path=str(Path(path).absolute()))).rule
 
 
-def _origin(service: "Service", rule: "PathRule") -> str:
+def _origin(rule: "PathRule") -> str:
     line = f":{rule.line}" if rule.line else ""
-    return _short(service, rule.file) + line if rule.file else "built in"
+    return _short(rule.file) + line if rule.file else "built in"
 
 
-def _short(service: "Service", file: str) -> str:
-    root = service.workspace.roots[0].resolve()
+def _short(file: str) -> str:
+    root = io.open_service().workspace.roots[0].resolve()
     return str(Path(file).relative_to(root)) if Path(file).is_relative_to(root) else file
 
 

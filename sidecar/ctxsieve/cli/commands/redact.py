@@ -19,6 +19,6 @@ def command(file: str | None, as_json: bool) -> None:
     if as_json:
         io.print_json(RedactResult(text=redacted.text, findings=guard.findings(redacted.findings)))
     else:
-        io.print_text(redacted.text + "\n" * bool(is_private))
+        io.print_text(redacted.text + ("\n" if is_private else ""))
     for _, message in redactor.alerts:
         io.console(stderr=True).print(message, style="yellow")

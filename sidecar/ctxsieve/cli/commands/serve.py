@@ -5,10 +5,8 @@ import click
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # LSP clients add it
 def command() -> None:
     """Serve JSON-RPC and the editor features on stdio."""
-    from ctxsieve.lsp import editor
     from ctxsieve.lsp.server import Server
     from ctxsieve.lsp.stdio import serve
 
     server = Server()
-    editor.register(server)
-    serve(server)
+    serve(server.protocol, server.scheduler)

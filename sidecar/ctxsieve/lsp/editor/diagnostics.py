@@ -8,7 +8,7 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 
 from ctxsieve.cost.costly import Costly
 from ctxsieve.cost.prices import dollars
-from ctxsieve.editor.document import TYPICAL_RUN, Analysis
+from ctxsieve.editor.document import TYPICAL_RUN, DocumentAnalysis
 from ctxsieve.lsp.editor.hints import tokens
 from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
@@ -29,7 +29,7 @@ class Note:
     finding: Finding | None = None
 
 
-def notes(page: Snapshot, analysis: Analysis) -> list[Note]:
+def notes(page: Snapshot, analysis: DocumentAnalysis) -> list[Note]:
     if rule := analysis.rule:
         where = PurePath(rule.file).name if rule.file else "ctxsieve's defaults"
         message = f"Private, by the rule {rule.pattern} in {where}: withheld from {_COVERED}."

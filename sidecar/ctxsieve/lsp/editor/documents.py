@@ -1,6 +1,7 @@
 """The open documents. Each is analysed off the event loop, once its edits have paused."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +10,14 @@ from urllib.parse import urlsplit
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from ctxsieve.editor.document import RULE_FILES, Analysis, analyse
+from ctxsieve.editor.document import RULE_FILES, Analyser, DocumentAnalysis
 from ctxsieve.editor.sizes import LARGE, Meter
 from ctxsieve.errors import ConfigError
-from ctxsieve.lsp.editor import COMMANDS
 from ctxsieve.lsp.editor.diagnostics import Note, failure, notes
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
 from ctxsieve.lsp.errors import describe
-from ctxsieve.lsp.server import Server
+from ctxsieve.lsp.scheduler import Scheduler
 from ctxsieve.text.outline import split_lines
 
 PAUSE_SECONDS = 0.15
@@ -25,11 +25,21 @@ _LARGE_PAUSE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
+class Peer:
+    """The editor at the other end."""
+
+    capabilities: types.ClientCapabilities
+    encoding: str  # of its positions
+    notify: Callable[[str, object], object]
+    request: Callable[[str, object], object]
+
+
+@dataclass(frozen=True)
 class Reading:
     """One version of a document, with all that was found in it."""
 
     page: Snapshot
-    analysis: Analysis
+    analysis: DocumentAnalysis
     notes: list[Note]
 
 
@@ -45,22 +55,20 @@ class _Document:
 
 
 class Documents:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, peer: Peer, scheduler: Scheduler, analyser: Analyser) -> None:
         self.options = Options()
-        self._server = server
-        self._client = server.client_capabilities.workspace or types.WorkspaceClientCapabilities()
+        self._peer, self._scheduler, self._analyser = peer, scheduler, analyser
+        self._client = peer.capabilities.workspace or types.WorkspaceClientCapabilities()
         self._open: dict[str, _Document] = {}
-        self._basis: str | None = None
+        self._epoch: str | None = None
         self._watching = False
-        server.after_call.append(lambda method: self.refresh() if method in COMMANDS else None)
 
     def open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if replaced := self._open.get(item.uri):
             replaced.reading.cancel()
-        encoding = types.PositionEncodingKind(self._server.workspace.position_encoding)
-        page = Snapshot(split_lines(item.text), Columns(encoding.value))
-        meter = Meter(self._server.service.counter)
+        page = Snapshot(split_lines(item.text), Columns(self._peer.encoding))
+        meter = Meter(self._analyser.counter)
         document = self._open[item.uri] = _Document(item.uri, item.version, page, meter)
         document.reading = asyncio.create_task(self._read(document, 0))
         self._watch()
@@ -87,7 +95,7 @@ class Documents:
             if document is not but:
                 self._reread(document, 0)
         if self._open and self._client.inlay_hint and self._client.inlay_hint.refresh_support:
-            self._server.workspace_inlay_hint_refresh(None)
+            self._peer.request(types.WORKSPACE_INLAY_HINT_REFRESH, None)
 
     async def reading(self, uri: str) -> Reading | None:
         """Of the newest version; None when the document is closed or cannot be analysed."""
@@ -114,31 +122,30 @@ class Documents:
         def work() -> Reading:
             text = "".join(page.lines)
             document.large = len(text) > LARGE
-            service, path = self._server.service, path_of(document.uri)
-            analysis = analyse(service, document.meter, path, text, page.lines, model)
+            path = path_of(document.uri)
+            analysis = self._analyser.analyse(document.meter, path, text, page.lines, model)
             return Reading(page, analysis, notes(page, analysis))
 
         try:
-            reading = await self._server.work.run(work, lane=("document", document.uri))
+            reading = await self._scheduler.run(work, lane=("document", document.uri))
         except Exception as error:  # silence would read as "nothing to redact"
             self._publish(document, [failure(page, describe(error)[1])])
             if isinstance(error, ConfigError):
-                self._note_basis(str(error), document)
+                self._note_epoch(str(error), document)
             return None
         self._publish(document, [note.diagnostic for note in reading.notes])
-        self._note_basis(reading.analysis.basis, document)
+        self._note_epoch(reading.analysis.epoch, document)
         return reading
 
-    def _note_basis(self, basis: str, reader: _Document) -> None:
+    def _note_epoch(self, epoch: str, reader: _Document) -> None:
         """When one document finds that the rules have changed, the others are stale."""
-        earlier, self._basis = self._basis, basis
-        if earlier not in (None, basis):
+        earlier, self._epoch = self._epoch, epoch
+        if earlier not in (None, epoch):
             self.refresh(but=reader)
 
     def _publish(self, document: _Document, diagnostics: list[types.Diagnostic]) -> None:
-        self._server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
-        )
+        params = types.PublishDiagnosticsParams(document.uri, diagnostics, document.version)
+        self._peer.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     def _watch(self) -> None:
         watching = self._client.did_change_watched_files
@@ -149,9 +156,8 @@ class Documents:
         files = types.DidChangeWatchedFilesRegistrationOptions(
             [types.FileSystemWatcher(RULE_FILES)]
         )
-        self._server.client_register_capability(
-            types.RegistrationParams([types.Registration("rules", method, files)])
-        )
+        params = types.RegistrationParams([types.Registration("rules", method, files)])
+        self._peer.request(types.CLIENT_REGISTER_CAPABILITY, params)
 
 
 def path_of(uri: str) -> Path | None:

@@ -4,26 +4,29 @@ from typing import Any
 
 from lsprotocol import types
 
+from ctxsieve.editor.document import Analyser
 from ctxsieve.errors import InputError
 from ctxsieve.lsp.editor import actions, hints
-from ctxsieve.lsp.editor.documents import Documents
+from ctxsieve.lsp.editor.documents import Documents, Peer
 from ctxsieve.lsp.editor.options import read_options
-from ctxsieve.lsp.server import Server
+from ctxsieve.lsp.scheduler import Scheduler
+from ctxsieve.rpc import Call
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.privacy import LIST_RULES
 
 
 class Editor:
-    def __init__(self, server: Server) -> None:
-        self.documents = Documents(server)
-        self._server = server
+    def __init__(self, peer: Peer, scheduler: Scheduler, analyser: Analyser, call: Call) -> None:
+        self.documents = Documents(peer, scheduler, analyser)
+        self._peer, self._scheduler, self._call = peer, scheduler, call
+        self._workspace = analyser.workspace
 
     def configure(self, settings: Any) -> None:
         try:
             options = read_options(settings)
         except InputError as error:
             warning = types.ShowMessageParams(types.MessageType.Warning, str(error))
-            self._server.window_show_message(warning)
+            self._peer.notify(types.WINDOW_SHOW_MESSAGE, warning)
             return
         if options != self.documents.options:
             self.documents.options = options
@@ -48,6 +51,5 @@ class Editor:
         reading = await self.documents.reading(params.text_document.uri)
         if reading is None:
             return []
-        service = self._server.service
-        rules = await self._server.work.run(lambda: service.call(LIST_RULES, NoParams()))
-        return actions.code_actions(params, reading, service.workspace.roots, rules)
+        rules = await self._scheduler.run(lambda: self._call(LIST_RULES, NoParams()))
+        return actions.code_actions(params, reading, self._workspace.roots, rules)

@@ -7,7 +7,7 @@ from itertools import groupby
 from lsprotocol import types
 
 from ctxsieve.cost.prices import dollars
-from ctxsieve.editor.document import TYPICAL_RUN, Analysis
+from ctxsieve.editor.document import TYPICAL_RUN, DocumentAnalysis
 from ctxsieve.editor.sizes import Size
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Snapshot
@@ -17,7 +17,7 @@ _LONG_LINE = 120  # characters; a hint at the end of such a line would be off th
 
 
 def inlay_hints(
-    page: Snapshot, analysis: Analysis, options: Options, shown: types.Range
+    page: Snapshot, analysis: DocumentAnalysis, options: Options, shown: types.Range
 ) -> list[types.InlayHint]:
     hints = []
     for size in _hinted(analysis, options):
@@ -35,16 +35,16 @@ def inlay_hints(
     return hints
 
 
-def hover(analysis: Analysis, options: Options, line: int) -> types.Hover | None:
+def hover(analysis: DocumentAnalysis, options: Options, line: int) -> types.Hover | None:
     texts = [_explanation(s, analysis).value for s in _hinted(analysis, options) if s.line == line]
     return types.Hover(_markdown("\n\n---\n\n".join(texts))) if texts else None
 
 
 def tokens(count: int, estimated: bool) -> str:
-    return f"{'~' * estimated}{brief(count)} token{'s' * (count != 1)}"
+    return f"{'~' if estimated else ''}{brief(count)} {'token' if count == 1 else 'tokens'}"
 
 
-def _hinted(analysis: Analysis, options: Options) -> Iterator[Size]:
+def _hinted(analysis: DocumentAnalysis, options: Options) -> Iterator[Size]:
     sizes = analysis.sizes
     if sizes.file.tokens:
         yield sizes.file
@@ -63,7 +63,7 @@ def _line(size: Size) -> int:
     return size.line
 
 
-def _label(size: Size, analysis: Analysis) -> str:
+def _label(size: Size, analysis: DocumentAnalysis) -> str:
     count = tokens(size.tokens, analysis.estimated)
     if analysis.rule:
         return f"private: {count} withheld"
@@ -71,8 +71,8 @@ def _label(size: Size, analysis: Analysis) -> str:
     return f"{named}{count} · {dollars(analysis.once(size.tokens), analysis.estimated)}"
 
 
-def _explanation(size: Size, analysis: Analysis) -> types.MarkupContent:
-    about = "\\~" * analysis.estimated
+def _explanation(size: Size, analysis: DocumentAnalysis) -> types.MarkupContent:
+    about = "\\~" if analysis.estimated else ""
     model = _literal(analysis.model)
     lines = [f"**{size.what.capitalize()}: {about}{size.tokens:,} tokens**", ""]
     if analysis.rule:

@@ -20,7 +20,7 @@ class Order(Enum):
     BARRIER = auto()  # a gate that also waits for all earlier work
 
 
-class Work:
+class Scheduler:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_THREADS)
         self._unfinished: dict[asyncio.Task[Any], Event] = {}

@@ -1,0 +1,51 @@
+"""Which LSP method goes to which editor feature."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.feature_manager import FeatureManager
+
+from ctxsieve_protocol.privacy import ALLOW, REGISTER, UNREGISTER
+
+if TYPE_CHECKING:
+    from ctxsieve.lsp.editor.features import Editor
+
+COMMANDS = (REGISTER, UNREGISTER, ALLOW)  # code actions run these methods as commands
+
+_ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
+
+
+def register(features: FeatureManager, editor: Callable[[], "Editor"]) -> None:
+    # These take the place of pygls's own documents.
+    replace = features.add_builtin_feature
+    replace(types.TEXT_DOCUMENT_DID_OPEN, lambda params: editor().documents.open(params))
+    replace(types.TEXT_DOCUMENT_DID_CHANGE, lambda params: editor().documents.change(params))
+    replace(types.TEXT_DOCUMENT_DID_CLOSE, lambda params: editor().documents.close(params))
+    on = features.feature
+    on(types.TEXT_DOCUMENT_DID_SAVE)(lambda params: editor().documents.saved(params))
+    on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(lambda params: editor().documents.refresh())
+    on(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(lambda params: editor().configure(params.settings))
+
+    @on(types.TEXT_DOCUMENT_INLAY_HINT)
+    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
+        return await editor().inlay_hints(params)
+
+    @on(types.TEXT_DOCUMENT_HOVER)
+    async def hover(params: types.HoverParams) -> types.Hover | None:
+        return await editor().hover(params)
+
+    @on(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_ACTION_KINDS))
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+        return await editor().code_actions(params)
+
+    for method in COMMANDS:
+        features.command(method.name)(_command(features.features[method.name]))
+
+
+def _command(call: Callable[[Any], Awaitable[Any]]) -> Callable[[Any], Awaitable[None]]:
+    # pygls passes the annotation to `issubclass`, which refuses `dict[…]` on newer Pythons.
+    async def command(params: Any) -> None:
+        await call(params)
+
+    return command
