@@ -1,159 +1,184 @@
-"""The main job: parse, redact, shorten on first sight, plan the history, render, report, store."""
+"""The main job: from a provider request to the one that is sent. Start at `Pipeline.bundle`."""
 
 import time
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 from ctxsieve import providers
 from ctxsieve.cost.prices import CacheTerms
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import InputError
-from ctxsieve.memory.entries import opening
+from ctxsieve.memory.entries import Memory
+from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.progress import Progress
 from ctxsieve.providers import anthropic
-from ctxsieve.service import Service
-from ctxsieve.session import additions, alerts, notes
+from ctxsieve.session import additions, alerts, preamble
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
-from ctxsieve.session.preamble import redact_preamble
-from ctxsieve.session.records import tally
-from ctxsieve.session.report import Outcome, record
-from ctxsieve.session.state import Conversation, newest_calls
+from ctxsieve.session.message import FindingCounts, counts_of
+from ctxsieve.session.notes import Notes
+from ctxsieve.session.plan import Plan
+from ctxsieve.session.recall import Handles
+from ctxsieve.session.report import Reporter, conditions, events, newly_sent
+from ctxsieve.session.repository import Sessions
+from ctxsieve.session.sent import shown
+from ctxsieve.session.state import SessionState
+from ctxsieve.session.steps import bound_by_reasoning, newest_calls
 from ctxsieve.text.size import tokens_by_length
-from ctxsieve.transcript import Kind, Message, Role, Transcript
+from ctxsieve.transcript import Kind, Transcript
+from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.context import BundleParams, BundleResult
+from ctxsieve_protocol.ledger import LedgerEntry
 
 _LEAST_CACHED = 1024  # tokens; providers cache nothing shorter
 
 
-def bundle(service: Service, params: BundleParams) -> BundleResult:
-    one_off = params.purpose != "main"
-    with service.conversations.open_unchecked(params.session, scratch=one_off) as conversation:
-        transcript = _parse(conversation, params)
-        outcome = prepare(service, conversation, transcript, params)
-        request = _render(conversation, params, outcome)
-        report = record(service, conversation, params, outcome)
-    alerts.announce(service, conversation.summary, report.alerts)
-    return BundleResult.model_construct(request=request, report=report)
+@dataclass(kw_only=True)
+class Pipeline:
+    workspace: Workspace
+    guard: Guard
+    sessions: Sessions
+    handles: Handles
+    notes: Notes
+    memory: Memory
+    pricing: Pricing
+    reporter: Reporter
+    announce: alerts.Announce
+
+    def bundle(self, params: BundleParams) -> BundleResult:
+        with self.sessions.open(params.session, scratch=params.purpose != "main") as state:
+            plan = self.plan(state, _parse(state, params), params)
+            request, cacheable = _render(state, plan, params)
+            entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
+            self._commit(state, plan, entry, params.goal)
+            report = self.reporter.report(state, plan, entry)
+        self.announce(entry.session, report.alerts)
+        return BundleResult.model_construct(request=request, report=report)
+
+    def plan(self, state: SessionState, request: Transcript, params: BundleParams) -> Plan:
+        """Bring the state up to `request`, in memory, and settle what goes out."""
+        settings = self.workspace.settings()
+        mode, model = params.history or settings.history.mode, request.model or settings.model
+        terms = self.pricing.cache_terms(model, _hour_cache(params))
+        bound = bound_by_reasoning(request.messages) if mode == "auto" else None
+        budget = params.budget or getattr(settings.budgets, params.purpose)
+
+        redactor = self.guard.redactor(newest_calls(request.messages))
+        billed, metadata = preamble.split(request.preamble)
+        metadata, metadata_findings = redactor.message(metadata, {})
+        state.keep.can_recall = params.recall
+        prefix = state.reconcile(
+            billed,
+            request.messages,
+            self.handles.redactor(redactor),
+            goal=params.goal,
+            bound=bound or 0,
+            cache_alive=_alive(state.summary.requested, terms),
+        )
+        policy = Policy(
+            rewrite=params.purpose != "main" or (mode != "frozen" and bound is None),
+            prefix=prefix,
+            goal=params.goal,
+            terms=terms,
+            credit=state.summary.credit,
+            threshold=settings.history.threshold,
+            budget=budget and max(budget - state.preamble.size, 1),
+            pinned=self.notes.pinned(params.session),
+        )
+        with state.rewriting() as changed:
+            file_findings = self._compact(state, policy, redactor, params)
+        prefix = prefix.changed_at(changed)
+        messages = tuple(sent for message in state.messages for sent in message.outgoing())
+        outside = preamble.joined(request.preamble, state.preamble.whole, metadata)
+        return Plan(
+            outgoing=Transcript(messages, outside, request.model),
+            redactor=redactor,
+            policy=policy,
+            prefix=prefix,
+            changed=changed,
+            credit=credit_earned(state, terms, prefix),
+            model=model,
+            budget=budget,
+            preamble_findings=state.preamble.findings + counts_of(metadata_findings),
+            file_findings=file_findings,
+        )
+
+    def preview(self, params: BundleParams) -> dict[str, Any]:
+        """The request as `bundle` would give it, with nothing stored."""
+        with self.sessions.open(params.session, scratch=True) as state:
+            plan = self.plan(state, _parse(state, params), params)
+            return providers.render_request(params.format, plan.outgoing)
+
+    def _compact(
+        self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams
+    ) -> FindingCounts:
+        """Fold and fit the history, and add what the goal calls for."""
+        goal = params.goal or state.goal
+        if not state.summary.head and not policy.prefix.fixed:
+            additions.open_with(state, self.memory.opening(goal))
+        if params.purpose == "status":
+            keys = self.sessions.keys.session(params.session)
+            reduce_to_note(state, policy, self.notes.note(keys, state.derived(Progress)))
+        files, findings = additions.read_files(params.files, self.workspace.roots, redactor)
+        if files and not additions.can_add(state):
+            raise InputError(
+                "`files` need a request that ends with a user message or with all results"
+            )
+        new_goal = params.goal and state.summary.goal != state.goal_hash(params.goal)
+        wanted = additions.not_in_context(state, files)
+        compose(state, policy, reserved=0.5 if wanted else 0.1 if new_goal else 0)
+        wanted = additions.not_in_context(state, files)  # folding may have taken a copy away
+        additions.add_files(state, wanted, goal, room_in(state, policy))
+        if new_goal and params.recall and additions.can_add(state):
+            additions.add_fragments(state, goal, room_in(state, policy))
+        return counts_of(findings)
+
+    def _commit(
+        self, state: SessionState, plan: Plan, entry: LedgerEntry, goal: str | None
+    ) -> None:
+        summary = state.summary
+        sent: dict[str, Any]  # where `ledger/show` finds the request's text
+        if state.scratch:
+            texts = shown([plan.outgoing.preamble, *plan.outgoing.messages])
+            sent = {"texts": texts, "rules": plan.redactor.version}
+        else:
+            name = state.preamble.chain_hash
+            sent = {"head": state.head, "messages": newly_sent(state, plan)}
+            sent["preamble"] = summary.preamble != name and name
+            entry.alerts += alerts.always(summary, events(state, plan))
+            entry.alerts += alerts.once(summary, conditions(state, plan))
+            summary.model = entry.model
+            state.note_sent(entry.time, goal, plan.credit)
+        summary.count(entry)
+        entry.alerts += alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
+        state.commit((entry, sent))
 
 
-def preview(service: Service, params: BundleParams) -> dict[str, Any]:
-    """The request as `bundle` would give it, with nothing stored."""
-    with service.conversations.open_unchecked(params.session, scratch=True) as conversation:
-        outcome = prepare(service, conversation, _parse(conversation, params), params)
-        return providers.render_request(params.format, outcome.outgoing)
-
-
-def prepare(
-    service: Service, conversation: Conversation, transcript: Transcript, params: BundleParams
-) -> Outcome:
-    """Bring the conversation up to `transcript`, in memory, and settle what goes out."""
-    redactor = service.guard.redactor(newest_calls(transcript.messages))
-    settings, summary = service.workspace.settings(), conversation.summary
-    mode = params.history or settings.history.mode
-    bound = _bound(transcript.messages)
-    rewrite = mode == "rewrite" or (mode == "auto" and bound is None)
-    conversation.keeper.can_recall = params.recall
-
-    preamble = conversation.preamble = redact_preamble(
-        transcript.preamble, conversation.preamble, redactor, service, conversation.keys
-    )
-    fixed = (bound or 0) if mode == "auto" else 0
-    shared, sent = conversation.sync(transcript.messages, redactor, params.goal, fixed)
-    if preamble.redacted_again or summary.broken is not None:
-        conversation.break_at(0 if preamble.redacted_again else summary.broken or 0)
-
-    model = transcript.model or settings.model
-    terms = service.pricing.cache_terms(model, _hour_cache(params))
-    warm = summary.preamble == preamble.record.name and _alive(summary.requested, terms)
-    cached = min(shared, sent if summary.broken is None else summary.broken) if warm else 0
-    budget = params.budget or getattr(settings.budgets, params.purpose)
-    policy = Policy(
-        rewrite=rewrite or params.purpose != "main",
-        sent=max(sent, fixed) if summary.broken is None else summary.broken,
-        cached=cached,
-        goal=params.goal,
-        terms=terms,
-        credit=summary.credit,
-        threshold=settings.history.threshold,
-        budget=budget and max(budget - preamble.size, 1),
-        pinned=notes.pinned(service, params.session),
-    )
-    outcome = Outcome(
-        transcript, redactor, preamble, policy, model, budget, shared * warm, sent, warm
-    )
-    before = conversation.history.forms()
-    _shape(service, conversation, params, outcome)
-    outcome.changed = conversation.note_rewrites(before)
-    summary.credit += credit_earned(conversation.history, terms, outcome.shared, outcome.cached)
-
-    pairs = zip(conversation.entries, transcript.messages, strict=True)
-    messages = tuple(message for entry, original in pairs for message in entry.outgoing(original))
-    outcome.outgoing = Transcript(messages, preamble.outgoing, transcript.model)
-    return outcome
-
-
-def _shape(
-    service: Service, conversation: Conversation, params: BundleParams, outcome: Outcome
-) -> None:
-    """Fold and fit the history, and add what the goal calls for."""
-    history, policy, summary = conversation.history, outcome.policy, conversation.summary
-    goal = params.goal or history.goal
-    if not summary.head and not policy.sent:
-        additions.open_with(history, opening(service, goal))
-    if params.purpose == "status":
-        reduce_to_note(history, policy, notes.note(service, conversation, params.session))
-
-    files, findings = additions.read_files(params.files, service.workspace.roots, outcome.redactor)
-    if files and not additions.can_add(history):
-        raise InputError("`files` need a request that ends with a user message or with all results")
-    outcome.added_findings = tally(findings)
-    new_goal = params.goal and summary.goal != service.store.fingerprint("goal", params.goal)
-    wanted = additions.not_in_context(history, files)
-    compose(history, policy, reserved=0.5 if wanted else 0.1 if new_goal else 0)
-    # Folding may have taken an earlier copy away.
-    wanted = additions.not_in_context(history, files)
-    additions.add_files(history, wanted, goal, room_in(history, policy))
-    if new_goal and params.recall and additions.can_add(history):
-        additions.add_fragments(history, goal, room_in(history, policy))
-
-
-def _parse(conversation: Conversation, params: BundleParams) -> Transcript:
-    earlier = conversation.parsed.get(params.format)
+def _parse(state: SessionState, params: BundleParams) -> Transcript:
+    earlier = state.parsed.get(params.format)
     transcript = providers.parse_request(params.format, params.request, earlier)
-    conversation.parsed = {params.format: transcript}
+    state.parsed = {params.format: transcript}
     return transcript
 
 
-def _render(conversation: Conversation, params: BundleParams, outcome: Outcome) -> dict[str, Any]:
-    request = providers.render_request(params.format, outcome.outgoing)
-    outcome.cacheable = _worth_caching(outcome.outgoing)
+def _render(state: SessionState, plan: Plan, params: BundleParams) -> tuple[dict[str, Any], bool]:
+    """The request, and whether the provider will cache it."""
+    request = providers.render_request(params.format, plan.outgoing)
+    cacheable = _worth_caching(plan.outgoing)
     if params.format != "anthropic" or any(anthropic.cache_markers(params.request)):
-        return request
-    history = conversation.history
+        return request, cacheable
     # A write costs more than plain input, so only what will be sent again is marked.
-    outcome.cacheable &= params.purpose == "main" and bool(history.steps or request.get("tools"))
-    if not outcome.cacheable:
-        return request
-    fresh = zip(
-        history.entries[outcome.cached :], outcome.incoming.messages[outcome.cached :], strict=True
-    )
-    count = sum(len(entry.outgoing(original)) for entry, original in fresh)
-    return anthropic.with_cache_markers(request, max(len(request["messages"]) - count, 0))
+    if not (cacheable and params.purpose == "main" and (state.steps or request.get("tools"))):
+        return request, False
+    fresh = sum(len(message.outgoing()) for message in state.messages[plan.prefix.cached :])
+    return anthropic.with_cache_markers(request, max(len(request["messages"]) - fresh, 0)), True
 
 
 def _worth_caching(transcript: Transcript) -> bool:
     parts = (part for m in (transcript.preamble, *transcript.messages) for part in m.parts)
     sizes = accumulate(tokens_by_length(part.text) for part in parts if part.kind is not Kind.MEDIA)
     return any(size >= _LEAST_CACHED for size in sizes)
-
-
-def _bound(messages: tuple[Message, ...]) -> int | None:
-    """How many messages the newest signed reasoning is bound to; None when there is none."""
-    signed = [i for i, message in enumerate(messages) for part in message.parts if part.signed]
-    if not signed:
-        return None
-    index = signed[-1]
-    while index and messages[index - 1].role is Role.ASSISTANT:
-        index -= 1
-    return index
 
 
 def _alive(requested: float, terms: CacheTerms) -> bool:

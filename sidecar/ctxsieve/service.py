@@ -3,25 +3,33 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
-from ctxsieve.methods import handler
+from ctxsieve.memory.entries import Memory
+from ctxsieve.methods import context, editor, ledger, output, privacy, reply, session, text
+from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.replies import Replies
+from ctxsieve.session import retention
 from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.notes import Notes
 from ctxsieve.session.purge import purge
 from ctxsieve.session.reader import SessionReader
 from ctxsieve.session.recall import Handles
-from ctxsieve.session.repository import Conversations
+from ctxsieve.session.report import Reporter
+from ctxsieve.session.repository import Sessions
+from ctxsieve.session.search import search
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import find_root
-from ctxsieve_protocol.base import Method, P, R
+from ctxsieve_protocol.base import Alert, Method, P, R
 from ctxsieve_protocol.context import SessionAlert
+from ctxsieve_protocol.memory import ListMemoryResult
 
 T = TypeVar("T")
 
@@ -29,19 +37,18 @@ T = TypeVar("T")
 class _Once(Generic[T]):
     """A `cached_property` that two threads never make twice."""
 
-    def __init__(self, make: Callable[["Service"], T]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[Any], T]) -> None:
+        self._make, self._name = make, make.__name__
 
-    def __get__(self, service: "Service", owner: type) -> T:
-        with service._making:
-            if (name := self._make.__name__) not in vars(service):
-                setattr(service, name, self._make(service))
-        made: T = vars(service)[name]
-        return made
+    def __get__(self, instance: Any, owner: type) -> T:
+        with instance._making:
+            if self._name not in vars(instance):
+                setattr(instance, self._name, self._make(instance))
+        return cast(T, vars(instance)[self._name])
 
 
 class Service:
-    """One workspace. Safe to call from several threads; the first root names the workspace."""
+    """One workspace. Safe to call from several threads. The store is opened when first needed."""
 
     def __init__(self, roots: Sequence[Path] = (), environ: Mapping[str, str] = os.environ) -> None:
         folders = tuple(root.absolute() for root in roots) or (find_root(Path.cwd()),)
@@ -49,18 +56,54 @@ class Service:
         self._making = threading.RLock()
         self.counter = Counter(self.workspace.home, environ)
         self.pricing = Pricing(self.workspace.settings)
-        self.handles = Handles(self)
-        self.conversations = Conversations(self)
-        self.ledger = Ledger(self)
-        self.reader = SessionReader(self)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:
-        serve: Callable[[Service, P], R] = handler(method.name)
+        serve: Callable[[P], R] = self.handlers[method.name.removeprefix("ctxsieve/")]
         try:
-            return serve(self, params)
+            return serve(params)
         except SetAsideError:
-            return serve(self, params)
+            return serve(params)
+
+    def collect_daily(self) -> None:
+        settings = self.workspace.settings
+        retention.daily(lambda: retention.collect_if_due(self.store, settings().retention.days))
+
+    @_Once
+    def handlers(self) -> dict[str, Callable[[Any], Any]]:
+        workspace, pricing = self.workspace, self.pricing
+        return {
+            "context/bundle": lambda p: self.pipeline.bundle(p),
+            "context/recall": lambda p: context.recall(self.handles, p),
+            "editor/describe": lambda p: editor.describe(self.store, p),
+            "editor/models": lambda p: editor.models(workspace, pricing, p),
+            "editor/preview": lambda p: editor.preview(self.guard, p),
+            "ledger/list": lambda p: ledger.list_(self.ledger, self.reader, p),
+            "ledger/record": lambda p: ledger.record(self.ledger, p),
+            "ledger/show": lambda p: ledger.show(self.ledger, self.reader, self.sessions, p),
+            "memory/delete": lambda p: self.memory.delete(p.name),
+            "memory/list": lambda p: ListMemoryResult(entries=self.memory.entries(p.query)),
+            "memory/put": lambda p: self.memory.put(p),
+            "output/compact": lambda p: output.compact(self.guard, self.handles, p),
+            "privacy/allow": lambda p: privacy.allow(self.guard, workspace, self.store, p),
+            "privacy/explain": lambda p: privacy.explain(self.guard, p),
+            "privacy/list": lambda p: privacy.list_(self.guard, p),
+            "privacy/register": lambda p: privacy.register(self.guard, workspace, self.store, p),
+            "privacy/unregister": lambda p: privacy.unregister(
+                self.guard, workspace, self.store, p
+            ),
+            "reply/restore": lambda p: reply.restore(self.replies, p),
+            "session/annotate": lambda p: session.annotate(self.reader, self.notes, p),
+            "session/append": lambda p: session.append(self.sessions, p),
+            "session/delta": lambda p: session.delta(self.guard, self.reader, p),
+            "session/forget": lambda p: session.forget(self.handles, self.reader, self.sessions, p),
+            "session/list": lambda p: session.list_(self.reader, p),
+            "session/search": lambda p: search(self.reader, self.handles, self.guard, p),
+            "session/status": lambda p: session.status(self.reader, self.notes, p),
+            "text/count": lambda p: text.count(self.guard, workspace, pricing, self.counter, p),
+            "text/redact": lambda p: text.redact(self.guard, p),
+            "text/restore": lambda p: text.restore(self.guard, self.replies, p),
+        }
 
     @_Once
     def store(self) -> Store:
@@ -72,7 +115,61 @@ class Service:
 
     @_Once
     def guard(self) -> Guard:
-        return Guard(self.workspace, self.store, self.keys, lambda: purge(self))
+        return Guard(self.workspace, self.store, self.keys, self._purge)
+
+    @_Once
+    def replies(self) -> Replies:
+        return Replies(self.workspace, self.guard, self.ledger.note_restored)
+
+    @_Once
+    def handles(self) -> Handles:
+        return Handles(self.workspace, self.store, self.keys, self._guard_of)
+
+    @_Once
+    def ledger(self) -> Ledger:
+        return Ledger(self.store, self.keys, self.pricing, self.workspace, self._announce)
+
+    @_Once
+    def sessions(self) -> Sessions:
+        return Sessions(self.store, self.keys, self.ledger, self.handles, self.guard)
+
+    @_Once
+    def reader(self) -> SessionReader:
+        return SessionReader(self.sessions, self.ledger)
+
+    @_Once
+    def notes(self) -> Notes:
+        return Notes(self.store, self.keys, self.guard)
+
+    @_Once
+    def memory(self) -> Memory:
+        return Memory(self.workspace, self.store, self.keys, self.guard)
+
+    @_Once
+    def pipeline(self) -> Pipeline:
+        return Pipeline(
+            workspace=self.workspace,
+            guard=self.guard,
+            sessions=self.sessions,
+            handles=self.handles,
+            notes=self.notes,
+            memory=self.memory,
+            pricing=self.pricing,
+            reporter=Reporter(self.counter, self.pricing),
+            announce=self._announce,
+        )
+
+    def _guard_of(self, roots: tuple[Path, ...]) -> Guard:
+        own = roots == self.workspace.roots
+        return self.guard if own else Service(roots, self.workspace.environ).guard
+
+    def _purge(self) -> None:
+        purge(self.store, self.keys, self.handles, self.guard.redactor())
+
+    def _announce(self, session: str, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            for listener in self.alert_listeners:
+                listener(SessionAlert(session=session, **alert.model_dump()))
 
     def _report_damage(self, database: Path) -> None:
         message = (
@@ -80,5 +177,4 @@ class Service:
             "what agents send next. See `ctxsieve doctor`."
         )
         logging.getLogger(__name__).warning("ctxsieve: %s", message)
-        for listener in self.alert_listeners:
-            listener(SessionAlert(session="", code="store-damaged", message=message))
+        self._announce("", [Alert(code="store-damaged", message=message)])

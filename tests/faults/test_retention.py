@@ -6,8 +6,8 @@ import time
 import pytest
 
 from ctxsieve.service import Service
-from ctxsieve.session import repository as conversations
-from ctxsieve.session import retention
+from ctxsieve.session import repository, retention
+from ctxsieve.session.locks import locked
 from ctxsieve.session.retention import DAY
 from ctxsieve.store import Store
 from ctxsieve_protocol import ErrorCode
@@ -70,7 +70,7 @@ def test_a_live_sessions_handles_never_expire(start, service, store):
     more = {"format": "openai-chat", "index": 3, "messages": [{"role": "user", "content": quoted}]}
     server.call("ctxsieve/session/append", session="live", **more)
     age(service, 400, "idle")
-    assert retention.collect(service, 30) == (1, 2)
+    assert retention.collect(service.store, 30) == (1, 2)
     for handle in (handles(own)[0], shown["handle"], handles(idle)[0]):
         assert "unit 75" in recall(server, handle)
     assert refusal(recall, server, unused["handle"]).code == ErrorCode.NOT_FOUND
@@ -89,14 +89,14 @@ def test_retention_runs_by_itself_once_a_day(start, service, monkeypatch):
     server.kill()
     age(service, 31, "a")
     age(service, 29.5, "b")
-    retention.collect_if_due(service)
+    retention.collect_if_due(service.store, service.workspace.settings().retention.days)
     assert names() == {"b", "c"}
     age(service, 31, "b")
-    retention.collect_if_due(service)
+    retention.collect_if_due(service.store, service.workspace.settings().retention.days)
     assert names() == {"b", "c"}
     tomorrow = time.time() + DAY + 1
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    retention.collect_if_due(service)
+    retention.collect_if_due(service.store, service.workspace.settings().retention.days)
     assert names() == {"c"}
 
 
@@ -105,7 +105,7 @@ def test_past_the_limit_only_new_sessions_are_refused(start, service):
     bundle(server, "first", 1)
     summary = service.store.get(service.keys.session("first").summary)
     with service.store.transaction():
-        for number in range(conversations.MOST_SESSIONS - 2):
+        for number in range(repository.MOST_SESSIONS - 2):
             service.store.put(service.keys.session(f"s{number}").summary, summary | {"head": ""})
     bundle(server, "last", 1)
     error = refusal(bundle, server, "one more", 1)
@@ -117,6 +117,6 @@ def test_past_the_limit_only_new_sessions_are_refused(start, service):
 
 def test_lock_files_do_not_pile_up(service, store):
     for number in range(1000):
-        with service.conversations.locked(service.keys.session(f"s{number}")):
+        with locked(service.store, service.keys.session(f"s{number}")):
             pass
     assert len(list((store / "locks").iterdir())) <= 257

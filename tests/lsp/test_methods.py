@@ -1,8 +1,6 @@
 """The transport and the real engine together."""
 
-import pytest
-
-from ctxsieve.methods import handler
+from ctxsieve.service import Service
 from ctxsieve_protocol import methods
 from tests.support import sidecar
 
@@ -10,9 +8,8 @@ LINE = "We will raise the bulk discount to 22 percent before the trade fair in M
 REDACT = "ctxsieve/text/redact"
 
 
-@pytest.mark.parametrize("name", methods())
-def test_every_declared_method_has_a_handler(name):
-    assert callable(handler(name))
+def test_the_handlers_are_those_of_the_declared_methods(workspace):
+    assert {f"ctxsieve/{name}" for name in Service().handlers} == set(methods())
 
 
 def test_pipelined_rules_and_added_folders_take_effect_in_order(workspace, tmp_path):

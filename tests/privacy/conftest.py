@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from ctxsieve.privacy.replies import restore_call
 from ctxsieve.service import Service
 from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve_protocol.privacy import REGISTER, RegisterParams
@@ -56,14 +55,14 @@ class Project:
     def restore(self, tool, script=None, **arguments):
         """The arguments that the agent runs. Sent back, they are what the model wrote."""
         call = self.call(tool, script, **arguments)
-        restored = restore_call(self.service, None, call)
+        restored = self.service.replies.restore(None, call)
         assert restored.refusal is None
         assert self.sent(restored.call).text == call.text
         return restored.call.text if script else json.loads(restored.call.text)
 
     def refusal(self, tool, script=None, **arguments):
         call = self.call(tool, script, **arguments)
-        restored = restore_call(self.service, None, call)
+        restored = self.service.replies.restore(None, call)
         assert restored.call == call
         return restored.refusal
 

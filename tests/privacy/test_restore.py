@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ctxsieve.privacy.placeholders import placeholder
-from ctxsieve.privacy.replies import restore_call
 from ctxsieve.text.markers import marker
 from ctxsieve.transcript import Part
 from ctxsieve_protocol.privacy import RESTORE_REPLY, ReplyParams
@@ -93,7 +92,7 @@ def test_powershell_and_argument_lists(project):
 
 def test_the_model_gets_back_what_it_wrote_after_a_restart(project):
     call = project.call("Bash", command=f"login '{standing_for(project, AWKWARD)}'")
-    restored = restore_call(project.service, None, call).call
+    restored = project.service.replies.restore(None, call).call
     project.restart()
     resent = json.dumps(json.loads(restored.text) | {"timeout": 5})
     sent = project.sent(Part(call.kind, resent, "1", "Bash"))

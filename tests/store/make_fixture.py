@@ -4,7 +4,6 @@ import json
 import tempfile
 from pathlib import Path
 
-from ctxsieve.privacy.replies import restore_call
 from ctxsieve.service import Service
 from ctxsieve.session import retention
 from ctxsieve.store import FORMAT_VERSION
@@ -47,8 +46,8 @@ def fill(service, secret):
         {"file_path": "push.sh", "content": shown},
         {"file_path": ".env", "content": "A=1"},
     ):
-        restore_call(service, "tidy", Part(Kind.CALL, json.dumps(arguments), "w", "Write"))
-    retention.collect_if_due(service)
+        service.replies.restore("tidy", Part(Kind.CALL, json.dumps(arguments), "w", "Write"))
+    retention.collect_if_due(service.store, 30)
     return [first, branch, folded]
 
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.steps import Count, part_size
 from ctxsieve.reading import is_notice
-from ctxsieve.session.entry import MESSAGE_TOKENS
+from ctxsieve.session.view import MESSAGE_TOKENS
 from ctxsieve.transcript import Kind, Part, Role
 
 

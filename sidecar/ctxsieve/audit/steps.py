@@ -8,7 +8,7 @@ from statistics import median
 from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.cost.prices import MILLION, CacheTerms, Price, Usage
 from ctxsieve.reading import readable
-from ctxsieve.session.entry import MEDIA_TOKENS, MESSAGE_TOKENS
+from ctxsieve.session.view import MEDIA_TOKENS, MESSAGE_TOKENS
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 PriceOf = Callable[[Request], Price | None]

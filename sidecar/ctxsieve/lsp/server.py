@@ -18,7 +18,6 @@ from ctxsieve.lsp.editor import routes
 from ctxsieve.lsp.errors import describe, invalid_params
 from ctxsieve.lsp.scheduler import Order, Scheduler
 from ctxsieve.service import Service
-from ctxsieve.session import retention
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
 from ctxsieve_protocol.privacy import REGISTER, UNREGISTER
@@ -60,7 +59,7 @@ class Server(LanguageServer):
         if roots and not any(root.is_dir() for root in roots):
             raise InputError("the workspace folder does not exist")
         self.service = Service(roots)
-        retention.collect_daily(self.service)
+        self.service.collect_daily()
         notify = partial(self.protocol.notify, ALERT.name)
         self.service.alert_listeners.append(lambda alert: notify(alert.model_dump()))
 

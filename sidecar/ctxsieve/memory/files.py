@@ -1,38 +1,35 @@
 """The data files behind schema entries. A shape is never stored, so it is never stale."""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ctxsieve.errors import InputError
 from ctxsieve.memory.shapes import SAMPLE_BYTES, SQLITE_HEADER, sqlite_shape, text_shape
+from ctxsieve.privacy.redact import Redactor
 from ctxsieve.workspace.databases import read_only
-
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
 
 _MAX_SHAPE = 6000  # characters
 
 
-def bound_path(service: "Service", file: str) -> str:
+def bound_path(roots: Sequence[Path], redactor: Redactor, file: str) -> str:
     """`file` as an entry keeps it. Raises InputError unless it has a shape now."""
     # An agent knows the workspace's folder only by its alias.
-    file = service.guard.redactor().finder.aliases.undone(file)
+    file = redactor.finder.aliases.undone(file)
     try:
-        root, path = _locate(service, file)
-        shape_of(service, file)
+        root, path = _locate(roots, file)
+        shape_of(roots, redactor, file)
     except InputError as error:
         raise InputError(f"the file cannot be bound: {error}") from None
     relative = path.relative_to(root).as_posix()
-    if service.guard.redactor().text(relative).findings:
+    if redactor.text(relative).findings:
         raise InputError("the file cannot be bound: its name holds something private")
     return relative
 
 
-def shape_of(service: "Service", file: str) -> str:
+def shape_of(roots: Sequence[Path], redactor: Redactor, file: str) -> str:
     """Redacted. An InputError's message completes "no shape, as …"."""
-    redactor = service.guard.redactor()
-    _, path = _locate(service, file)
+    _, path = _locate(roots, file)
     if redactor.paths.rule(str(path)):
         raise InputError("it is private")
     try:
@@ -48,9 +45,9 @@ def shape_of(service: "Service", file: str) -> str:
     return shape
 
 
-def _locate(service: "Service", file: str) -> tuple[Path, Path]:
+def _locate(folders: Sequence[Path], file: str) -> tuple[Path, Path]:
     """The root that holds `file`, and its path. A link is kept, since it may be repointed."""
-    roots = [root.resolve() for root in service.workspace.roots]
+    roots = [root.resolve() for root in folders]
     try:
         named = next((root / file for root in roots if (root / file).is_file()), None)
     except (OSError, ValueError):

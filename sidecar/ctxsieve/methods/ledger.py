@@ -1,6 +1,8 @@
 """`ledger/…`: what left the machine."""
 
-from ctxsieve.service import Service
+from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.reader import SessionReader
+from ctxsieve.session.repository import Sessions
 from ctxsieve.session.sent import sent_texts
 from ctxsieve_protocol.ledger import (
     LedgerParams,
@@ -13,22 +15,22 @@ from ctxsieve_protocol.ledger import (
 )
 
 
-def list_(service: Service, params: LedgerParams) -> LedgerResult:
-    ledger = service.ledger
-    sessions = (
-        [service.reader.find(params.session).keys] if params.session else ledger.session_keys()
-    )
+def list_(ledger: Ledger, reader: SessionReader, params: LedgerParams) -> LedgerResult:
+    sessions = [reader.find(params.session).keys] if params.session else ledger.keys.all_sessions()
     entries = [entry for keys in sessions for entry in ledger.newest(keys, params.limit)]
     return LedgerResult(entries=sorted(entries, key=lambda entry: entry.time)[-params.limit :])
 
 
-def show(service: Service, params: RequestParams) -> SentResult:
-    keys = service.reader.find(params.session).keys
-    entry, sent = service.ledger.request(keys, params.sequence)
-    messages = [SentMessage(role=role, text=text) for role, text in sent_texts(service, keys, sent)]
+def show(
+    ledger: Ledger, reader: SessionReader, sessions: Sessions, params: RequestParams
+) -> SentResult:
+    keys = reader.find(params.session).keys
+    entry, sent = ledger.request(keys, params.sequence)
+    texts = sent_texts(sessions, keys, sent)
+    messages = [SentMessage(role=role, text=text) for role, text in texts]
     return SentResult(entry=entry, messages=messages)
 
 
-def record(service: Service, params: UsageParams) -> UsageResult:
-    totals, alerts = service.ledger.record_usage(params.session, params.sequence, params.usage)
+def record(ledger: Ledger, params: UsageParams) -> UsageResult:
+    totals, alerts = ledger.record_usage(params.session, params.sequence, params.usage)
     return UsageResult(totals=totals, alerts=alerts)

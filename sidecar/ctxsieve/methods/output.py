@@ -2,21 +2,22 @@
 
 from ctxsieve.actions import action_of
 from ctxsieve.compaction.shorten import shorten
-from ctxsieve.errors import CancelledError
-from ctxsieve.service import Service
+from ctxsieve.errors import CancelledError, log_internal
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.session.first_sight import fitted
+from ctxsieve.session.recall import Handles
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve_protocol.context import CompactParams, CompactResult
 
 
-def compact(service: Service, params: CompactParams) -> CompactResult:
+def compact(guard: Guard, handles: Handles, params: CompactParams) -> CompactResult:
     call = Part(Kind.CALL, jsontext.dumps({"command": params.command or ""}), "call", "bash")
     step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
-    call, result = service.guard.redactor([call]).message(step, {"call": call})[0].parts
+    call, result = guard.redactor([call]).message(step, {"call": call})[0].parts
     text, action = result.text, action_of(call)
-    handle = service.handles.keep(text, call, f"{service.keys.owner}/")
-    goal = service.guard.redactor().text(params.goal or "").text
+    handle = handles.keep(text, call)
+    goal = guard.redactor().text(params.goal or "").text
     try:
         if params.budget:
             short = fitted(text, action, handle, goal, params.budget * 9 // 10, params.exit_code)
@@ -24,7 +25,8 @@ def compact(service: Service, params: CompactParams) -> CompactResult:
             short = shorten(text, action, handle=handle, goal=goal, exit_code=params.exit_code)
     except CancelledError:
         raise
-    except Exception:
+    except Exception as error:
+        log_internal(error)
         warning = "Shortening failed, so the text is whole, though redacted."
         return CompactResult(text=text, handle=handle, warning=warning)
     return CompactResult(text=short.text if short else text, handle=handle)

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ctxsieve.errors import ConfigError, InputError, NotFoundError
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.rules.editing import edit_ignore_file, edit_setting
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, is_within, literal_pattern
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets, trimmed
-from ctxsieve.service import Service
+from ctxsieve.store import Store
+from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import VARIABLE_PATTERN, WORKSPACE_FILE, user_file
 from ctxsieve_protocol.base import Alert, NoParams
 from ctxsieve_protocol.privacy import (
@@ -23,9 +25,9 @@ from ctxsieve_protocol.privacy import (
 )
 
 
-def register(service: Service, params: RegisterParams) -> Rules:
-    redactor = service.guard.redactor()
-    placed = [*_placed(service, params, redactor.paths)]
+def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterParams) -> Rules:
+    redactor = guard.redactor()
+    placed = [*_placed(workspace, params, redactor.paths)]
     # Rules are written to files that get committed, so a value given by mistake must stop here.
     rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
     if any(secret.hash for secret in redactor.find(rules)):
@@ -35,22 +37,22 @@ def register(service: Service, params: RegisterParams) -> Rules:
             "a variable is named by letters, digits and `_`, with `*` and `?` as globs"
         )
     # The store's lock keeps two processes from losing each other's lines.
-    with service.store.transaction():
+    with store.transaction():
         for file in dict.fromkeys(file for file, _ in placed):
             _edit(file, add=[pattern for where, pattern in placed if where == file])
         if params.env:
-            edit_setting(service.workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
-    service.guard.give(params.values)
-    return _rules(service, service.guard.settle())
+            edit_setting(workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
+    guard.give(params.values)
+    return _rules(guard, guard.settle())
 
 
-def unregister(service: Service, params: UnregisterParams) -> Rules:
-    paths = service.guard.redactor().paths
+def unregister(guard: Guard, workspace: Workspace, store: Store, params: UnregisterParams) -> Rules:
+    paths = guard.redactor().paths
     stated = {(rule.file, rule.pattern) for rules in paths.sets for rule in rules.rules}
     found: set[tuple[str | None, str]]
     removals: list[tuple[str | None, str]] = []
     for (home, pattern), given in zip(
-        _placed(service, params, paths), (*params.paths, *params.files), strict=True
+        _placed(workspace, params, paths), (*params.paths, *params.files), strict=True
     ):
         own = stated & {(str(home), pattern + end) for end in ("", "/")}
         found = own if own and not params.source else {it for it in stated if it[1] == given}
@@ -59,39 +61,39 @@ def unregister(service: Service, params: UnregisterParams) -> Rules:
             if rule.file:
                 raise InputError(f"that path is private by the rule {rule.pattern} in {rule.file}")
             found = {(None, rule.pattern)}
-        removals += _removable(service, found)
+        removals += _removable(workspace, found)
     names: list[tuple[str | None, str]] = []
     for name in params.env:
-        found = {(rule.file, name) for rule in service.guard.variables if rule.pattern == name}
+        found = {(rule.file, name) for rule in guard.variables if rule.pattern == name}
         found = {it for it in found if params.source in (None, it[0])}
-        if not service.guard.take_back(name) or any(file for file, _ in found):
-            names += _removable(service, found)
-    with service.store.transaction():
+        if not guard.take_back(name) or any(file for file, _ in found):
+            names += _removable(workspace, found)
+    with store.transaction():
         for file, pattern in removals:
             _edit(Path(str(file)), remove=[pattern])
         for file, name in names:
             edit_setting(Path(str(file)), "env", remove=[name])
-    return _rules(service, service.guard.redactor())
+    return _rules(guard, guard.redactor())
 
 
-def list_(service: Service, params: NoParams) -> Rules:
-    return _rules(service, service.guard.redactor())
+def list_(guard: Guard, params: NoParams) -> Rules:
+    return _rules(guard, guard.redactor())
 
 
-def explain(service: Service, params: ExplainParams) -> ExplainResult:
-    rule = service.guard.redactor().paths.rule(params.path)
+def explain(guard: Guard, params: ExplainParams) -> ExplainResult:
+    rule = guard.redactor().paths.rule(params.path)
     return ExplainResult(private=rule is not None, rule=_wire(rule) if rule else None)
 
 
-def allow(service: Service, params: AllowParams) -> Rules:
-    digest, file = [params.hash.rstrip("_")[-12:]], user_file(service.workspace.environ)
-    with service.store.transaction():
+def allow(guard: Guard, workspace: Workspace, store: Store, params: AllowParams) -> Rules:
+    digest, file = [params.hash.rstrip("_")[-12:]], user_file(workspace.environ)
+    with store.transaction():
         edit_setting(file, "allow", *((digest, ()) if params.allowed else ((), digest)))
-    return _rules(service, service.guard.settle())
+    return _rules(guard, guard.settle())
 
 
 def _placed(
-    service: Service, params: RegisterParams | UnregisterParams, paths: Paths
+    workspace: Workspace, params: RegisterParams | UnregisterParams, paths: Paths
 ) -> Iterator[tuple[Path, str]]:
     """Each pattern and file as a line, with the file that the line belongs in."""
     for given in (*params.paths, *params.files):
@@ -100,7 +102,7 @@ def _placed(
     for pattern in map(trimmed, params.paths):
         whole = paths.absolute(pattern) if re.match(r"/[^/]|[A-Za-z]:[\\/]", pattern) else ""
         if any(is_within(whole, folder) for folder in (*paths.roots.values(), paths.home)):
-            file, pattern = _located(service, paths, whole + "/" * pattern.endswith("/"), False)
+            file, pattern = _located(workspace, paths, whole + "/" * pattern.endswith("/"), False)
         else:
             file = Path(paths.root, IGNORE_FILE)
             pattern = re.sub(r"^#", r"\\#", re.sub(r"^\./", "/", pattern))
@@ -111,10 +113,10 @@ def _placed(
         yield file, pattern
     for name in params.files:
         path = paths.absolute(name)
-        yield _located(service, paths, path + "/" * Path(path).is_dir(), True)
+        yield _located(workspace, paths, path + "/" * Path(path).is_dir(), True)
 
 
-def _located(service: Service, paths: Paths, path: str, exact: bool) -> tuple[Path, str]:
+def _located(workspace: Workspace, paths: Paths, path: str, exact: bool) -> tuple[Path, str]:
     """A path outside the workspace goes to the user's own settings, not to a shared file."""
     escaped = literal_pattern if exact else str
     for root in sorted(paths.roots.values(), key=len, reverse=True):
@@ -122,13 +124,13 @@ def _located(service: Service, paths: Paths, path: str, exact: bool) -> tuple[Pa
             inside = path[len(root.rstrip("/")) :]
             return Path(root, IGNORE_FILE), escaped(inside) if inside.strip("/") else "*"
     name = paths.from_home(path)
-    return user_file(service.workspace.environ), escaped(
+    return user_file(workspace.environ), escaped(
         name if name[0] == "~" else f"//{name.lstrip('/')}"
     )
 
 
 def _removable(
-    service: Service, found: set[tuple[str | None, str]]
+    workspace: Workspace, found: set[tuple[str | None, str]]
 ) -> list[tuple[str | None, str]]:
     ours = [it for it in found if it[0] and it[0].endswith((IGNORE_FILE, ".toml"))]
     if ours:
@@ -138,8 +140,7 @@ def _removable(
     if others := [file for file, _ in found if file]:
         raise InputError(f"that rule is another tool's: edit {others[0]}")
     raise InputError(
-        f"that is private by default: see `public` and `allow` in "
-        f"{user_file(service.workspace.environ)}"
+        f"that is private by default: see `public` and `allow` in {user_file(workspace.environ)}"
     )
 
 
@@ -154,11 +155,11 @@ def _wire(rule: PathPattern) -> PathRule:
     return PathRule(pattern=rule.pattern, file=rule.file, line=rule.line, content=rule.content)
 
 
-def _rules(service: Service, redactor: Redactor) -> Rules:
+def _rules(guard: Guard, redactor: Redactor) -> Rules:
     rules = dict.fromkeys(rule for rules in redactor.paths.sets for rule in rules.rules)
     return Rules(
         paths=[_wire(rule) for rule in rules],
-        env=service.guard.variables,
+        env=guard.variables,
         allowed=sorted(redactor.finder.allowed),
         alerts=[Alert(code=code, message=message) for code, message in redactor.alerts],
     )

@@ -4,67 +4,70 @@ from bisect import bisect_left
 
 from ctxsieve import providers
 from ctxsieve.errors import InputError
-from ctxsieve.service import Service
-from ctxsieve.session import notes, retention
-from ctxsieve.session import search as session_search
-from ctxsieve.session.entry import Entry
-from ctxsieve.session.reader import Session
+from ctxsieve.privacy.guard import Guard
+from ctxsieve.session import retention
+from ctxsieve.session.notes import Notes
+from ctxsieve.session.reader import SessionReader
+from ctxsieve.session.recall import Handles
+from ctxsieve.session.repository import Sessions
+from ctxsieve.session.steps import newest_calls
+from ctxsieve.transcript import Message
 from ctxsieve_protocol import session as wire
 from ctxsieve_protocol.base import SessionParams
 
 
-def status(service: Service, params: SessionParams) -> wire.StatusResult:
-    session = service.reader.find(params.session)
-    with service.reader.follow(session) as followed:
-        note = notes.note_on(service, session.keys, followed.progress)
-    return wire.StatusResult(line=_line(service, session), note=note)
+def status(reader: SessionReader, notes: Notes, params: SessionParams) -> wire.StatusResult:
+    session = reader.find(params.session)
+    with reader.follow(session) as followed:
+        note = notes.note(session.keys, followed.progress)
+    return wire.StatusResult(line=reader.line(session), note=note)
 
 
-def annotate(service: Service, params: wire.AnnotateParams) -> wire.AnnotateResult:
-    return notes.annotate(service, service.reader.find(params.session).keys, params)
+def annotate(
+    reader: SessionReader, notes: Notes, params: wire.AnnotateParams
+) -> wire.AnnotateResult:
+    return notes.annotate(reader.find(params.session).keys, params)
 
 
-def list_(service: Service, params: wire.ListSessionsParams) -> wire.ListSessionsResult:
-    sessions = service.reader.recent()[: params.limit]
-    return wire.ListSessionsResult(sessions=[info(service, session) for session in sessions])
+def list_(reader: SessionReader, params: wire.ListSessionsParams) -> wire.ListSessionsResult:
+    sessions = reader.recent()[: params.limit]
+    return wire.ListSessionsResult(sessions=[reader.info(session) for session in sessions])
 
 
-def search(service: Service, params: wire.SearchParams) -> wire.SearchResult:
-    return wire.SearchResult(hits=session_search.search(service, params))
-
-
-def append(service: Service, params: wire.AppendParams) -> wire.AppendResult:
-    messages = providers.parse_messages(params.format, params.messages)
-    start, end = params.index, params.index + len(messages)
-    with service.conversations.open(params.session, create=start == 0) as conversation:
-        held = len(conversation.records)
+def append(sessions: Sessions, params: wire.AppendParams) -> wire.AppendResult:
+    new = providers.parse_messages(params.format, params.messages)
+    start, end = params.index, params.index + len(new)
+    with sessions.open(params.session, create=start == 0) as state:
+        state.apply_rules(sessions.redactor())
+        held = len(state.messages)
         if start > held:
             raise InputError(f"index {start} leaves a gap: the session's length is {held}")
-        for index, message in zip(range(start, held), messages, strict=False):
-            if conversation.name_of(index, message) != conversation.records[index].name:
+        for index, message in zip(range(start, held), new, strict=False):
+            if state.chain_hash(index, message) != state.messages[index].chain_hash:
                 raise InputError(
                     f"the session holds another message at index {index}, and its length is "
                     f"{held}; to branch, use context/bundle"
                 )
-        if end > held:
-            conversation.keeper.can_recall = True
-            conversation.extend(messages[held - start :])
-        # In their first form, so that a retry gets the same answer after they were folded.
-        entries = (Entry(r.name, r.whole, r.first) for r in conversation.records[start:end])
-        sent = [
-            m for e, original in zip(entries, messages, strict=True) for m in e.outgoing(original)
-        ]
+        if added := new[held - start :]:
+            calls = newest_calls([*(message.whole for message in state.messages[-2:]), *added])
+            state.keep.can_recall = True
+            state.extend(added, sessions.redactor(calls))
+            state.commit()
+        sent: list[Message] = []
+        for own, original in zip(state.messages[start:end], new, strict=True):
+            # The first view, so that a retry gets the same answer after it was folded.
+            sent += own.first_view.outgoing(own.whole, original)
         return wire.AppendResult(
             messages=providers.render_messages(params.format, sent),
             length=end,
-            state=conversation.records[end - 1].name if end else "",
-            stale=conversation.summary.broken is not None,
+            state=state.messages[end - 1].chain_hash if end else "",
+            stale=state.summary.invalidated_from is not None,
         )
 
 
-def delta(service: Service, params: wire.DeltaParams) -> wire.DeltaResult:
-    redactor = service.guard.redactor()
-    with service.reader.follow(service.reader.find(params.session)) as followed:
+def delta(guard: Guard, reader: SessionReader, params: wire.DeltaParams) -> wire.DeltaResult:
+    redactor = guard.redactor()
+    with reader.follow(reader.find(params.session)) as followed:
         known = followed.lengths.get(params.since or "")
         state, length = followed.head, followed.lengths[followed.head]
         steps = followed.progress.work.steps
@@ -89,26 +92,8 @@ def delta(service: Service, params: wire.DeltaParams) -> wire.DeltaResult:
     )
 
 
-def forget(service: Service, params: SessionParams) -> wire.ForgetResult:
-    retention.forget(service, params.session)
+def forget(
+    handles: Handles, reader: SessionReader, sessions: Sessions, params: SessionParams
+) -> wire.ForgetResult:
+    retention.forget(sessions, handles, reader.find(params.session).keys)
     return wire.ForgetResult()
-
-
-def info(service: Service, session: Session) -> wire.SessionInfo:
-    summary, redactor = session.summary, service.guard.redactor()
-    return wire.SessionInfo(
-        session=service.reader.name_of(session),
-        updated=summary.updated,
-        model=summary.model,
-        line=_line(service, session),
-        totals=summary.totals,
-        alerts=[
-            alert.model_copy(update={"message": redactor.text(alert.message).text})
-            for alert in summary.alerts
-        ],
-    )
-
-
-def _line(service: Service, session: Session) -> str:
-    with service.reader.follow(session) as followed:
-        return service.guard.redactor().text(followed.progress.line()).text

@@ -2,20 +2,24 @@
 
 import re
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 from ctxsieve.actions import action_of
 from ctxsieve.privacy import access
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.literals import strings_in
+from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.restore import Refused, Restorer, UnknownPlaceholder
 from ctxsieve.privacy.script import unescaped
-from ctxsieve.service import Service
 from ctxsieve.transcript import Part
+from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.files import MOST_TEXT, read_text, walk
+from ctxsieve_protocol import privacy as wire
 
 _RELEARN_SECONDS = 1.0
 _DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b", re.S)
@@ -29,41 +33,46 @@ class Restored:
     refusal: str | None = None  # for the model; the call is then as it came, and must not run
 
 
-def restore_call(service: Service, session: str | None, call: Part) -> Restored:
-    redactor = service.guard.redactor([call])
-    targets = access.changed(call, action_of(call), redactor.paths)
-    present = cache(lambda: "\n".join(map(read_text, targets)))
-    attempt = partial(Restorer, redactor, call, present)
-    try:
-        _protect_private_files(service, redactor, call)
-        if access.is_foreign_write(call, action_of(call)):
-            _protect_values(redactor, call, present())
+@dataclass
+class Replies:
+    workspace: Workspace
+    guard: Guard
+    note_restored: Callable[[str, Sequence[wire.Finding]], None]  # in a session's ledger
+
+    def restore(self, session: str | None, call: Part) -> Restored:
+        redactor = self.guard.redactor([call])
+        targets = access.changed(call, action_of(call), redactor.paths)
+        present = cache(lambda: "\n".join(map(read_text, targets)))
+        attempt = partial(Restorer, redactor, call, present)
         try:
-            text = (restorer := attempt()).arguments()
-        except UnknownPlaceholder:
-            redactor.remember(present())
-            relearn(service, redactor)
-            text = (restorer := attempt()).arguments()
-    except Refused as refusal:
-        return Restored(call, refusal=f"ctxsieve did not let this call run. {refusal}")
-    for restored, edits in restorer.undo.items():
-        service.guard.memory.note_written(restored, edits)
-    values = [finding for finding in restorer.findings if finding.kind != LOCAL_PATH]
-    if session is not None and values:
-        service.ledger.note_restored(session, service.guard.findings(values))
-    return Restored(call.with_text(text), tuple(restorer.findings))
+            _protect_private_files(self.guard.memory, redactor, call)
+            if access.is_foreign_write(call, action_of(call)):
+                _protect_values(redactor, call, present())
+            try:
+                text = (restorer := attempt()).arguments()
+            except UnknownPlaceholder:
+                redactor.remember(present())
+                self.relearn(redactor)
+                text = (restorer := attempt()).arguments()
+        except Refused as refusal:
+            return Restored(call, refusal=f"ctxsieve did not let this call run. {refusal}")
+        for restored, edits in restorer.undo.items():
+            self.guard.memory.note_written(restored, edits)
+        values = [finding for finding in restorer.findings if finding.kind != LOCAL_PATH]
+        if session is not None and values:
+            self.note_restored(session, self.guard.findings(values))
+        return Restored(call.with_text(text), tuple(restorer.findings))
 
-
-def relearn(service: Service, redactor: Redactor) -> None:
-    """Values are never stored, so after a restart they are looked for where they came from."""
-    for value in redactor.finder.known.values:
-        redactor.vault.keep(value)
-    deadline = time.monotonic() + _RELEARN_SECONDS
-    for root in service.workspace.roots:
-        for path in walk(root):
-            if time.monotonic() > deadline:
-                return
-            redactor.remember(read_text(path, MOST_TEXT))
+    def relearn(self, redactor: Redactor) -> None:
+        """Values are never stored, so after a restart they are looked for where they came from."""
+        for value in redactor.finder.known.values:
+            redactor.vault.keep(value)
+        deadline = time.monotonic() + _RELEARN_SECONDS
+        for root in self.workspace.roots:
+            for path in walk(root):
+                if time.monotonic() > deadline:
+                    return
+                redactor.remember(read_text(path, MOST_TEXT))
 
 
 def _protect_values(redactor: Redactor, call: Part, present: str) -> None:
@@ -76,8 +85,8 @@ def _protect_values(redactor: Redactor, call: Part, present: str) -> None:
             )
 
 
-def _protect_private_files(service: Service, redactor: Redactor, call: Part) -> None:
-    memory, paths = service.guard.memory, redactor.paths
+def _protect_private_files(memory: PrivacyMemory, redactor: Redactor, call: Part) -> None:
+    paths = redactor.paths
     for path, composed in access.replaced(call, action_of(call), paths):
         rule = paths.rule(path)
         # Other tools' rules often list build output, which programs may well write anew.

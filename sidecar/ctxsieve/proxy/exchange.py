@@ -4,8 +4,6 @@ from dataclasses import asdict, replace
 
 from ctxsieve.agents.logs.fields import anthropic_usage, openai_usage
 from ctxsieve.errors import InputError
-from ctxsieve.pipeline import preview
-from ctxsieve.privacy.replies import restore_call
 from ctxsieve.providers.replies import map_calls
 from ctxsieve.providers.wire import Json
 from ctxsieve.proxy import refusals
@@ -58,7 +56,7 @@ class Exchange:
             body = refusals.as_the_model_wrote(format, body)
         name = session_name(named, body, self._service.store.fingerprint)
         if not self.route.generates:
-            body = preview(self._service, _params(format, name, body))
+            body = self._service.pipeline.preview(_params(format, name, body))
         elif format == "openai-responses":
             body = self._bundle_chain(name, body, len(data))
         else:
@@ -118,7 +116,7 @@ class Exchange:
 
     def _runnable_call(self, call: Part) -> Part:
         if call not in self._restored:  # a Responses stream shows each call twice
-            restored = restore_call(self._service, self._session, call)
+            restored = self._service.replies.restore(self._session, call)
             self._restored[call] = restored.call.text
             if restored.refusal is not None:
                 self._restored[call] = refusals.stand_in(call, restored.refusal)

@@ -15,7 +15,6 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ctxsieve.errors import InputError, LimitError
-from ctxsieve.methods import handler
 from ctxsieve.proxy.bodies import check_size
 from ctxsieve.proxy.chains import Chains
 from ctxsieve.proxy.exchange import Exchange
@@ -26,8 +25,6 @@ from ctxsieve.proxy.relay import Relay
 from ctxsieve.proxy.routes import Route, Upstream, is_loopback, route_of
 from ctxsieve.service import Service
 from ctxsieve_protocol.base import Format
-from ctxsieve_protocol.context import BUNDLE
-from ctxsieve_protocol.ledger import RECORD_USAGE
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
@@ -148,8 +145,6 @@ class Proxy:
 def _warm_up(service: Service) -> None:
     """Loads the engine, vocabulary and prices, which the first request would else wait for."""
     with suppress(Exception):  # that request meets the same trouble, and reports it
-        for method in (BUNDLE, RECORD_USAGE):
-            handler(method.name)
         service.counter.count("ready")
         service.pricing.price("gpt-5")
 

@@ -9,7 +9,7 @@ from ctxsieve.actions import action_of
 from ctxsieve.errors import InputError, LimitError
 from ctxsieve.privacy.redact import Finding, Redactor
 from ctxsieve.session.first_sight import fitted
-from ctxsieve.session.history import History
+from ctxsieve.session.state import SessionState
 from ctxsieve.text import jsontext
 from ctxsieve.text.encoding import decode
 from ctxsieve.text.markers import marker
@@ -27,34 +27,34 @@ class File(NamedTuple):
     text: str
 
 
-def open_with(history: History, text: str) -> None:
+def open_with(state: SessionState, text: str) -> None:
     """After the system messages, which are the more stable."""
-    spoken = (i for i, entry in enumerate(history.entries) if entry.whole.role is Role.USER)
+    spoken = (i for i, message in enumerate(state.messages) if message.whole.role is Role.USER)
     index = next(spoken, None)
-    if text and index is not None and not history.entries[index].whole.of(Kind.RESULT):
-        history.set_view(index, replace(history.entries[index].form, before=text))
+    if text and index is not None and not state.messages[index].whole.of(Kind.RESULT):
+        state.set_view(index, replace(state.messages[index].view, before=text))
 
 
-def can_add(history: History) -> bool:
+def can_add(state: SessionState) -> bool:
     """Nothing may stand between a call and its result, or after the start of a reply."""
-    if not history.entries or history.entries[-1].whole.role is Role.ASSISTANT:
+    if not state.messages or state.messages[-1].whole.role is Role.ASSISTANT:
         return False
-    return not history.steps or history.steps[-1].complete
+    return not state.steps or state.steps[-1].complete
 
 
-def add_fragments(history: History, goal: str, room: int | None) -> None:
+def add_fragments(state: SessionState, goal: str, room: int | None) -> None:
     """What bears on `goal` among the results that are no longer in context whole."""
     cut = [
-        (part, history.calls_of(index).get(part.call_id))
-        for index, entry in enumerate(history.entries)
-        if any(cut.handle for cut in entry.form.cuts) or entry.form.folded
-        for part in entry.whole.of(Kind.RESULT)
+        (part, message.calls.get(part.call_id))
+        for message in state.messages
+        if any(cut.handle for cut in message.view.cuts) or message.view.folded
+        for part in message.whole.of(Kind.RESULT)
     ]
     fragments = rank(goal, [part.text for part, _ in cut], 3 * _FRAGMENTS) if cut else []
     if not fragments:
         return
-    forms = (entry.form for entry in history.entries)
-    context = "\n".join(text for form in forms for text in (*form.texts, form.after) if text)
+    views = (message.view for message in state.messages)
+    context = "\n".join(text for view in views for text in (*view.texts, view.after) if text)
     room = _FRAGMENT_TOKENS if room is None else min(room, _FRAGMENT_TOKENS)
     chosen = 0
     for fragment in fragments:
@@ -62,9 +62,9 @@ def add_fragments(history: History, goal: str, room: int | None) -> None:
         if fragment.score < fragments[0].score / 2 or fragment.text in context or size > room:
             continue
         part, call = cut[fragment.index]
-        handle = history.keep.always(part.text, call)
+        handle = state.keep.always(part.text, call)
         where = f"lines {fragment.start}-{fragment.end} of an earlier result bear on the goal"
-        history.add_after("result", f"{marker(where, handle)}\n{fragment.text}", handle)
+        _add_after(state, "result", f"{marker(where, handle)}\n{fragment.text}", handle)
         room, chosen = room - size, chosen + 1
         if chosen == _FRAGMENTS:
             return
@@ -92,16 +92,16 @@ def read_files(
     return list(dict.fromkeys(files)), findings
 
 
-def not_in_context(history: History, files: Sequence[File]) -> list[tuple[File, str]]:
+def not_in_context(state: SessionState, files: Sequence[File]) -> list[tuple[File, str]]:
     """The files, with their handles, whose present text no earlier request has added."""
-    forms = (entry.form for entry in history.entries) if files else ()
-    latest = dict(quote for form in forms if form.after for quote in form.quoted)
-    kept = ((file, history.keep.always(file.text, _reading(file))) for file in files)
+    views = (message.view for message in state.messages) if files else ()
+    latest = dict(quote for view in views if view.after for quote in view.quoted)
+    kept = ((file, state.keep.always(file.text, _reading(file))) for file in files)
     return [(file, handle) for file, handle in kept if latest.get(f"file {file.name}") != handle]
 
 
 def add_files(
-    history: History, files: Sequence[tuple[File, str]], goal: str, room: int | None
+    state: SessionState, files: Sequence[tuple[File, str]], goal: str, room: int | None
 ) -> None:
     """Small files stay whole, and the large ones share what is left of `room`."""
     blocks: dict[File, str] = {}
@@ -109,14 +109,22 @@ def add_files(
         block = _block(file.name, file.text)
         if room is not None:
             portion = room // (len(files) - done)
-            if estimate_tokens(block) > portion and history.keep.handle(file.text):
+            if estimate_tokens(block) > portion and state.keep.can_recall:
                 for_text = portion - estimate_tokens(_block(file.name, ""))
                 short = fitted(file.text, action_of(_reading(file)), handle, goal, for_text)
                 block = _block(file.name, short.text if short else file.text)
             room -= estimate_tokens(block)
         blocks[file] = block
     for file, handle in files:
-        history.add_after(f"file {file.name}", blocks[file], handle)
+        _add_after(state, f"file {file.name}", blocks[file], handle)
+
+
+def _add_after(state: SessionState, name: str, text: str, handle: str) -> None:
+    """Quote a kept text at the very end, where it leaves the cached prefix whole."""
+    view = state.messages[-1].view
+    after = "\n\n".join(filter(None, (view.after, text)))
+    quoted = (*view.quoted, (name, handle))
+    state.set_view(len(state.messages) - 1, replace(view, after=after, quoted=quoted))
 
 
 def _reading(file: File) -> Part:

@@ -1,16 +1,13 @@
 """Alerts for live sessions. Each is raised once."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
 
 from ctxsieve.cost.prices import dollars
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve_protocol.base import Alert
-from ctxsieve_protocol.context import SessionAlert
 from ctxsieve_protocol.ledger import LedgerEntry
 
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
+Announce = Callable[[str, Iterable[Alert]], None]  # tells the front end of a session's alerts
 
 CACHE_WINDOW = 8  # requests: the last three are compared with those before them
 _CACHE_FALL = 0.3
@@ -52,12 +49,6 @@ def on_cache(summary: SessionSummary, entries: Sequence[LedgerEntry]) -> list[Al
     )
     alert = Alert(code="cache-falling", message=message, index=reported[-3].messages - 1)
     return always(summary, [alert])
-
-
-def announce(service: "Service", summary: SessionSummary, alerts: Iterable[Alert]) -> None:
-    for alert in alerts:
-        for listener in service.alert_listeners:
-            listener(SessionAlert(session=summary.name, **alert.model_dump()))
 
 
 def _identity(alert: Alert) -> str:

@@ -1,32 +1,46 @@
 """Applies the shorteners to the results in one message."""
 
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping
 
 from ctxsieve.actions import Action, action_of
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.compaction.shorten import Shortened, shorten
-from ctxsieve.errors import CancelledError
-from ctxsieve.session.entry import Cut, SentView
+from ctxsieve.errors import CancelledError, log_internal
+from ctxsieve.session.view import Cut, SentView
 from ctxsieve.text.size import estimate_tokens, tokens_by_length
 from ctxsieve.transcript import Kind, Message, Part
 
 
-class Keep(Protocol):
-    """Where cut text goes."""
+class CutTexts:
+    """Collects the texts that a request cuts, to be stored with it in one transaction."""
+
+    def __init__(self, handle_of: Callable[[str], str]) -> None:
+        self.can_recall = True  # an agent that cannot is given no handle, and so loses nothing
+        self._handle_of = handle_of
+        self._unsaved: dict[str, tuple[str, Part | None]] = {}
+        self._saved: set[str] = set()
 
     def handle(self, text: str) -> str | None:
-        """None when the agent has no way to recall."""
+        return self._handle_of(text) if self.can_recall else None
 
     def __call__(self, text: str, call: Part | None) -> str | None:
         """Keep `text`, the result of `call`, under its handle."""
+        return self.always(text, call) if self.can_recall else None
 
     def always(self, text: str, call: Part | None) -> str:
-        """Keep it even when the agent cannot recall."""
+        handle = self._handle_of(text)
+        if handle not in self._saved:
+            self._unsaved[handle] = text, call
+        return handle
+
+    def take_unsaved(self) -> Iterable[tuple[str, Part | None]]:
+        unsaved, self._unsaved = self._unsaved, {}
+        self._saved.update(unsaved)
+        return unsaved.values()
 
 
-def first_form(
-    message: Message, calls: Mapping[str, Part], goal: str, seen: DedupIndex, keep: Keep
+def first_view(
+    message: Message, calls: Mapping[str, Part], goal: str, seen: DedupIndex, keep: CutTexts
 ) -> tuple[SentView, int]:
     """Also returns how many results go out whole because shortening them failed."""
     texts = [part.text for part in message.parts]
@@ -42,7 +56,8 @@ def first_form(
             short = shorten(part.text, action_of(call), handle=handle, goal=goal, seen=seen)
         except CancelledError:
             raise
-        except Exception:
+        except Exception as error:
+            log_internal(error)
             failures += 1
             continue
         if short is not None:
@@ -56,7 +71,7 @@ def first_form(
 def fitted(
     text: str, action: Action, handle: str, goal: str, room: int, exit_code: int | None = None
 ) -> Shortened | None:
-    """`text` within `room` measured tokens, or as near as it gets."""
+    """`text` within `room` estimated tokens, or as near as it gets."""
     short, result = None, text
     budget = room * tokens_by_length(text) // max(estimate_tokens(text), 1)
     for _ in range(4):

@@ -1,93 +1,79 @@
 """Each session's record of what left and what it cost."""
 
-import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ctxsieve.cost import prices
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import NotFoundError
 from ctxsieve.session import alerts
+from ctxsieve.session.locks import locked
 from ctxsieve.session.summary import SessionSummary
-from ctxsieve.store.keys import SessionKeys
+from ctxsieve.store import Store
+from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
+from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals, Usage
 from ctxsieve_protocol.privacy import Finding
 
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
 
-
+@dataclass
 class Ledger:
-    def __init__(self, service: "Service") -> None:
-        self._service = service
-
-    def session_keys(self) -> Iterator[SessionKeys]:
-        return map(SessionKeys.of_summary, self._service.store.keys(self._service.keys.sessions))
+    store: Store
+    keys: WorkspaceKeys
+    pricing: Pricing
+    workspace: Workspace
+    announce: alerts.Announce
 
     def sessions(self) -> list[SessionSummary]:
         """The workspace's sessions, whichever process served them; the latest first."""
-        summaries = filter(None, map(self.summary, self.session_keys()))
+        summaries = filter(None, map(self.summary, self.keys.all_sessions()))
         return sorted(summaries, key=lambda summary: -summary.updated)
 
     def summary(self, keys: SessionKeys) -> SessionSummary | None:
-        data = self._service.store.get(keys.summary)
+        data = self.store.get(keys.summary)
         return SessionSummary.model_validate(data) if data else None
 
-    def save(self, keys: SessionKeys, summary: SessionSummary, *, history_changed: bool) -> None:
+    def save(self, keys: SessionKeys, summary: SessionSummary) -> None:
         summary.updated = time.time()
-        if history_changed:
-            summary.revision = secrets.token_hex(8)
-        self._service.store.put(keys.summary, summary.model_dump(mode="json"))
-
-    def count(self, summary: SessionSummary, entry: LedgerEntry) -> None:
-        totals = summary.totals
-        totals.requests += 1
-        totals.tokens_before += entry.tokens.before
-        totals.tokens_after += entry.tokens.after
-        totals.redactions += sum(finding.count for finding in entry.findings)
-        if entry.cost is None:
-            totals.unpriced += 1
-        else:
-            totals.spent = (totals.spent or 0) + entry.cost.after
-            totals.saved = (totals.saved or 0) + entry.cost.before - entry.cost.after
-            summary.unreported += 1
-            totals.estimated = True
+        self.store.put(keys.summary, summary.model_dump(mode="json"))
 
     def request(self, keys: SessionKeys, sequence: int) -> tuple[LedgerEntry, Any]:
-        record = self._service.store.get(keys.request(sequence))
+        record = self.store.get(keys.request(sequence))
         if record is None:
             raise NotFoundError(f"that session has no request {sequence}")
         return LedgerEntry.model_validate(record["entry"]), record["sent"]
 
     def newest(self, keys: SessionKeys, limit: int) -> list[LedgerEntry]:
-        records = islice(self._service.store.items(keys.ledger, reverse=True), limit)
+        records = islice(self.store.items(keys.ledger, reverse=True), limit)
         return [LedgerEntry.model_validate(record["entry"]) for _, record in records][::-1]
 
     def record_usage(self, name: str, sequence: int, usage: Usage) -> tuple[Totals, list[Alert]]:
-        service, keys = self._service, self._service.keys.session(name)
-        with service.conversations.locked(keys), service.store.transaction():
+        keys = self.keys.session(name)
+        with locked(self.store, keys), self.store.transaction():
             entry, sent = self.request(keys, sequence)
             summary = self.summary(keys)
             assert summary is not None
             billed = prices.Usage(**usage.model_dump(by_alias=False))
-            price = service.pricing.price(entry.model, billed.prompt_tokens)
+            price = self.pricing.price(entry.model, billed.prompt_tokens)
             _replace_usage(summary, entry, usage, price.cost(billed) if price else None)
             self.put(keys, entry, sent)
-            raised = alerts.on_spend(summary, service.workspace.settings().alerts.spend_limit)
+            raised = alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
             raised += alerts.on_cache(summary, self._up_to(keys, sequence, alerts.CACHE_WINDOW))
             if raised:
                 entry.alerts += raised
                 self.put(keys, entry, sent)
-            self.save(keys, summary, history_changed=False)
-        alerts.announce(service, summary, raised)
+            self.save(keys, summary)
+        self.announce(summary.name, raised)
         return summary.totals, raised
 
     def note_restored(self, name: str, findings: Sequence[Finding]) -> None:
         """Note on the session's newest request that its reply got these values back."""
-        store, keys = self._service.store, self._service.keys.session(name)
-        with store.transaction():
+        keys = self.keys.session(name)
+        with self.store.transaction():
             for newest in self.newest(keys, 1):
                 entry, sent = self.request(keys, newest.sequence)
                 entry.restored += findings
@@ -99,7 +85,7 @@ class Ledger:
     def put(self, keys: SessionKeys, entry: LedgerEntry, sent: Any) -> None:
         """`sent` says where to find the request's text."""
         record = {"entry": entry.model_dump(mode="json"), "sent": sent}
-        self._service.store.put(keys.request(entry.sequence), record)
+        self.store.put(keys.request(entry.sequence), record)
 
 
 def _replace_usage(

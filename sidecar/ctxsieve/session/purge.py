@@ -3,28 +3,28 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.session.records import Record
+from ctxsieve.session.locks import locked
+from ctxsieve.session.message import SessionMessage
+from ctxsieve.session.recall import Handles
+from ctxsieve.session.redaction import SessionRedactor
 from ctxsieve.store import Store
-from ctxsieve.store.keys import SessionKeys
+from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
 from ctxsieve.transcript import Part
 
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
 
-
-def purge(service: "Service") -> None:
-    store, redactor = service.store, service.guard.redactor()
+def purge(store: Store, workspace: WorkspaceKeys, handles: Handles, plain: Redactor) -> None:
+    redactor = handles.redactor(plain)
 
     def any_text(value: Any) -> Any:
-        return redactor.json(value)[0]
+        return plain.json(value)[0]
 
-    for keys in list(service.ledger.session_keys()):
-        with service.conversations.locked(keys):
-            changed = _purge_records(service, keys.entry(""), redactor)
-            changed |= _purge_records(service, keys.preamble(""), redactor)
+    for keys in list(workspace.all_sessions()):
+        with locked(store, keys):
+            changed = _purge_messages(store, keys.entry(""), redactor)
+            changed |= _purge_messages(store, keys.preamble(""), redactor)
             records = (keys.entry(""), keys.preamble(""))
             _update(
                 store, (k for k in store.keys(keys.data) if not k.startswith(records)), any_text
@@ -33,35 +33,31 @@ def purge(service: "Service") -> None:
             _update(store, store.keys(keys.ledger), _without_copied_text)
             if changed:
                 _reload_everywhere(store, keys)
-    texts = service.handles.owned_by(service.keys.owner)
-    _update(store, texts, lambda record: service.handles.redacted(record, redactor))
-    _update(store, store.keys(service.keys.memory), any_text)
+    _update(store, handles.owned_by(workspace.owner), redactor.kept_text)
+    _update(store, store.keys(workspace.memory), any_text)
     store.scrub()
 
 
-def _purge_records(service: "Service", prefix: str, redactor: Redactor) -> bool:
-    """Parents first, since a message's form may quote any message before it."""
-    store = service.store
+def _purge_messages(store: Store, prefix: str, redactor: SessionRedactor) -> bool:
+    """Parents first, since a message's view may quote any message before it."""
     children: dict[str, list[str]] = defaultdict(list)
     for key, data in store.items(prefix):
         children[data["parent"]].append(key.removeprefix(prefix))
     calls: dict[str, Part] = {}
     waiting = [(name, False) for name in children[""]]
-    changed: list[Record] = []
+    changed: list[SessionMessage] = []
     while waiting:
         name, stale = waiting.pop()
-        record = Record.load(name, store.get(prefix + name))
-        calls.update(record.whole.calls())
-        stale |= record.rules != redactor.version and record.recheck(
-            redactor, service.handles, calls
-        )
+        message = SessionMessage.load(name, store.get(prefix + name))
+        calls.update(message.whole.calls())
+        stale |= message.recheck(redactor, calls)
         if stale:
-            record.wipe()
-            changed.append(record)
+            message.wipe()
+            changed.append(message)
         waiting += ((child, stale) for child in children[name])
     with store.transaction():
-        for record in changed:
-            store.put(prefix + record.name, record.dump())
+        for message in changed:
+            store.put(prefix + message.chain_hash, message.dump())
     return bool(changed)
 
 

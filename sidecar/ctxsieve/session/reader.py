@@ -4,24 +4,24 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import NotFoundError
-from ctxsieve.privacy.redact import Redactor
 from ctxsieve.progress import Progress
-from ctxsieve.session.records import Record
+from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.message import SessionMessage
+from ctxsieve.session.redaction import SessionRedactor
+from ctxsieve.session.repository import Sessions
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 from ctxsieve.transcript import Message, Part
-
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
+from ctxsieve_protocol.session import SessionInfo
 
 _MOST_FOLLOWED = 128
 
 
-class Session(NamedTuple):
+class SessionRef(NamedTuple):
     keys: SessionKeys
     summary: SessionSummary
 
@@ -37,73 +37,85 @@ class Followed:
 
 
 class SessionReader:
-    def __init__(self, service: "Service") -> None:
-        self._service = service
+    def __init__(self, sessions: Sessions, ledger: Ledger) -> None:
+        self._sessions, self._ledger = sessions, ledger
         self._followed: dict[SessionKeys, Followed] = {}  # least recently used first
         self._following = threading.Lock()
 
-    def recent(self) -> list[Session]:
-        ledger = self._service.ledger
-        found = (Session(keys, s) for keys in ledger.session_keys() if (s := ledger.summary(keys)))
+    def recent(self) -> list[SessionRef]:
+        ledger = self._ledger
+        found = (
+            SessionRef(keys, s)
+            for keys in ledger.keys.all_sessions()
+            if (s := ledger.summary(keys))
+        )
         return sorted(found, key=lambda session: -session.summary.updated)
 
-    def find(self, name: str) -> Session:
-        keys = self._service.keys.session(name)
-        if summary := self._service.ledger.summary(keys):
-            return Session(keys, summary)
+    def find(self, name: str) -> SessionRef:
+        keys = self._ledger.keys.session(name)
+        if summary := self._ledger.summary(keys):
+            return SessionRef(keys, summary)
         for session in self.recent():  # a name that held something private is listed redacted
             if self.name_of(session) == name:
                 return session
         raise NotFoundError("this workspace has no session of that name")
 
-    def name_of(self, session: Session) -> str:
-        return self._service.guard.redactor().text(session.summary.name).text
+    def name_of(self, session: SessionRef) -> str:
+        return self._sessions.redactor().plain.text(session.summary.name).text
 
-    def messages(self, session: Session) -> Iterator[tuple[Message, dict[str, Part]]]:
+    def line(self, session: SessionRef) -> str:
+        with self.follow(session) as followed:
+            return self._sessions.redactor().plain.text(followed.progress.line()).text
+
+    def info(self, session: SessionRef) -> SessionInfo:
+        summary, redactor = session.summary, self._sessions.redactor().plain
+        return SessionInfo(
+            session=self.name_of(session),
+            updated=summary.updated,
+            model=summary.model,
+            line=self.line(session),
+            totals=summary.totals,
+            alerts=[
+                alert.model_copy(update={"message": redactor.text(alert.message).text})
+                for alert in summary.alerts
+            ],
+        )
+
+    def messages(self, session: SessionRef) -> Iterator[tuple[Message, dict[str, Part]]]:
         """The newest history, uncut and under today's rules, with the calls made so far."""
         calls: dict[str, Part] = {}
-        redactor = self._service.guard.redactor()
-        for record in self._since(session, ""):
-            yield self._checked(record, redactor, calls), calls
+        redactor = self._sessions.redactor()
+        for message in self._since(session, ""):
+            yield _checked(message, redactor, calls), calls
 
     @contextmanager
-    def follow(self, session: Session) -> Iterator[Followed]:
+    def follow(self, session: SessionRef) -> Iterator[Followed]:
         """Reads only what is new, unless the history has branched or the rules have changed."""
-        redactor = self._service.guard.redactor()
+        redactor = self._sessions.redactor()
         rules = redactor.version
         with self._following:
             followed = self._followed.pop(session.keys, None)
             if followed is None or followed.rules != rules:
                 followed = Followed(rules)
-            records = self._since(session, followed.head)
-            if (records[0].parent if records else session.summary.head) != followed.head:
+            messages = self._since(session, followed.head)
+            if (messages[0].parent if messages else session.summary.head) != followed.head:
                 followed = Followed(rules)
             calls = followed.progress.work.waiting.copy()
-            for record in records:
+            for message in messages:
                 index = len(followed.lengths) - 1
-                followed.progress.add(index, self._checked(record, redactor, calls), calls)
-                followed.head, followed.lengths[record.name] = record.name, index + 1
+                followed.progress.add(index, _checked(message, redactor, calls), calls)
+                followed.head, followed.lengths[message.chain_hash] = message.chain_hash, index + 1
             yield followed
             self._followed[session.keys] = followed
             if len(self._followed) > _MOST_FOLLOWED:
                 del self._followed[next(iter(self._followed))]
 
-    def _since(self, session: Session, known: str) -> list[Record]:
-        """The records after `known`; all of them when it is not in the history."""
-        records: list[Record] = []
-        name = session.summary.head
-        while name and name != known:
-            checkpoint()
-            data = self._service.store.get(session.keys.entry(name))
-            if data is None:  # forgotten meanwhile
-                return []
-            records.append(Record.load(name, data))
-            name = records[-1].parent
-        return records[::-1]
+    def _since(self, session: SessionRef, known: str) -> list[SessionMessage]:
+        return self._sessions.archive(session.keys).chain(session.summary.head, after=known)
 
-    def _checked(self, record: Record, redactor: Redactor, calls: dict[str, Part]) -> Message:
-        checkpoint()
-        if record.rules != redactor.version:
-            record.recheck(redactor, self._service.handles, calls)
-        calls.update(record.whole.calls())
-        return record.whole
+
+def _checked(message: SessionMessage, redactor: SessionRedactor, calls: dict[str, Part]) -> Message:
+    checkpoint()
+    message.recheck(redactor, calls)
+    calls.update(message.whole.calls())
+    return message.whole

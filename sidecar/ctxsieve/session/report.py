@@ -1,25 +1,20 @@
-"""Says what a bundle did and cost, and writes it to the store with its ledger entry."""
+"""Says what a bundle did and cost. It changes nothing."""
 
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
+from ctxsieve.cost.counting import LONGEST_COUNTED
+from ctxsieve.cost.counting import Counter as TokenCounter
 from ctxsieve.cost.prices import MILLION
-from ctxsieve.privacy.redact import Redactor
+from ctxsieve.cost.pricing import Pricing
 from ctxsieve.progress.watch import Watch
-from ctxsieve.service import Service
-from ctxsieve.session import alerts
 from ctxsieve.session.budget import needs
-from ctxsieve.session.compose import Policy
-from ctxsieve.session.counted import recount
-from ctxsieve.session.history import History
-from ctxsieve.session.preamble import Preamble
-from ctxsieve.session.records import Tally
-from ctxsieve.session.sent import shown
-from ctxsieve.session.state import Conversation
-from ctxsieve.transcript import Transcript
+from ctxsieve.session.message import FindingCounts, TokenCounts
+from ctxsieve.session.plan import Plan
+from ctxsieve.session.state import SessionState
+from ctxsieve.transcript import Kind
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Need, Report, Tokens
 from ctxsieve_protocol.ledger import LedgerEntry
@@ -28,157 +23,137 @@ from ctxsieve_protocol.privacy import Finding
 _WARNINGS = 20  # of a long history seen for the first time, only the latest are raised
 
 
-@dataclass(slots=True)
-class Outcome:
-    """What preparing a bundle found out."""
+@dataclass
+class Reporter:
+    counter: TokenCounter
+    pricing: Pricing
 
-    incoming: Transcript
-    redactor: Redactor
-    preamble: Preamble
-    policy: Policy
-    model: str | None
-    budget: int | None
-    shared: int  # messages that the cache would hold without ctxsieve
-    sent: int  # messages that the session had sent before
-    warm: bool  # whether the cache holds the preamble
-    changed: list[int] = field(default_factory=list)  # messages whose form was changed
-    added_findings: Tally = field(default_factory=Counter)
-    cacheable: bool = True  # whether the provider caches this request at all
-    outgoing: Transcript = field(init=False)
+    def entry(
+        self, state: SessionState, plan: Plan, params: BundleParams, *, cacheable: bool
+    ) -> LedgerEntry:
+        """What is new in this request. Its alerts are raised when it is committed."""
+        summary, sent, counts = state.summary, plan.prefix.sent, self._counts(state)
+        preamble = state.preamble.token_counts(0, self.counter.count)
+        findings = sum((message.findings for message in state.messages[sent:]), FindingCounts())
+        findings += plan.file_findings
+        if summary.preamble != state.preamble.chain_hash:
+            findings += plan.preamble_findings
+        rewritten = summary.invalidated_from is not None or any(i < sent for i in plan.changed)
+        return LedgerEntry(
+            session=summary.name,
+            sequence=summary.totals.requests + 1,
+            time=time.time(),
+            model=plan.model and plan.redactor.text(plan.model).text,
+            purpose=params.purpose,
+            messages=len(state.messages),
+            rewritten=rewritten and not state.scratch,
+            tokens=Tokens(
+                before=preamble.before + sum(each.before for each in counts),
+                after=preamble.after + sum(each.after for each in counts),
+                estimated=self.counter.estimated(plan.model) or not _is_countable(state),
+            ),
+            cost=self._cost(state, plan, preamble, counts, cacheable),
+            cuts=[cut for index in newly_sent(state, plan) for cut in counts[index].cuts],
+            findings=_listed(findings),
+            alerts=[],
+        )
 
-    @property
-    def cached(self) -> int:
-        """Messages that the cache holds as they now go out."""
-        return min([self.policy.cached, *self.changed[:1]])
+    def report(self, state: SessionState, plan: Plan, entry: LedgerEntry) -> Report:
+        """All that holds for the request, new or not."""
+        return Report(
+            sequence=entry.sequence,
+            model=entry.model,
+            history="rewrite" if plan.policy.rewrite else "frozen",
+            rewritten=entry.rewritten,
+            tokens=entry.tokens,
+            cost=entry.cost,
+            budget=_budget(state, plan.budget, entry.tokens.after),
+            cuts=[cut for each in self._counts(state) for cut in each.cuts],
+            findings=_listed(plan.preamble_findings + state.findings + plan.file_findings),
+            alerts=entry.alerts,
+        )
 
+    def _counts(self, state: SessionState) -> list[TokenCounts]:
+        count = self.counter.count
+        return [message.token_counts(i, count) for i, message in enumerate(state.messages)]
 
-def record(
-    service: Service, conversation: Conversation, params: BundleParams, outcome: Outcome
-) -> Report:
-    history, summary, preamble = conversation.history, conversation.summary, outcome.preamble
-    counted = conversation.counted
-    recount(counted, history.entries, outcome.incoming.messages, service.counter)
-    tokens, cost = _account(service, conversation, outcome)
-    main = params.purpose == "main"
-    rewritten = main and (
-        summary.broken is not None or any(i < outcome.sent for i in outcome.changed)
-    )
-    fresh = sorted({*outcome.changed, *range(outcome.sent, len(history.entries))})
-    new_findings = sum((r.findings for r in conversation.records[outcome.sent :]), Tally())
-    new_preamble = summary.preamble != preamble.record.name
-    new_findings += outcome.added_findings + (preamble.findings if new_preamble else Tally())
-    entry = LedgerEntry(
-        session=summary.name,
-        sequence=summary.totals.requests + 1,
-        time=time.time(),
-        model=outcome.model and outcome.redactor.text(outcome.model).text,
-        purpose=params.purpose,
-        messages=len(history.entries),
-        rewritten=rewritten,
-        tokens=tokens,
-        cost=cost,
-        cuts=[cut for index in fresh for cut in counted[index].cuts],
-        findings=_findings(new_findings),
-        alerts=_alerts(conversation, outcome) if main else [],
-    )
-    sent: dict[str, Any]
-    if main:
-        head = history.entries[-1].name if history.entries else ""
-        sent = {"head": head, "messages": fresh, "preamble": new_preamble and preamble.record.name}
-        summary.requested, summary.preamble, summary.broken = entry.time, preamble.record.name, None
-        summary.goal = service.store.fingerprint("goal", params.goal) if params.goal else ""
-        summary.model = entry.model
-    else:
-        summary = conversation.summary = service.ledger.summary(conversation.keys) or summary
-        sent = {
-            "texts": shown([outcome.outgoing.preamble, *outcome.outgoing.messages]),
-            "rules": outcome.redactor.version,
-        }
-    service.ledger.count(summary, entry)
-    entry.alerts += alerts.on_spend(summary, service.workspace.settings().alerts.spend_limit)
-    with service.store.transaction():
-        service.ledger.put(conversation.keys, entry, sent)
-        conversation.save(history=main)
-    return Report(
-        sequence=entry.sequence,
-        model=entry.model,
-        history="rewrite" if outcome.policy.rewrite else "frozen",
-        rewritten=rewritten,
-        tokens=tokens,
-        cost=cost,
-        budget=_budget(history, outcome, tokens.after),
-        cuts=[cut for each in counted for cut in each.cuts],
-        findings=_findings(preamble.findings + conversation.findings + outcome.added_findings),
-        alerts=entry.alerts,
-    )
+    def _cost(
+        self,
+        state: SessionState,
+        plan: Plan,
+        preamble: TokenCounts,
+        counts: Sequence[TokenCounts],
+        cacheable: bool,
+    ) -> Cost | None:
+        def dollars(first: int, sizes: Sequence[int], cached: int) -> float | None:
+            total = first + sum(sizes)
+            held = first + sum(sizes[:cached]) if plan.prefix.warm else 0
+            price = self.pricing.price(plan.model, total)
+            billed = plan.policy.terms.bill(held, total - held) if cacheable else total
+            return price.input * billed / MILLION if price else None
+
+        before = [each.before for each in counts]
+        recalls = [step for step in state.steps if step.only_recalls]
+        for step in recalls:
+            before[step.start : step.end] = [0] * (step.end - step.start)
+        plain = dollars(preamble.before, before, plan.prefix.shared)
+        sieved = dollars(preamble.after, [each.after for each in counts], plan.prefix.cached)
+        if plain is None or sieved is None:
+            return None
+        only_to_recall = bool(recalls) and recalls[-1].end == len(before)
+        return Cost(before=0 if only_to_recall else plain, after=sieved)
 
 
-def _account(
-    service: Service, conversation: Conversation, outcome: Outcome
-) -> tuple[Tokens, Cost | None]:
-    counted = conversation.counted
-    before, after = [each.before for each in counted], [each.after for each in counted]
-    preamble, terms, history = outcome.preamble, outcome.policy.terms, conversation.history
-    tokens = Tokens(
-        before=preamble.before + sum(before),
-        after=preamble.after + sum(after),
-        estimated=service.counter.estimated(outcome.model) or not all(c.exact for c in counted),
-    )
-
-    def cost(sizes: Sequence[int], cached: int, first: int) -> float | None:
-        total, held = first + sum(sizes), first * outcome.warm + sum(sizes[:cached])
-        price = service.pricing.price(outcome.model, total)
-        billed = terms.bill(held, total - held) if outcome.cacheable else total
-        return price.input * billed / MILLION if price else None
-
-    recalls = [step for step in history.steps if step.only_recalls]
-    for step in recalls:
-        before[step.start : step.end] = [0] * (step.end - step.start)
-    plain = cost(before, outcome.shared, preamble.before)
-    sieved = cost(after, outcome.cached, preamble.after)
-    if plain is None or sieved is None:
-        return tokens, None
-    only_to_recall = bool(recalls) and recalls[-1].end == len(before)
-    return tokens, Cost(before=0 if only_to_recall else plain, after=sieved)
+def newly_sent(state: SessionState, plan: Plan) -> list[int]:
+    return sorted({*plan.changed, *range(plan.prefix.sent, len(state.messages))})
 
 
-def _alerts(conversation: Conversation, outcome: Outcome) -> list[Alert]:
-    history, summary = conversation.history, conversation.summary
-    news: list[Alert] = []
-    if summary.broken is not None:
+def events(state: SessionState, plan: Plan) -> list[Alert]:
+    """Alerts about this very request."""
+    found: list[Alert] = []
+    if (index := state.summary.invalidated_from) is not None:
         message = (
             "Something that was already sent has become private. The history was redacted again, "
             "and signed reasoning behind the change was dropped."
         )
-        news.append(Alert(code="history-redacted", message=message, index=summary.broken))
-    unseen = conversation.records[outcome.sent : max(outcome.policy.sent, outcome.sent)]
-    if any(record.findings for record in unseen):
+        found.append(Alert(code="history-redacted", message=message, index=index))
+    if any(unseen.findings for unseen in state.messages[plan.prefix.sent : plan.prefix.fixed]):
         message = (
             "This history was not sent through ctxsieve before, and redaction has changed it. "
             "The provider may refuse its signed reasoning; a new conversation cures that."
         )
-        news.append(Alert(code="unseen-history", message=message, index=outcome.sent))
-    if history.failures:
-        message = f"Shortening failed for {history.failures} results, which go out whole, redacted."
-        news.append(Alert(code="compaction-failed", message=message))
-        history.failures = 0
-    standing = [Alert(code=c, message=m) for c, m in outcome.redactor.alerts]
-    warnings = history.derived(Watch, steps_only=True).warnings[-_WARNINGS:]
-    standing += (Alert(code=w.code, message=w.message, index=w.index) for w in warnings)
-    return alerts.always(summary, news) + alerts.once(summary, standing)
+        found.append(Alert(code="unseen-history", message=message, index=plan.prefix.sent))
+    if state.failures:
+        message = f"Shortening failed for {state.failures} results, which go out whole, redacted."
+        found.append(Alert(code="compaction-failed", message=message))
+    return found
 
 
-def _budget(history: History, outcome: Outcome, tokens: int) -> BudgetReport | None:
-    if outcome.budget is None:
+def conditions(state: SessionState, plan: Plan) -> list[Alert]:
+    """Alerts that hold over many requests."""
+    warnings = state.derived(Watch, steps_only=True).warnings[-_WARNINGS:]
+    return [
+        *(Alert(code=code, message=message) for code, message in plan.redactor.alerts),
+        *(Alert(code=each.code, message=each.message, index=each.index) for each in warnings),
+    ]
+
+
+def _is_countable(state: SessionState) -> bool:
+    parts = (part for each in state.messages for part in (each.original or each.whole).parts)
+    return not any(p.signed or p.kind is Kind.MEDIA or len(p.text) > LONGEST_COUNTED for p in parts)
+
+
+def _budget(state: SessionState, limit: int | None, tokens: int) -> BudgetReport | None:
+    if limit is None:
         return None
-    met = tokens <= outcome.budget
-    taken = needs(history) + Counter({"system text and tools": outcome.preamble.size})
+    met = tokens <= limit
+    taken = needs(state) + Counter({"system text and tools": state.preamble.size})
     scale = tokens / (taken.total() or 1)  # from estimated to counted tokens
     largest = [Need(what=what, tokens=round(size * scale)) for what, size in taken.most_common()]
-    return BudgetReport(limit=outcome.budget, met=met, needs=[] if met else largest)
+    return BudgetReport(limit=limit, met=met, needs=[] if met else largest)
 
 
-def _findings(findings: Tally) -> list[Finding]:
+def _listed(findings: FindingCounts) -> list[Finding]:
     return [
         Finding(kind=kind, placeholder=placeholder, source=source, count=count)
         for (kind, placeholder, source), count in findings.items()

@@ -1,114 +1,151 @@
-"""Opens sessions under a lock, and keeps the recent ones in memory."""
+"""Sessions in the store. They are opened under a lock, and the recent ones stay in memory."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from filelock import BaseFileLock, FileLock, Timeout
+from dataclasses import dataclass, replace
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.errors import LimitError, NotFoundError, StoreError
-from ctxsieve.session.state import Conversation
+from ctxsieve.errors import LimitError, NotFoundError
+from ctxsieve.privacy.guard import Guard
+from ctxsieve.session.first_sight import CutTexts
+from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.locks import locked
+from ctxsieve.session.message import SessionMessage
+from ctxsieve.session.recall import Handles
+from ctxsieve.session.redaction import SessionRedactor
+from ctxsieve.session.state import LedgerRecord, SessionState
 from ctxsieve.session.summary import SessionSummary
-from ctxsieve.store.keys import SessionKeys
-
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
+from ctxsieve.store import Store
+from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
+from ctxsieve.transcript import Part
 
 MOST_SESSIONS = 20_000  # in one workspace
 MOST_HELD = 32
 MOST_HELD_TOKENS = 2_500_000  # the newest session is held whatever its size
 
 
-class Conversations:
-    def __init__(self, service: "Service") -> None:
-        self._service = service
-        self._held: dict[str, Conversation] = {}  # least recently used first
+class Sessions:
+    def __init__(
+        self, store: Store, keys: WorkspaceKeys, ledger: Ledger, handles: Handles, guard: Guard
+    ) -> None:
+        self._store, self.keys = store, keys
+        self._ledger, self._handles, self._guard = ledger, handles, guard
+        self._held: dict[SessionKeys, SessionState] = {}  # least recently used first
         self._holding = threading.Lock()
 
     @contextmanager
-    def open(self, name: str, *, create: bool = False) -> Iterator[Conversation]:
-        """The session's newest history, under today's rules."""
-        redactor = self._service.guard.redactor()
-        with self.open_unchecked(name, create=create) as conversation:
-            conversation.recheck(redactor)
-            yield conversation
-
-    @contextmanager
-    def open_unchecked(
+    def open(
         self, name: str, *, create: bool = True, scratch: bool = False
-    ) -> Iterator[Conversation]:
-        """For a caller that goes on to `sync`. Changes to a `scratch` copy are not remembered."""
-        keys = self._service.keys.session(name)
-        with self.locked(keys):
-            summary = self._service.ledger.summary(keys)
+    ) -> Iterator[SessionState]:
+        """The state as it was left; the caller brings it up to today's rules."""
+        keys = self.keys.session(name)
+        with locked(self._store, keys):
+            summary = self._ledger.summary(keys)
             if summary is None and not create:
                 raise NotFoundError("this workspace has no session of that name")
             summary = summary or self._new_summary(name)
-            with self._holding:
-                conversation = None if scratch else self._held.pop(keys.owner, None)
-            if conversation is None or conversation.summary.revision != summary.revision:
-                conversation = Conversation(self._service, keys, summary)
-                if summary.head and not conversation.records:  # a link of the chain is missing
-                    raise self._service.store.damaged()
+            state = None if scratch else self.release(keys)
+            if state is None or state.summary.revision != summary.revision:
+                state = self.load(keys, summary, scratch=scratch)
+                if summary.head and not state.messages:  # a link of the chain is missing
+                    raise self._store.damaged()
             else:
                 # Usage may have been recorded meanwhile; an unsaved privacy change still counts.
-                summary.broken = conversation.summary.broken
-                conversation.summary = summary
-            yield conversation  # after an error it is not held, so memory never outruns the store
+                summary.invalidated_from = state.summary.invalidated_from
+                state.summary = summary
+            yield state  # after an error it is not held, so memory never outruns the store
             if not scratch:
-                self._hold(conversation)
+                self._hold(keys, state)
 
-    @contextmanager
-    def locked(self, keys: SessionKeys) -> Iterator[None]:
-        """Excludes other threads and processes. The system frees the lock of one that dies."""
-        store = self._service.store
-        # Sessions share 256 files, since a lock file can never be removed safely.
-        lock = _lock(store.folder, keys.owner[-2:])
-        with store.steady():
-            while True:
-                checkpoint()
-                try:
-                    lock.acquire(timeout=0.1, poll_interval=0.002)
-                    break
-                except Timeout:
-                    continue
-                except OSError as error:
-                    message = f"the store in {store.folder} cannot be used: {error.strerror}"
-                    raise StoreError(message) from None
-            try:
-                yield
-            finally:
-                lock.release()
+    def load(self, keys: SessionKeys, summary: SessionSummary, *, scratch: bool) -> SessionState:
+        keep = CutTexts(self._handles.handle_of)
+        return SessionState(self.archive(keys), summary, keep, scratch=scratch)
 
-    def release(self, keys: SessionKeys) -> None:
+    def redactor(self, calls: Iterable[Part] = ()) -> SessionRedactor:
+        return self._handles.redactor(self._guard.redactor(calls))
+
+    def archive(self, keys: SessionKeys) -> "StoredSession":
+        return StoredSession(self._store, keys, self._ledger, self._handles)
+
+    def release(self, keys: SessionKeys) -> SessionState | None:
         with self._holding:
-            self._held.pop(keys.owner, None)
+            return self._held.pop(keys, None)
 
     def _new_summary(self, name: str) -> SessionSummary:
-        service = self._service
-        if service.store.count(service.keys.sessions) >= MOST_SESSIONS:
+        if self._store.count(self.keys.sessions) >= MOST_SESSIONS:
             raise LimitError(
                 f"this workspace has {MOST_SESSIONS:,} sessions, which is the limit: "
                 "remove idle ones with `ctxsieve gc --days 7`"
             )
-        return SessionSummary(name=service.guard.redactor().text(name).text)
+        return SessionSummary(name=self._guard.redactor().text(name).text)
 
-    def _hold(self, conversation: Conversation) -> None:
+    def _hold(self, keys: SessionKeys, state: SessionState) -> None:
         with self._holding:
             held = self._held
-            held[conversation.keys.owner] = conversation
+            held[keys] = state
             while len(held) > 1 and (
                 len(held) > MOST_HELD
-                or sum(each.history.whole_size for each in held.values()) > MOST_HELD_TOKENS
+                or sum(each.whole_size for each in held.values()) > MOST_HELD_TOKENS
             ):
                 del held[next(iter(held))]
 
 
-@lru_cache(maxsize=1024)
-def _lock(folder: Path, name: str) -> BaseFileLock:
-    """Threads can share one, since it keeps its state by thread."""
-    return FileLock(folder / "locks" / name, mode=0o600)
+@dataclass(frozen=True, slots=True)
+class StoredSession:
+    """The `Archive` of a session's state."""
+
+    store: Store
+    keys: SessionKeys
+    ledger: Ledger
+    handles: Handles
+
+    def fingerprint(self, *texts: str) -> str:
+        return self.store.fingerprint(*texts)
+
+    def message(self, chain_hash: str) -> SessionMessage | None:
+        data = self.store.get(self.keys.entry(chain_hash))
+        return SessionMessage.load(chain_hash, data) if data else None
+
+    def preamble(self, name: str) -> SessionMessage | None:
+        data = self.store.get(self.keys.preamble(name))
+        return SessionMessage.load(name, data) if data else None
+
+    def chain(self, head: str, after: str = "") -> list[SessionMessage]:
+        """The path to `head`: from behind `after`, if that is on it. Empty if a link is missing."""
+        chain: list[SessionMessage] = []
+        while head not in ("", after):
+            checkpoint()
+            if (message := self.message(head)) is None:
+                return []
+            chain.append(message)
+            head = message.parent
+        return chain[::-1]
+
+    def chain_of_another(self, head: str, keep: CutTexts) -> list[SessionMessage]:
+        """The other session's cut texts are copied too, so that they outlive it."""
+        for keys in self.ledger.keys.all_sessions():
+            if chain := replace(self, keys=keys).chain(head):
+                for text, call in self.handles.texts_of(keys.owner):
+                    keep.always(text, call)
+                return chain
+        return []
+
+    def write(
+        self,
+        summary: SessionSummary,
+        messages: Iterable[SessionMessage],
+        preambles: Iterable[SessionMessage],
+        keep: CutTexts,
+        record: LedgerRecord | None,
+    ) -> None:
+        with self.store.transaction():
+            if record:
+                self.ledger.put(self.keys, *record)
+            for message in messages:
+                self.store.put(self.keys.entry(message.chain_hash), message.dump())
+            for preamble in preambles:
+                self.store.put(self.keys.preamble(preamble.chain_hash), preamble.dump())
+            for text, call in keep.take_unsaved():
+                self.handles.keep(text, call, self.keys.owner)
+            self.ledger.save(self.keys, summary)

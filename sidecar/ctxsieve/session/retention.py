@@ -4,13 +4,15 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
 
 from ctxsieve.errors import SieveError
 from ctxsieve.privacy.memory import PrivacyMemory
-from ctxsieve.service import Service
+from ctxsieve.session.locks import locked
+from ctxsieve.session.recall import Handles
+from ctxsieve.session.repository import Sessions
 from ctxsieve.store import Store
 from ctxsieve.store.keys import (
     COLLECTED,
@@ -36,31 +38,32 @@ class Collected(NamedTuple):
     outputs: int  # texts from `output/compact`, which belong to no session
 
 
-def forget(service: Service, name: str) -> None:
-    keys = service.reader.find(name).keys
-    with service.conversations.locked(keys), service.store.transaction():
-        _remove(service, keys, service.handles.owned_by(keys.owner))
-    service.store.scrub()
+def forget(sessions: Sessions, handles: Handles, keys: SessionKeys) -> None:
+    store = handles.store
+    with locked(store, keys), store.transaction():
+        _remove(store, keys, handles.owned_by(keys.owner))
+        sessions.release(keys)
+    store.scrub()
 
 
-def collect(service: Service, days: float) -> Collected:
+def collect(store: Store, days: float) -> Collected:
     """In every workspace, remove what has been idle for `days`. A live session loses nothing."""
-    store, oldest = service.store, time.time() - days * DAY
+    oldest = time.time() - days * DAY
     texts: dict[str, list[str]] = {}
     for key in store.keys(TEXTS):
         texts.setdefault(owner_of_text(key), []).append(key)
     live: dict[SessionKeys, list[str]] = {}
     idle: dict[SessionKeys, list[str]] = {}
     for keys in map(SessionKeys.of_summary, store.keys(SESSIONS)):
-        (idle if _is_idle(service, keys, oldest) else live)[keys] = texts.pop(keys.owner, [])
+        (idle if _is_idle(store, keys, oldest) else live)[keys] = texts.pop(keys.owner, [])
     old = [key for key in chain(*texts.values()) if _is_old(store, key, oldest)]
     _hand_over(store, [*old, *chain(*idle.values())], live)
 
     sessions = outputs = 0
     for keys, owned in idle.items():
-        with service.conversations.locked(keys), store.transaction():
-            if _is_idle(service, keys, oldest):
-                _remove(service, keys, owned)
+        with locked(store, keys), store.transaction():
+            if _is_idle(store, keys, oldest):
+                _remove(store, keys, owned)
                 sessions += 1
     for key in old:
         with store.transaction():
@@ -73,14 +76,14 @@ def collect(service: Service, days: float) -> Collected:
     return Collected(sessions, outputs)
 
 
-def collect_daily(service: Service) -> None:
+def daily(collect_if_due: Callable[[], None]) -> None:
     """For a process that serves. All that share a store collect once a day between them."""
 
     def run() -> None:
         time.sleep(_FIRST_LOOK)
         while True:
             try:
-                collect_if_due(service)
+                collect_if_due()
             except SieveError as error:
                 logging.getLogger(__name__).warning("ctxsieve: idle sessions stay: %s", error)
             time.sleep(_NEXT_LOOK)
@@ -88,14 +91,14 @@ def collect_daily(service: Service) -> None:
     threading.Thread(target=run, name="retention", daemon=True).start()
 
 
-def collect_if_due(service: Service) -> None:
-    if abs(time.time() - (service.store.get(COLLECTED) or 0)) > DAY:
-        collect(service, service.workspace.settings().retention.days)
-        service.store.put(COLLECTED, time.time())
+def collect_if_due(store: Store, days: float) -> None:
+    if abs(time.time() - (store.get(COLLECTED) or 0)) > DAY:
+        collect(store, days)
+        store.put(COLLECTED, time.time())
 
 
-def _is_idle(service: Service, keys: SessionKeys, oldest: float) -> bool:
-    return bool((summary := service.ledger.summary(keys)) and summary.updated < oldest)
+def _is_idle(store: Store, keys: SessionKeys, oldest: float) -> bool:
+    return bool((summary := store.get(keys.summary)) and summary["updated"] < oldest)
 
 
 def _is_old(store: Store, key: str, oldest: float) -> bool:
@@ -114,7 +117,6 @@ def _hand_over(store: Store, leaving: list[str], live: Iterable[SessionKeys]) ->
                     store.put(text_key(handle, keys.owner), text)
 
 
-def _remove(service: Service, keys: SessionKeys, texts: list[str]) -> None:
-    for key in (keys.summary, *service.store.keys(keys.data), *texts):
-        service.store.delete(key)
-    service.conversations.release(keys)
+def _remove(store: Store, keys: SessionKeys, texts: list[str]) -> None:
+    for key in (keys.summary, *store.keys(keys.data), *texts):
+        store.delete(key)

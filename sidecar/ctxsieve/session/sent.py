@@ -3,26 +3,25 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ctxsieve.service import Service
-from ctxsieve.session.records import Record
-from ctxsieve.session.state import Conversation
+from ctxsieve.session.repository import Sessions
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 from ctxsieve.transcript import Kind, Message, Part
 
 
-def sent_texts(service: Service, keys: SessionKeys, sent: dict[str, Any]) -> list[tuple[str, str]]:
+def sent_texts(
+    sessions: Sessions, keys: SessionKeys, sent: dict[str, Any]
+) -> list[tuple[str, str]]:
     """The role and text of each message that a ledger record points at, under today's rules."""
-    redactor = service.guard.redactor()
+    redactor = sessions.redactor()
     if "texts" in sent:
         current = sent.get("rules") == redactor.version
-        return [(role, redactor.text(text).text) for role, text in sent["texts"] if current]
-    conversation = Conversation(service, keys, SessionSummary(name="", head=sent["head"]))
-    conversation.recheck(redactor)
-    entries = [conversation.entries[i] for i in sent["messages"] if i < len(conversation.entries)]
-    messages = [message for entry in entries for message in entry.outgoing(entry.whole)]
-    if name := sent["preamble"]:
-        preamble = Record.load(name, service.store.get(keys.preamble(name)))
+        return [(role, redactor.plain.text(text).text) for role, text in sent["texts"] if current]
+    state = sessions.load(keys, SessionSummary(name="", head=sent["head"]), scratch=True)
+    state.apply_rules(redactor)
+    listed = [state.messages[i] for i in sent["messages"] if i < len(state.messages)]
+    messages = [outgoing for message in listed for outgoing in message.outgoing()]
+    if sent["preamble"] and (preamble := sessions.archive(keys).preamble(sent["preamble"])):
         messages.insert(0, redactor.message(preamble.whole, {})[0])
     return shown(messages)
 

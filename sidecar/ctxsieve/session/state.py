@@ -1,262 +1,388 @@
-"""One session's history, kept in step with the store and with what the caller resends."""
+"""The state of one session, and every way in which it can change.
 
+Theory of operation
+-------------------
+An agent resends its whole history with each request. A session is one list of messages that mirrors
+that history. Each holds its redacted text whole, and a *view*: what goes out for it. The provider's
+cache only pays while old views stay as they are, so a view changes only in a transition below.
+
+A message is named by its chain hash, which covers it and all before it. Stored messages therefore
+form a tree, and the list is one path through that tree.
+
+new message  It is redacted, its results are shortened, and that first view is stored with it.
+branch       The request leaves the list: a retry, an edit or a rewind. The list is cut back and
+             follows the stored tree as far as that goes. If only the words beside some results
+             differ, the results go out as their sibling's did.
+fork         A new session begins with signed reasoning, which is bound to what another session
+             sent. It adopts that session's path.
+restart      The list is loaded from the head that the summary names. Views come from the store, so
+             the prefix holds. The values behind placeholders are learnt again from the request.
+new rule     Each message is checked against rules that it has not met. From the first that changes,
+             all views are made anew, since they may quote it, and signed reasoning is dropped.
+fold         The planner or a budget sets new views on old messages. They are stored with the newest
+             step, so a branch that leaves before that step never sees them.
+commit       All that changed is written in one transaction. Until then the store knows of none of
+             it, and after an error the state is thrown away.
+
+The caller holds the session's lock. All I/O goes through `Archive`.
+"""
+
+import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.privacy.redact import Redactor
-from ctxsieve.session.counted import Counted
-from ctxsieve.session.entry import Entry, SentView, blanked
-from ctxsieve.session.folding import drop_signed_reasoning
-from ctxsieve.session.history import F, History
-from ctxsieve.session.preamble import Preamble
-from ctxsieve.session.recall import Keeper
-from ctxsieve.session.records import Record, Tally
+from ctxsieve.compaction.dedup import DedupIndex
+from ctxsieve.progress import Progress
+from ctxsieve.session.first_sight import CutTexts, first_view
+from ctxsieve.session.followers import F, Followers
+from ctxsieve.session.message import FindingCounts, SessionMessage
+from ctxsieve.session.redaction import SessionRedactor
+from ctxsieve.session.steps import FileUse, Step, add_to_steps
 from ctxsieve.session.summary import SessionSummary
-from ctxsieve.store.keys import SessionKeys
-from ctxsieve.transcript import Kind, Message, Part, Transcript
+from ctxsieve.session.view import SentView, blanked
+from ctxsieve.transcript import NO_PREAMBLE, Kind, Message, Part, Transcript
+from ctxsieve_protocol.ledger import LedgerEntry
 
-if TYPE_CHECKING:
-    from ctxsieve.service import Service
+_GOAL_CHARACTERS = 3000  # from each end of what the user asked for
 
-
-def newest_calls(messages: Sequence[Message]) -> Iterator[Part]:
-    """Those of the last step."""
-    found = False
-    for message in reversed(messages):
-        if found and message.of(Kind.RESULT):
-            return
-        for call in message.of(Kind.CALL):
-            found = True
-            yield call
+LedgerRecord = tuple[LedgerEntry, dict[str, Any]]  # a request, and where to find its text
 
 
-class Conversation:
-    """Nothing reaches the store before `save`. The caller holds the session's lock."""
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """How far a request agrees with what went before it, in messages from its start."""
 
-    def __init__(self, service: "Service", keys: SessionKeys, summary: SessionSummary) -> None:
-        self.keys, self.summary = keys, summary
-        self.keeper = Keeper(service.handles)
-        self.history = History(self.keeper)
-        self.records: list[Record] = []
-        self.findings: Tally = Counter()
-        self.parsed: dict[str, Transcript] = {}  # the last request by its format; in memory only
-        self.counted: list[Counted] = []
-        self.preamble: Preamble | None = None
-        self._service = service
-        self._originals: Sequence[Message] = ()
-        self._unsaved: dict[str, Record] = {}
+    sent: int  # went out in an earlier request
+    fixed: int  # may change only in a rewrite
+    shared: int  # would be in the provider's cache without ctxsieve
+    cached: int  # are in that cache as they go out now
+    warm: bool  # whether the cache holds the preamble, without which it holds nothing
+
+    def changed_at(self, indices: Iterable[int]) -> "Prefix":
+        return replace(self, cached=min([self.cached, *indices]))
+
+
+class Archive(Protocol):
+    """One session's part of the store."""
+
+    def fingerprint(self, *texts: str) -> str: ...
+    def message(self, chain_hash: str) -> SessionMessage | None: ...
+    def preamble(self, name: str) -> SessionMessage | None: ...
+    def chain(self, head: str) -> list[SessionMessage]: ...
+    def chain_of_another(self, head: str, keep: CutTexts) -> list[SessionMessage]: ...
+    def write(
+        self,
+        summary: SessionSummary,
+        messages: Iterable[SessionMessage],
+        preambles: Iterable[SessionMessage],
+        keep: CutTexts,
+        record: LedgerRecord | None,
+    ) -> None: ...
+
+
+class SessionState:
+    def __init__(
+        self, archive: Archive, summary: SessionSummary, keep: CutTexts, *, scratch: bool = False
+    ) -> None:
+        """Restart. A `scratch` state is a copy, whose messages are never committed."""
+        self.summary, self.keep, self.scratch = summary, keep, scratch
+        self.preamble = SessionMessage.new("", "", NO_PREAMBLE, (), "")  # system text and tools
+        self.parsed: dict[str, Transcript] = {}  # the last request, by its format
+        self.failures = 0  # results sent whole because shortening failed
+        self._archive = archive
+        self._unsaved: dict[str, SessionMessage] = {}
+        self._preamble_unsaved = False
+        self._invalidated_at_first = summary.invalidated_from
         self._checked: tuple[str, bool] | None = None  # the rules, and whether media was at hand
-        self._rebuild(self._chain(keys, summary.head))
+        self._rebuild(archive.chain(summary.head))
 
     @property
-    def entries(self) -> list[Entry]:
-        return self.history.entries
+    def head(self) -> str:
+        return self.messages[-1].chain_hash if self.messages else ""
 
     @property
-    def calls(self) -> Mapping[str, Part]:
-        return self.history.calls
+    def goal(self) -> str:
+        asked = self.derived(Progress).goal
+        return asked[:_GOAL_CHARACTERS] + asked[_GOAL_CHARACTERS:][-_GOAL_CHARACTERS:]
 
-    def derived(self, kind: Callable[[], F]) -> F:
-        return self.history.derived(kind)
+    @property
+    def steps_end(self) -> int:
+        return self.steps[-1].end if self.steps else 0
 
-    def name_of(self, index: int, message: Message) -> str:
-        """The name that `message`, unredacted, has or would have at `index`."""
-        return self._name(self.records[index - 1].name if index else "", message)
+    def derived(self, kind: Callable[[], F], *, steps_only: bool = False) -> F:
+        """A `kind()` that has been shown each uncut message once, or those up to the last step."""
+        count = self.steps_end if steps_only else len(self.messages)
+        return self._followers.shown(kind, self.messages, count, lambda message: message.whole)
 
-    def extend(self, messages: Sequence[Message]) -> list[Entry]:
-        """Add messages that follow the newest, and save."""
-        steps = [*(record.whole for record in self.records[-2:]), *messages]
-        start, redactor = len(self.records), self._service.guard.redactor(newest_calls(steps))
-        for message in messages:
-            if not self._take_stored(self.name_of(len(self.records), message)):
-                self._take_new(message, redactor, None, shorten=True)
-        self.recheck(redactor)
-        self.save()
-        return self.entries[start:]
+    def chain_hash(self, index: int, message: Message) -> str:
+        """The hash that `message`, unredacted, has or would have at `index`."""
+        return self._hash(self.messages[index - 1].chain_hash if index else "", message)
 
-    def sync(
-        self, messages: Sequence[Message], redactor: Redactor, goal: str | None, bound: int
-    ) -> tuple[int, int]:
-        """Make the history that of `messages`, of which the first `bound` must not be shortened.
+    def count_met(self, request: Sequence[Message]) -> int:
+        """How many of a request's messages this process has been sent before."""
+        for index, (own, new) in enumerate(zip(self.messages, request, strict=False)):
+            if own.original is not new and own.original != new:
+                return index
+        return min(len(self.messages), len(request))
 
-        Returns how many it shares with the previous history, and how many were ever sent.
-        """
-        met = 0
-        for old, new in zip(self._originals, messages, strict=False):
-            if old is not new and old != new:
-                break
-            met += 1
-        shared, most = met, min(len(self.records), len(messages))
-        while shared < most and self.name_of(shared, messages[shared]) == self.records[shared].name:
-            shared += 1
-        replaced = self.records[shared : shared + 1]
-        self._truncate(shared)
-        for message in messages[shared:]:
-            if not self._take_stored(self.name_of(len(self.records), message)):
-                break
-        if replaced and len(self.records) == shared < len(messages):
-            self._take_variant(messages[shared], replaced[0], redactor)
-        if len(self.records) < bound:
-            self._adopt(messages[:bound])
-        sent = len(self.records)
+    # New message, branch and fork
+
+    def reconcile(
+        self,
+        preamble: Message,
+        request: Sequence[Message],
+        redactor: SessionRedactor,
+        *,
+        goal: str | None,
+        bound: int,
+        cache_alive: bool,
+    ) -> Prefix:
+        """Make the list that of `request`, whose first `bound` messages must not be shortened."""
+        preamble_changed = self._set_preamble(preamble, redactor)
+        met = self.count_met(request)
+        shared = self._branch(request, met, redactor)
+        if len(self.messages) < bound:
+            self._fork(request[:bound])
+        sent = len(self.messages)
         for index in range(met, sent):
             checkpoint()
-            # Placeholders' values live in memory only, and are learnt again here.
-            redactor.message(messages[index], self.history.calls_of(index))
-        self.recheck(redactor, messages)
-        for index in range(sent, len(messages)):
-            self._take_new(messages[index], redactor, goal, shorten=index >= bound)
-        self._originals = messages
-        return shared, sent
+            redactor.plain.message(request[index], self.messages[index].calls)  # learns its values
+        self.apply_rules(redactor, request)
+        for index in range(sent, len(request)):
+            self._add_new(self._redacted(request[index], redactor), goal, shorten=index >= bound)
+        for message, original in zip(self.messages, request, strict=True):
+            message.original = original
+        invalid = 0 if preamble_changed else self.summary.invalidated_from
+        if invalid is not None:  # new messages, too, may hold reasoning that is bound to the old
+            self._invalidate(invalid)
+        warm = cache_alive and self.summary.preamble == self.preamble.chain_hash
+        return Prefix(
+            sent=sent,
+            fixed=max(sent, bound) if invalid is None else invalid,
+            shared=shared if warm else 0,
+            cached=min(shared, sent if invalid is None else invalid) if warm else 0,
+            warm=warm,
+        )
 
-    def recheck(self, redactor: Redactor, originals: Sequence[Message] = ()) -> None:
+    def extend(self, messages: Sequence[Message], redactor: SessionRedactor) -> None:
+        """Add messages that follow the newest."""
+        for message in messages:
+            if not self._add_stored(message):
+                self._add_new(self._redacted(message, redactor), None, shorten=True)
+        self.apply_rules(redactor)
+
+    def _branch(self, request: Sequence[Message], met: int, redactor: SessionRedactor) -> int:
+        """Follow `request` through the stored tree. Returns how much it shared with the list."""
+        shared = met
+        for own, new in zip(self.messages[met:], request[met:], strict=False):
+            if self.chain_hash(shared, new) != own.chain_hash:
+                break
+            shared += 1
+        sibling = self.messages[shared] if shared < len(self.messages) else None
+        self._truncate(shared)
+        for message in request[shared:]:
+            if not self._add_stored(message):
+                break
+        if sibling and len(self.messages) == shared < len(request):
+            variant = self._redacted(request[shared], redactor)
+            if variant.inherit(sibling, shared):
+                self._append(variant)
+                self._unsaved[variant.chain_hash], self._checked = variant, None
+        return shared
+
+    def _fork(self, request: Sequence[Message]) -> None:
+        if chain := self._archive.chain_of_another(reduce(self._hash, request, ""), self.keep):
+            self._rebuild(chain)
+            self._unsaved |= {message.chain_hash: message for message in chain}
+            self._checked = None
+
+    def _add_stored(self, message: Message) -> bool:
+        if stored := self._archive.message(self.chain_hash(len(self.messages), message)):
+            self._append(stored)
+            self._checked = None
+        return stored is not None
+
+    def _add_new(self, message: SessionMessage, goal: str | None, *, shorten: bool) -> None:
+        earlier = self.messages[-1].redaction_epoch if self.messages else 0
+        message.redaction_epoch = earlier + message.redactions
+        self._append(message)
+        if shorten and message.whole.of(Kind.RESULT):
+            index = len(self.messages) - 1
+            message.first_view = self.shortened(index, goal)
+            self.set_view(index, message.first_view)
+        self._unsaved[message.chain_hash] = message
+
+    def _redacted(self, message: Message, redactor: SessionRedactor) -> SessionMessage:
+        checkpoint()
+        redacted, findings = redactor.message(message, self.calls)
+        name, whole = self._hash(self.head, message), blanked(redacted, message)
+        return SessionMessage.new(name, self.head, whole, findings, redactor.version)
+
+    # New rule
+
+    def apply_rules(self, redactor: SessionRedactor, request: Sequence[Message] = ()) -> None:
         """Apply today's rules to what was redacted under others. Privacy wins over the cache."""
-        if self._checked in ((redactor.version, True), (redactor.version, bool(originals))):
+        if self._checked in ((redactor.version, True), (redactor.version, bool(request))):
             return
-        redactions, stale = 0, None
-        for index, record in enumerate(self.records):
+        epoch, stale = 0, None
+        for index, message in enumerate(self.messages):
             checkpoint()
-            if record.rules != redactor.version:
-                original = originals[index] if originals else None
-                record.recheck(
-                    redactor, self._service.handles, self.history.calls_of(index), original
-                )
-            redactions += record.redactions
-            if stale is None and record.basis != redactions:
+            message.recheck(redactor, message.calls, request[index] if request else None)
+            epoch += message.redactions
+            if stale is None and message.redaction_epoch != epoch:
                 stale = index
         if stale is not None:
-            later = self.records[stale:]
-            self._rebuild(self.records[:stale])
-            for record in later:
-                record.wipe()
-                self._derive(record, None, shorten=True)
-            undone = [record.undone for record in later if record.undone is not None]
-            for record in later:
-                record.undone = None
-            self.break_at(min([stale, *undone]))
-        self._checked = redactor.version, bool(originals)
+            later = self.messages[stale:]
+            self._rebuild(self.messages[:stale])
+            for message in later:
+                message.wipe()
+                self._add_new(message, None, shorten=True)
+                if message.undone is not None:
+                    stale, message.undone = min(stale, message.undone), None
+            self._invalidate(stale)
+        self._checked = redactor.version, bool(request)
 
-    def break_at(self, index: int) -> None:
-        """Privacy has changed what was sent from `index` on."""
-        for record in self.records[index:]:
-            if not record.unsigned and any(part.signed for part in record.whole.parts):
-                record.unsigned = True
-                self._unsaved[record.name] = record
-        drop_signed_reasoning(self.history, index)
-        earlier = self.summary.broken
-        self.summary.broken = index if earlier is None else min(index, earlier)
-
-    def note_rewrites(self, before: Sequence[SentView]) -> list[int]:
-        """Remember the forms that have changed since `before`, and return their indices."""
-        # Harnesses often end a request with a passing reminder, so the last step holds them.
-        last_step = self.history.steps_end - 1
-        changed = self.history.changed_since(before)
-        for index in changed:
-            holder = self.records[max(index, last_step)]
-            holder.rewrites[index] = self.entries[index].form
-            self._unsaved[holder.name] = holder
+    def _set_preamble(self, original: Message, redactor: SessionRedactor) -> bool:
+        """System text and tools, too, go out as before. True when a new rule has changed them."""
+        if self.preamble.original == original and self.preamble.rules == redactor.version:
+            return False
+        name = self._archive.fingerprint("preamble", *(part.text for part in original.parts))
+        whole, findings = redactor.message(original, {})  # even when stored, to learn its values
+        stored = self._archive.preamble(name)
+        preamble = stored or SessionMessage.new(name, "", whole, findings, redactor.version)
+        preamble.recheck(redactor, {})
+        changed = preamble.redaction_epoch != preamble.redactions
+        preamble.redaction_epoch, preamble.original = preamble.redactions, original
+        preamble.set_view(preamble.first_view)
+        self.preamble, self._preamble_unsaved = preamble, changed or not stored
         return changed
 
-    def save(self, *, history: bool = True) -> None:
-        """Without `history`, only the summary and the texts behind handles are saved."""
-        store = self._service.store
-        with store.transaction():
-            if history:
-                self.summary.head = self.records[-1].name if self.records else ""
-                for name, record in self._unsaved.items():
-                    store.put(self.keys.entry(name), record.dump())
-                if (preamble := self.preamble) and preamble.unsaved:
-                    store.put(self.keys.preamble(preamble.record.name), preamble.record.dump())
-                    preamble.unsaved = False
-            self.keeper.save(self.keys.owner)
-            self._service.ledger.save(self.keys, self.summary, history_changed=history)
-        self._unsaved.clear()
+    def _invalidate(self, start: int) -> None:
+        """Privacy has changed what was sent from `start` on."""
+        for message in self.messages[start:]:
+            if not message.unsigned and any(part.signed for part in message.whole.parts):
+                message.unsigned = True
+                self._unsaved[message.chain_hash] = message
+        self.drop_signed_reasoning(start)
+        earlier = self.summary.invalidated_from
+        self.summary.invalidated_from = start if earlier is None else min(start, earlier)
 
-    def _name(self, parent: str, message: Message) -> str:
-        facts = ((p.kind, p.text, p.call_id, p.tool, "!" * p.failed) for p in message.parts)
-        texts = (text for fact in facts for text in fact)
-        return self._service.store.fingerprint(parent, message.role, *texts)
+    # Fold
 
-    def _chain(self, keys: SessionKeys, name: str) -> list[Record]:
-        chain: list[Record] = []
-        while name and (data := self._service.store.get(keys.entry(name))):
-            checkpoint()
-            chain.append(Record.load(name, data))
-            name = chain[-1].parent
-        return [] if name else chain[::-1]
+    @contextmanager
+    def rewriting(self) -> Iterator[list[int]]:
+        """Views set in here last. Afterwards the list holds the indices of those that changed."""
+        before = self.views()
+        changed: list[int] = []
+        yield changed
+        changed += self.changed_since(before)
+        for index in changed:
+            # Harnesses often end a request with a passing reminder, so the last step holds them.
+            holder = self.messages[max(index, self.steps_end - 1)]
+            holder.rewrites[index] = self.messages[index].view
+            self._unsaved[holder.chain_hash] = holder
 
-    def _take(self, record: Record) -> None:
-        self.records.append(record)
-        self.findings.update(record.findings)
-        self.history.add(Entry(record.name, record.whole, record.allowing(record.first)))
-        for index, form in record.rewrites.items():
-            self.history.set_view(index, self.records[index].allowing(form))
+    def set_view(self, index: int, view: SentView) -> None:
+        message = self.messages[index]
+        if view.texts != message.view.texts:
+            self._followers.forget(index, DedupIndex)
+        self.size -= message.size
+        message.set_view(view)
+        self.size += message.size
 
-    def _take_stored(self, name: str) -> bool:
-        if data := self._service.store.get(self.keys.entry(name)):
-            self._take(Record.load(name, data))
-            self._checked = None
-        return bool(data)
-
-    def _take_new(
-        self, message: Message, redactor: Redactor, goal: str | None, *, shorten: bool
-    ) -> None:
-        self._derive(self._new_record(message, redactor), goal, shorten=shorten)
-
-    def _take_variant(self, message: Message, sent: Record, redactor: Redactor) -> None:
-        """Results go out as before when only the words beside them, such as a reminder, changed."""
-        record = self._new_record(message, redactor)
-        if record.inherit(sent, len(self.records)):
-            self._take(record)
-            self._unsaved[record.name] = record
-            self._checked = None
-
-    def _new_record(self, message: Message, redactor: Redactor) -> Record:
+    def shortened(self, index: int, goal: str | None) -> SentView:
+        """The view that a message would get on first sight, after those before it as they are."""
         checkpoint()
-        redacted, findings = self._service.handles.redact(
-            message, self.calls, redactor, learned=True
-        )
-        name = self.name_of(len(self.records), message)
-        parent = self.records[-1].name if self.records else ""
-        return Record.new(name, parent, blanked(redacted, message), findings, redactor)
+        message = self.messages[index]
+        sent = self._followers.shown(DedupIndex, self.messages, index, lambda each: each.sent)
+        view, failed = first_view(message.whole, message.calls, goal or self.goal, sent, self.keep)
+        self.failures += failed
+        return view
 
-    def _derive(self, record: Record, goal: str | None, *, shorten: bool) -> None:
-        record.basis = record.redactions + (self.records[-1].basis if self.records else 0)
-        self._take(record)
-        if shorten and record.whole.of(Kind.RESULT):
-            index = len(self.records) - 1
-            record.first = self.history.shortened(index, goal)
-            self.history.set_view(index, record.first)
-        self._unsaved[record.name] = record
+    def drop_signed_reasoning(self, start: int) -> None:
+        """A provider rejects signed reasoning once anything before it has changed."""
+        for index, message in enumerate(self.messages[start:], start):
+            if (view := message.view.without_signed(message.whole)) is not message.view:
+                self.set_view(index, view)
+
+    def views(self) -> list[SentView]:
+        return [message.view for message in self.messages]
+
+    def changed_since(self, views: Sequence[SentView]) -> list[int]:
+        pairs = enumerate(zip(self.messages, views, strict=True))
+        return [i for i, (now, old) in pairs if now.view is not old and now.view != old]
+
+    # Commit
+
+    def note_sent(self, time: float, goal: str | None, credit: float) -> None:
+        """The list has gone out as it stands, saving `credit` for later rewrites to spend."""
+        summary = self.summary
+        summary.head, summary.preamble = self.head, self.preamble.chain_hash
+        summary.requested, summary.goal = time, self.goal_hash(goal)
+        summary.invalidated_from, self.failures = None, 0
+        summary.credit += credit
+
+    def goal_hash(self, goal: str | None) -> str:
+        return self._archive.fingerprint("goal", goal) if goal else ""
+
+    def commit(self, record: LedgerRecord | None = None) -> None:
+        """Of a scratch state, only the totals, `record` and the texts behind handles are saved."""
+        if self.scratch:
+            self.summary.invalidated_from = self._invalidated_at_first
+            self._archive.write(self.summary, (), (), self.keep, record)
+            return
+        self.summary.head, self.summary.revision = self.head, secrets.token_hex(8)
+        preambles = [self.preamble] if self._preamble_unsaved else []
+        self._archive.write(self.summary, self._unsaved.values(), preambles, self.keep, record)
+        self._unsaved, self._preamble_unsaved = {}, False
+
+    # The list, and what is worked out from it
+
+    def _append(self, message: SessionMessage) -> None:
+        index, whole = len(self.messages), message.whole
+        previous = self.messages[-1].whole if self.messages else None
+        self.messages.append(message)
+        self.calls.update(whole.calls())
+        named = (part.call_id for part in whole.parts)
+        message.calls = {name: self.calls[name] for name in named if name in self.calls}
+        message.set_view(message.without_void_reasoning(message.first_view))
+        self.size += message.size
+        self.whole_size += message.whole_size
+        self.findings.update(message.findings)
+        add_to_steps(self.steps, self.files, index, whole, previous)
+        for earlier, view in message.rewrites.items():
+            self.set_view(earlier, self.messages[earlier].without_void_reasoning(view))
 
     def _truncate(self, count: int) -> None:
-        dropped = self.records[count:]
-        del self.counted[count:]
-        if count < self.history.steps_end or any(
-            index < count for record in dropped for index in record.rewrites
-        ):
-            self._rebuild(self.records[:count])
-        elif dropped:
-            del self.records[count:]
-            self.history.drop_tail(count)
-            self.findings -= sum((record.findings for record in dropped), Tally())
+        dropped = self.messages[count:]
+        if count < self.steps_end or any(i < count for each in dropped for i in each.rewrites):
+            self._rebuild(self.messages[:count])
+        elif dropped:  # only what follows the last step, such as a reminder: no need to start over
+            del self.messages[count:]
+            self._followers.forget(count)
+            for message in dropped:
+                self.size -= message.size
+                self.whole_size -= message.whole_size
+                self.findings -= message.findings
 
-    def _rebuild(self, records: Sequence[Record]) -> None:
-        self.history, self.records, self.findings = History(self.keeper), [], Counter()
-        for record in records:
+    def _rebuild(self, messages: Sequence[SessionMessage]) -> None:
+        self.messages: list[SessionMessage] = []
+        self.calls: dict[str, Part] = {}  # the newest under each id, as harnesses reuse ids
+        self.steps: list[Step] = []
+        self.files, self._followers = FileUse(), Followers()
+        self.findings: FindingCounts = Counter()
+        self.size = self.whole_size = 0  # estimated tokens, as sent and uncut
+        for message in messages:
             checkpoint()
-            self._take(record)
+            self._append(message)
 
-    def _adopt(self, messages: Sequence[Message]) -> None:
-        """A fork arrives under a new name, its signed reasoning bound to what its parent sent."""
-        name = reduce(self._name, messages, "")
-        for keys in self._service.ledger.session_keys():
-            if chain := self._chain(keys, name):
-                self._rebuild(chain)
-                self._unsaved |= {record.name: record for record in chain}
-                self._checked = None
-                self.keeper.adopt(keys.owner)
-                return
+    def _hash(self, parent: str, message: Message) -> str:
+        texts: list[str] = []
+        for part in message.parts:
+            texts += (part.kind, part.text, part.call_id, part.tool, "!" if part.failed else "")
+        return self._archive.fingerprint(parent, message.role, *texts)

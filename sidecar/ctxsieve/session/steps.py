@@ -1,13 +1,15 @@
 """A step is one turn of the model with the results of its calls. It is folded whole or not."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ctxsieve.actions import Action
-from ctxsieve.session.entry import SentView
-from ctxsieve.transcript import Part
+from ctxsieve.actions import Action, Verb, action_of
+from ctxsieve.session.view import SentView
+from ctxsieve.transcript import Kind, Message, Part, Role
 
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
+_NAMING_CHARACTERS = 20_000
 
 
 @dataclass(slots=True)
@@ -19,7 +21,7 @@ class ToolUse:
     superseded: int | None = None  # the step that showed or wrote the same file again
     lines: frozenset[int] | None = None  # hashes of what it shows of the file
     digest: str | None = None  # made when first needed
-    gain: tuple[SentView, int] | None = None  # the tokens that the digest saves on that form
+    gain: tuple[SentView, int] | None = None  # the tokens that the digest saves on that view
 
 
 @dataclass(slots=True)
@@ -39,9 +41,69 @@ class Step:
     @property
     def foldable(self) -> bool:
         """Where calls share an id, nothing says which result is whose."""
-        return self.complete and len({e.call.call_id for e in self.tool_uses}) == len(
-            self.tool_uses
-        )
+        ids = {use.call.call_id for use in self.tool_uses}
+        return self.complete and len(ids) == len(self.tool_uses)
+
+
+@dataclass(slots=True)
+class FileUse:
+    """What the steps have done with each file, by its name."""
+
+    touched: dict[str, int] = field(default_factory=dict)  # the last step that named it
+    central: set[str] = field(default_factory=set)  # the agent changed it, or the user named it
+    by_file: dict[str, list[ToolUse]] = field(default_factory=dict)  # those not superseded
+    compared: int = 0  # how many steps `by_file` covers
+
+
+def add_to_steps(
+    steps: list[Step], files: FileUse, index: int, message: Message, previous: Message | None
+) -> None:
+    step = steps[-1] if steps and steps[-1].end == index else None
+    named: set[str] = set()
+    if message.role is Role.ASSISTANT:
+        if step is None or (previous and previous.role is not Role.ASSISTANT):
+            steps.append(step := Step(len(steps), index, index))
+        step.end = index + 1
+        for call in message.of(Kind.CALL):
+            action = action_of(call)
+            use = ToolUse(call, action, frozenset(map(file_name, action.reads + action.writes)))
+            step.tool_uses.append(use)
+            files.central.update(map(file_name, action.writes))
+            said = call.text if action.verb is Verb.PLAN else action.command
+            named |= use.files | _files_named(said)
+        step.only_recalls = {use.action.verb for use in step.tool_uses} == {Verb.RECALL}
+    elif step is not None:
+        answered = {part.call_id for part in message.parts if part.call_id}
+        for use in step.tool_uses:
+            if use.call.call_id in answered:
+                use.answered_in, step.end = index, index + 1
+    if message.role is not Role.SYSTEM:
+        named |= _files_named(message.text)
+    if message.role is Role.USER:
+        files.central |= named
+    files.touched.update(dict.fromkeys(named, len(steps) - 1))
+
+
+def newest_calls(messages: Sequence[Message]) -> Iterator[Part]:
+    """The calls of the last step."""
+    found = False
+    for message in reversed(messages):
+        if found and message.of(Kind.RESULT):
+            return
+        for call in message.of(Kind.CALL):
+            found = True
+            yield call
+
+
+def bound_by_reasoning(messages: Sequence[Message]) -> int | None:
+    """How many messages the newest signed reasoning is bound to; None when there is none."""
+    signed = [i for i, message in enumerate(messages) for part in message.parts if part.signed]
+    if not signed:
+        return None
+    index = signed[-1]
+    while index and messages[index - 1].role is Role.ASSISTANT:
+        index -= 1
+    return index
 
 
 def file_name(path: str) -> str:
@@ -49,5 +111,5 @@ def file_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-def files_named(text: str) -> set[str]:
-    return {word for word in _FILE_NAME.findall(text) if "." in word}
+def _files_named(text: str) -> set[str]:
+    return {word for word in _FILE_NAME.findall(text[:_NAMING_CHARACTERS]) if "." in word}

@@ -5,7 +5,7 @@ import re
 from ctxsieve.actions import Verb, arguments_of
 from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.session.folding import is_folded, result_of
-from ctxsieve.session.history import History
+from ctxsieve.session.state import SessionState
 from ctxsieve.session.steps import ToolUse
 
 _COVERED = 0.9
@@ -13,33 +13,33 @@ _GUTTER = re.compile(r"^[ \t]*+(?:\d++[\t→:|]|\+)?[ \t]*+", re.M)
 _COMPARED = 50  # earlier exchanges with each file
 
 
-def mark_superseded(history: History) -> None:
-    for step in history.steps[history.compared :]:
-        if not step.complete and step is history.steps[-1]:
+def mark_superseded(state: SessionState) -> None:
+    for step in state.steps[state.files.compared :]:
+        if not step.complete and step is state.steps[-1]:
             return
-        history.compared += 1
-        for use in step.tool_uses if step.complete and not is_folded(history, step) else ():
+        state.files.compared += 1
+        for use in step.tool_uses if step.complete and not is_folded(state, step) else ():
             if len(use.files) == 1:
-                earlier = history.by_file.setdefault(min(use.files), [])
+                earlier = state.files.by_file.setdefault(min(use.files), [])
                 if use.action.reads or use.action.verb is Verb.WRITE:
-                    _compare(history, earlier, use, step.number)
-                earlier[:] = [e for e in earlier[-_COMPARED:] if e.superseded is None] + [use]
+                    _compare(state, earlier, use, step.number)
+                earlier[:] = [use for use in earlier[-_COMPARED:] if use.superseded is None] + [use]
 
 
-def _compare(history: History, earlier: list[ToolUse], later: ToolUse, number: int) -> None:
-    rewritten = later.action.verb is Verb.WRITE and not result_of(history, later)[1]
-    shown = _lines(history, later) if earlier else frozenset()
+def _compare(state: SessionState, earlier: list[ToolUse], later: ToolUse, number: int) -> None:
+    rewritten = later.action.verb is Verb.WRITE and not result_of(state, later)[1]
+    shown = _lines(state, later) if earlier else frozenset()
     for use in earlier:
         same_path = later.action.writes == use.action.reads + use.action.writes
-        lines = _lines(history, use)
+        lines = _lines(state, use)
         if (rewritten and same_path) or len(lines & shown) > _COVERED * len(lines):
             use.superseded, use.lines = number, None
 
 
-def _lines(history: History, use: ToolUse) -> frozenset[int]:
+def _lines(state: SessionState, use: ToolUse) -> frozenset[int]:
     if use.lines is None:
         if use.action.reads:
-            text = unwrap(result_of(history, use)[0]).body
+            text = unwrap(result_of(state, use)[0]).body
         else:
             arguments = arguments_of(use.call.text).items()
             new = (str(value) for key, value in arguments if not key.startswith("old"))

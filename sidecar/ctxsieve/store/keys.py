@@ -1,5 +1,6 @@
 """Where each kind of record lives. This layout is part of the store's format."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxsieve.store import Store
@@ -47,6 +48,9 @@ class WorkspaceKeys:
         self.data = f"data/{self.owner}/"
         self.memory = f"memory/{self.owner}/"
         self.state = f"{WORKSPACES}{self.owner}/"  # small records about the workspace itself
+
+    def all_sessions(self) -> Iterator[SessionKeys]:
+        return map(SessionKeys.of_summary, self._store.keys(self.sessions))
 
     def session(self, name: str) -> SessionKeys:
         return SessionKeys(f"{self.owner}/{self._store.fingerprint('session', name)[:16]}")

@@ -81,7 +81,7 @@ def audit_logs(
         scratch.store = Store(Path(folder))
         with closing(scratch.store):
             scratch.guard.settle()  # or a thread would purge the folder while it is removed
-            requests = partial(replay, scratch, history=history or settings.history.mode)
+            requests = partial(replay, scratch.pipeline, history=history or settings.history.mode)
             return audit(logs, Analyst(spending, scratch.guard.redactor, requests), **options)
 
 

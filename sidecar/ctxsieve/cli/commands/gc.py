@@ -22,7 +22,7 @@ def command(days: float | None, as_json: bool) -> None:
         raise click.BadParameter("not a number", param_hint="--days")
     service = io.open_service()
     days = days or service.workspace.settings().retention.days
-    removed = retention.collect(service, days)
+    removed = retention.collect(service.store, days)
     if as_json:
         io.print_json(removed._asdict())
     else:

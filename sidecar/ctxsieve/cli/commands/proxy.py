@@ -43,9 +43,8 @@ def command(upstream: str, port: int) -> None:
 
 def proxy_for(service: "Service", tell: "Tell") -> "OpenProxy":
     from ctxsieve.proxy.server import Proxy
-    from ctxsieve.session import retention
 
-    retention.collect_daily(service)
+    service.collect_daily()
     return lambda: Proxy(service, tell)
 
 

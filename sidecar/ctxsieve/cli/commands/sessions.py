@@ -48,7 +48,6 @@ def show(name: str | None, as_json: bool) -> None:
 
     Without SESSION, the most recent one's.
     """
-    from ctxsieve.methods.session import info as info_on
     from ctxsieve_protocol.base import SessionParams
     from ctxsieve_protocol.session import STATUS
 
@@ -56,7 +55,7 @@ def show(name: str | None, as_json: bool) -> None:
     found = [service.reader.find(name)] if name else service.reader.recent()
     if not found:
         raise NotFoundError(_NONE_YET)
-    info = info_on(service, found[0])
+    info = service.reader.info(found[0])
     note = service.call(STATUS, SessionParams(session=name or info.session)).note
     if as_json:
         io.print_json(info.model_dump() | {"note": note})
@@ -75,7 +74,7 @@ def forget(names: tuple[str, ...]) -> None:
 
     service = io.open_service()
     for session in {s.keys: s for s in map(service.reader.find, names)}.values():
-        retention.forget(service, session.summary.name)
+        retention.forget(service.sessions, service.handles, session.keys)
         io.print_text(f"Forgot {service.reader.name_of(session)}.\n")
 
 
