@@ -16,7 +16,6 @@ from tests.runs import (
     read,
     reading,
     recall,
-    shell,
     source,
     step,
     text_of,
@@ -24,17 +23,10 @@ from tests.runs import (
     unmarked,
     user,
 )
+from tests.session.states import TASK, searches
 from tests.support import sidecar
 
-TASK = [user("Tidy the project.")]
 CLAUDE = {"model": "claude-sonnet-4-5"}
-
-
-def searches(count, start=0):
-    steps = (
-        shell(f"s{n}", f"./find {n}", source(f"hit{n}", 30)) for n in range(start, start + count)
-    )
-    return [message for messages in steps for message in messages]
 
 
 def test_rewrites_are_rare_lower_the_bill_and_survive_a_restart(workspace):
