@@ -1,7 +1,9 @@
 import json
 import subprocess
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 from tests.support import run_cli
@@ -18,3 +20,10 @@ def test_nothing_that_is_committed_looks_like_a_credential():
     assert [
         it for it in report["findings"] + report["private"] if Path(it["path"]) in committed
     ] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("ctxsieve", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) > 100

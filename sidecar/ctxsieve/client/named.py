@@ -1,14 +1,15 @@
 """Declares a method once, typed for both the blocking and the async client."""
 
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, overload
+from typing import Any, Generic, ParamSpec, Protocol, overload
 
 from ctxsieve_protocol.base import Method, Params, R
 
-if TYPE_CHECKING:
-    from ctxsieve.client.clients import AsyncClient, Client
-
 Fields = ParamSpec("Fields")
+
+
+class _Awaited(Protocol):
+    async def __aenter__(self) -> object: ...
 
 
 class Named(Generic[Fields, R]):
@@ -18,11 +19,11 @@ class Named(Generic[Fields, R]):
         self._method, self._params = method, params
 
     @overload
-    def __get__(self, client: "Client", owner: type) -> Callable[Fields, R]: ...
-    @overload
     def __get__(
-        self, client: "AsyncClient", owner: type
+        self, client: _Awaited, owner: type
     ) -> Callable[Fields, Coroutine[Any, Any, R]]: ...
+    @overload
+    def __get__(self, client: object, owner: type) -> Callable[Fields, R]: ...
     def __get__(self, client: Any, owner: type) -> Any:
         def call(*args: Fields.args, **fields: Fields.kwargs) -> Any:
             if args:
