@@ -64,8 +64,10 @@ class Pipeline:
         bound = bound_by_reasoning(request.messages) if mode == "auto" else None
         budget = params.budget or getattr(settings.budgets, params.purpose)
 
-        redactor = self.guard.redactor(newest_calls(request.messages))
         billed, metadata = preamble.split(request.preamble)
+        redactor = self.guard.snapshot(newest_calls(request.messages))
+        unmet = state.unmet(billed, request.messages)
+        redactor = self.guard.learn(redactor, [metadata, *unmet], state.calls)
         metadata, metadata_findings = redactor.message(metadata, {})
         state.keep.can_recall = params.recall
         prefix = state.reconcile(

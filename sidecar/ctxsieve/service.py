@@ -164,7 +164,7 @@ class Service:
         return self.guard if own else Service(roots, self.workspace.environ).guard
 
     def _purge(self) -> None:
-        purge(self.store, self.keys, self.handles, self.guard.redactor())
+        purge(self.store, self.keys, self.handles, self.guard.snapshot())
 
     def _announce(self, session: str, alerts: Iterable[Alert]) -> None:
         for alert in alerts:

@@ -28,10 +28,10 @@ def requests(root, name, rules):
     (root / ".ctxsieveignore").write_text(rules)
     time.sleep(0.1)  # a file this young would be read again by every request
     guard = service_in(root).guard
-    searching = [milliseconds(guard.redactor)]
+    searching = [milliseconds(guard.snapshot)]
     while not guard.complete:
-        searching.append(milliseconds(guard.redactor))
-    later = statistics.median(milliseconds(guard.redactor) for _ in range(200))
+        searching.append(milliseconds(guard.snapshot))
+    later = statistics.median(milliseconds(guard.snapshot) for _ in range(200))
     print(f"{name:34} {len(searching):8} {max(searching):11.0f} {later:9.2f}")
 
 
@@ -54,7 +54,7 @@ def public_lines_withheld(root):
     for index in random.Random(0).sample(range(len(texts)), 5):
         (project := root / str(index)).mkdir()
         (project / "private.py").write_text(texts[index], "utf-8")
-        redactor = service_in(project).guard.redactor()
+        redactor = service_in(project).guard.snapshot()
         for text in texts[:index] + texts[index + 1 :]:
             found = [it for it in redactor.find(text) if it.source == "private.py"]
             withheld += sum(1 + text.count("\n", it.start, it.end) for it in found)

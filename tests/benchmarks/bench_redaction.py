@@ -54,16 +54,16 @@ def whole_redactor(folder, edit=False, restart=False):
     (folder / ".env").write_text("".join(f"KEY_{n}={secrets.token_hex()}\n" for n in range(20)))
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1"}
     guard = Service([folder], environ).guard
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     if edit:
         write_notes(folder)
-        redactor = (Service([folder], environ).guard if restart else guard).redactor()
+        redactor = (Service([folder], environ).guard if restart else guard).snapshot()
     return lambda text: redactor.text(text).findings
 
 
 def nothing_private(folder):
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1"}
-    redactor = Service([folder], environ).guard.redactor()
+    redactor = Service([folder], environ).guard.snapshot()
     return lambda text: redactor.text(text).findings
 
 

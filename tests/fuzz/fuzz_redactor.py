@@ -44,8 +44,8 @@ REDACTOR = make_service().guard.settle()
 
 
 def check_text(text):
-    REDACTOR.finder.learnt.values.clear()  # so that each input stands alone
-    once = REDACTOR.text(text).text
+    once, findings = REDACTOR.text(text)
+    REDACTOR.vault.keep_found(findings)
     assert REDACTOR.text(once).text == once, "twice"
     assert restore_text(REDACTOR, once)[0] == text, "restore"
     return once

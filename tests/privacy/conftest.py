@@ -19,7 +19,7 @@ class Project:
 
     @property
     def redactor(self):
-        return self.service.guard.redactor()
+        return self.service.guard.snapshot()
 
     def write(self, name, content):
         path = self.root / name
@@ -34,7 +34,7 @@ class Project:
         return self.redactor.paths.rule(str(path)) is not None
 
     def redact(self, text):
-        once = self.redactor.text(text).text
+        once = self.service.guard.redact(text).text
         assert self.redactor.text(once).text == once
         return once
 
@@ -45,7 +45,8 @@ class Project:
     def sent(self, part, call=None):
         """The part as the provider gets it."""
         calls = {"1": call} if call else {}
-        once = self.redactor.message(Message(Role.TOOL, (part,)), calls)[0]
+        message = Message(Role.TOOL, (part,))
+        once = self.service.guard.learn(self.redactor, [message], calls).message(message, calls)[0]
         assert self.redactor.message(once, calls)[0] == once
         return once.parts[0]
 

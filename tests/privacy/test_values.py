@@ -7,7 +7,8 @@ import pytest
 
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.placeholders import Vault, splice
-from ctxsieve.transcript import Kind, Part
+from ctxsieve.privacy.restore import restore_text
+from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve_protocol.privacy import ALLOW, AllowParams
 from tests.fakes import fake_secret
 
@@ -33,7 +34,7 @@ def test_a_secret_found_once_is_masked_bare(project):
     password = fake_secret("password")
     assert masked(project.redact(f"tried {password}\nDB_PASSWORD={password}")).count("●") == 2
     assert masked(project.redact(f"tried {password}")) == "tried ●"
-    assert project.redactor.text(password, learned=False).text == password
+    assert project.redactor.unlearnt.text(password).text == password
 
 
 def test_many_learnt_secrets_stay_known(project):
@@ -48,6 +49,24 @@ def test_finding_learns_nothing(project):
     [finding] = project.redactor.find(f"é DB_PASSWORD={password}")
     assert (finding.start, finding.end) == (14, 14 + len(password))
     assert project.redact(password) == password
+
+
+def test_redacting_changes_nothing_and_learning_leaves_a_snapshot_as_it_was(project):
+    password, before = fake_secret("password"), project.redactor
+    stand_in = before.text(f"DB_PASSWORD={password}").text.partition("=")[2]
+    assert restore_text(before, stand_in) == (stand_in, [stand_in])
+    assert project.redactor.text(password).text == password
+    project.redact(f"DB_PASSWORD={password}")
+    assert (before.text(password).text, project.redact(password)) == (password, stand_in)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_order_of_messages_does_not_matter(project, order):
+    password = fake_secret("password")
+    texts = [password, json.dumps([password]), f"DB_PASSWORD={password}"][::order]
+    messages = [Message(Role.TOOL, (Part(Kind.RESULT, text, "1"),)) for text in texts]
+    redactor = project.service.guard.learn(project.redactor, messages)
+    assert password not in str([redactor.message(message, {})[0] for message in messages])
 
 
 def test_a_finding_can_be_allowed_and_taken_back(project):

@@ -190,7 +190,7 @@ def check_placeholders_are_keyed_hashes(requests, root, home):
         restored = requests[-1].sidecar.call("ctxsieve/text/restore", text=placeholder)
         assert restored["text"] == SECRET
         elsewhere = Service([root], {"CTXSIEVE_HOME": str(root / "other"), "HOME": str(home)})
-        assert placeholder not in elsewhere.guard.redactor().text(SECRET).text
+        assert placeholder not in elsewhere.guard.snapshot().text(SECRET).text
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -41,7 +41,7 @@ def fill(service, secret):
         service, "session/annotate", {"session": "tidy", "conclusions": ["It serves."], "pin": [0]}
     )
     call(service, "output/compact", {"text": log("job", 5), "command": "./job"})
-    shown = service.guard.redactor().text(secret).text
+    shown = service.guard.redact(secret).text
     for arguments in (
         {"file_path": "push.sh", "content": shown},
         {"file_path": ".env", "content": "A=1"},

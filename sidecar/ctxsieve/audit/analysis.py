@@ -16,7 +16,7 @@ from ctxsieve.audit.steps import Bill, bill_of
 from ctxsieve.audit.tasks import Task, extend_tasks
 from ctxsieve.audit.usage import Account, Spending
 from ctxsieve.audit.waste import cache_breaks, one_liners
-from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.progress.watch import Warning, Watch
 from ctxsieve.transcript import Kind, Message, Part, Transcript
 from ctxsieve_protocol.audit import Location
@@ -68,15 +68,13 @@ class Costs:
 
 
 class Analyst:
-    def __init__(
-        self, spending: Spending, redactor: Callable[[], Redactor], replay: Replay
-    ) -> None:
+    def __init__(self, spending: Spending, guard: Guard, replay: Replay) -> None:
         self._costs = {priced: Costs(priced) for priced in (True, False)}
         self.leaks: dict[object, tuple[Sighting, Location]] = {}
         self.sightings: Counter[object] = Counter()
         self.warnings: list[tuple[Warning, Location]] = []
         self.ledger: list[LedgerEntry] = []
-        self.spending, self.redactor, self._requests = spending, redactor, replay
+        self.spending, self.guard, self._requests = spending, guard, replay
         self._steps: Counter[Account] = Counter()
 
     def costs(self, session: Account | None = None) -> Costs:
@@ -106,7 +104,7 @@ class Analyst:
 
         if run.ledger:
             self._read_ledger(run, locate(0))
-        scan = Scan(run, self.redactor())
+        scan = Scan(run, self.guard)
         for sighting in scan.sightings:
             self.sightings[sighting.key] += 1
             known = self.leaks.get(sighting.key)

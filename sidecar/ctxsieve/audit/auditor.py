@@ -40,7 +40,7 @@ def audit(
 
     analyst.spending.read(sources, advance)
     coverage = _analyse(analyst.spending, analyst, room, progress)
-    report, sessions = build_report(analyst, coverage, Wording(analyst.redactor()))
+    report, sessions = build_report(analyst, coverage, Wording(analyst.guard.snapshot()))
     if not sessions:
         first = report.skipped[0] if report.skipped else None
         more = f" (and {len(report.skipped) - 1} more)" if len(report.skipped) > 1 else ""

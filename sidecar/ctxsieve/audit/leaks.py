@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ctxsieve.actions import action_of
 from ctxsieve.agents.logs.run import Run
+from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, PRIVATE_FILE, VARIABLE
-from ctxsieve.privacy.redact import Finding, Redactor
+from ctxsieve.privacy.redact import Finding
 from ctxsieve.privacy.secrets import looks_secret
 from ctxsieve.reading import named_strings
 from ctxsieve.transcript import Kind, Message, Part, Role
@@ -33,11 +34,11 @@ class Sighting:
 class Scan:
     """A run's redacted messages, and what their redaction found."""
 
-    def __init__(self, run: Run, redactor: Redactor) -> None:
+    def __init__(self, run: Run, guard: Guard) -> None:
         self.messages: list[Message] = []
         self.sightings: list[Sighting] = []
         self.calls: dict[Part, Part] = {}  # from each call as it was to its redacted form
-        self._redactor = redactor
+        self._guard, self._redactor = guard, guard.snapshot()
         calls: dict[str, Part] = {}
         for index, message in enumerate((run.preamble, *run.messages), -1):
             calls.update(message.calls())
@@ -48,7 +49,9 @@ class Scan:
     def _part(self, index: int, role: Role, part: Part, calls: Mapping[str, Part]) -> Part:
         # Signed reasoning cannot be redacted, but what it holds has left all the same.
         open_part = Part(Kind.TEXT, part.text) if part.signed else part
-        redacted, findings = self._redactor.message(Message(role, (open_part,)), calls)
+        message = Message(role, (open_part,))
+        self._redactor = self._guard.learn(self._redactor, [message], calls)
+        redacted, findings = self._redactor.message(message, calls)
         if part.kind is Kind.CALL:
             self.calls[part] = redacted.parts[0]
         paths = (

@@ -58,7 +58,7 @@ class Analyser:
     def analyse(
         self, meter: Meter, path: Path | None, text: str, lines: Sequence[str], model: str | None
     ) -> DocumentAnalysis:
-        redactor = self.guard().redactor()
+        redactor = self.guard().snapshot()
         rule = redactor.paths.rule(str(path)) if path else None
         model = model or default_model(self.workspace)
         sizes = meter.measure(path or PurePath(), text, lines)

@@ -39,10 +39,10 @@ class Memory:
         entry = MemoryEntry(
             name=self._name(params.name),
             kind=params.kind,
-            text=self.guard.redactor().text(params.text.replace("\r\n", "\n").strip()).text,
+            text=self.guard.redact(params.text.replace("\r\n", "\n").strip()).text,
             file=None
             if params.file is None
-            else bound_path(self.workspace.roots, self.guard.redactor(), params.file),
+            else bound_path(self.workspace.roots, self.guard.snapshot(), params.file),
             shape=None,
             updated=time.time(),
         )
@@ -86,7 +86,7 @@ class Memory:
         return "\n\n".join(["Saved for this workspace in earlier sessions:", *told]) if told else ""
 
     def _stored(self) -> dict[str, MemoryEntry]:
-        redactor = self.guard.redactor()
+        redactor = self.guard.snapshot()
         found = {key: MemoryEntry(**record) for key, record in self.store.items(self.keys.memory)}
         for entry in found.values():
             entry.name, entry.text = redactor.text(entry.name).text, redactor.text(entry.text).text
@@ -96,12 +96,12 @@ class Memory:
     def _name(self, name: str) -> str:
         if not name.strip() or not name.isprintable():
             raise InputError("a memory entry's name is one line of text")
-        return self.guard.redactor().text(name.strip()).text
+        return self.guard.redact(name.strip()).text
 
     def _with_shape(self, entry: MemoryEntry) -> MemoryEntry:
         if entry.file is not None:
             try:
-                entry.shape = shape_of(self.workspace.roots, self.guard.redactor(), entry.file)
+                entry.shape = shape_of(self.workspace.roots, self.guard.snapshot(), entry.file)
             except InputError as error:
                 entry.shape = f"no shape, as {error}"
         return entry

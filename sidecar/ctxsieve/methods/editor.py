@@ -19,7 +19,7 @@ _CHAT_MODEL = re.compile(
 
 
 def preview(guard: Guard, params: PreviewParams) -> RedactResult:
-    redacted = guard.redactor().file(params.path or "", params.text)
+    redacted = guard.snapshot().file(params.path or "", params.text)
     return RedactResult(text=redacted.text, findings=guard.findings(redacted.findings))
 
 

@@ -14,10 +14,12 @@ from ctxsieve_protocol.context import CompactParams, CompactResult
 def compact(guard: Guard, handles: Handles, params: CompactParams) -> CompactResult:
     call = Part(Kind.CALL, jsontext.dumps({"command": params.command or ""}), "call", "bash")
     step = Message(Role.TOOL, (call, Part(Kind.RESULT, params.text, "call")))
-    call, result = guard.redactor([call]).message(step, {"call": call})[0].parts
+    call, result = (
+        guard.learn(guard.snapshot([call]), [step]).message(step, {"call": call})[0].parts
+    )
     text, action = result.text, action_of(call)
     handle = handles.keep(text, call)
-    goal = guard.redactor().text(params.goal or "").text
+    goal = guard.redact(params.goal or "").text
     try:
         if params.budget:
             short = fitted(text, action, handle, goal, params.budget * 9 // 10, params.exit_code)

@@ -26,7 +26,7 @@ from ctxsieve_protocol.privacy import (
 
 
 def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterParams) -> Rules:
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     placed = [*_placed(workspace, params, redactor.paths)]
     # Rules are written to files that get committed, so a value given by mistake must stop here.
     rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
@@ -47,7 +47,7 @@ def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterP
 
 
 def unregister(guard: Guard, workspace: Workspace, store: Store, params: UnregisterParams) -> Rules:
-    paths = guard.redactor().paths
+    paths = guard.snapshot().paths
     stated = {(rule.file, rule.pattern) for rules in paths.sets for rule in rules.rules}
     found: set[tuple[str | None, str]]
     removals: list[tuple[str | None, str]] = []
@@ -73,15 +73,15 @@ def unregister(guard: Guard, workspace: Workspace, store: Store, params: Unregis
             _edit(Path(str(file)), remove=[pattern])
         for file, name in names:
             edit_setting(Path(str(file)), "env", remove=[name])
-    return _rules(guard, guard.redactor())
+    return _rules(guard, guard.snapshot())
 
 
 def list_(guard: Guard, params: NoParams) -> Rules:
-    return _rules(guard, guard.redactor())
+    return _rules(guard, guard.snapshot())
 
 
 def explain(guard: Guard, params: ExplainParams) -> ExplainResult:
-    rule = guard.redactor().paths.rule(params.path)
+    rule = guard.snapshot().paths.rule(params.path)
     return ExplainResult(private=rule is not None, rule=_wire(rule) if rule else None)
 
 

@@ -10,7 +10,6 @@ from ctxsieve.session.notes import Notes
 from ctxsieve.session.reader import SessionReader
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.repository import Sessions
-from ctxsieve.session.steps import newest_calls
 from ctxsieve.transcript import Message
 from ctxsieve_protocol import session as wire
 from ctxsieve_protocol.base import SessionParams
@@ -49,9 +48,8 @@ def append(sessions: Sessions, params: wire.AppendParams) -> wire.AppendResult:
                     f"{held}; to branch, use context/bundle"
                 )
         if added := new[held - start :]:
-            calls = newest_calls([*(message.whole for message in state.messages[-2:]), *added])
             state.keep.can_recall = True
-            state.extend(added, sessions.redactor(calls))
+            state.extend(added, sessions.redactor_for(state, added))
             state.commit()
         sent: list[Message] = []
         for own, original in zip(state.messages[start:end], new, strict=True):
@@ -66,7 +64,7 @@ def append(sessions: Sessions, params: wire.AppendParams) -> wire.AppendResult:
 
 
 def delta(guard: Guard, reader: SessionReader, params: wire.DeltaParams) -> wire.DeltaResult:
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     with reader.follow(reader.find(params.session)) as followed:
         known = followed.lengths.get(params.since or "")
         state, length = followed.head, followed.lengths[followed.head]

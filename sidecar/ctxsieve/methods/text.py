@@ -12,12 +12,12 @@ from ctxsieve_protocol.privacy import RedactParams, RedactResult, RestoreParams,
 
 
 def redact(guard: Guard, params: RedactParams) -> RedactResult:
-    redacted = guard.redactor().text(params.text)
+    redacted = guard.redact(params.text)
     return RedactResult(text=redacted.text, findings=guard.findings(redacted.findings))
 
 
 def restore(guard: Guard, replies: Replies, params: RestoreParams) -> RestoreResult:
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     text, unknown = restore_text(redactor, params.text)
     if unknown:
         replies.relearn(redactor)
@@ -32,7 +32,7 @@ def count(
     tokens = counter.count(params.text)
     price = pricing.price(model, tokens)
     if model and not price:  # then it could be any text
-        model = guard.redactor().text(model).text
+        model = guard.snapshot().text(model).text
     return CountResult(
         tokens=tokens,
         estimated=counter.estimated(model, len(params.text)),

@@ -39,29 +39,28 @@ class Finder:
     paths: Paths
     detector: Detector
     allowed: Collection[str]
-    holdings: PrivateFileIndex
+    index: PrivateFileIndex
     earlier: PastVersionHashes
     known: Known
-    learnt: Known  # secrets that were found once
+    learnt: tuple[Known, ...]  # secrets that were found once
     assignments: Assignments | None
     aliases: Aliases
 
-    def spans(self, text: str, learned: bool = True, more: Iterable[Span] = ()) -> list[Span]:
+    def spans(self, text: str, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
-        found = list(self._uncoloured(text, learned)) if "\x1b" in text else []
-        seeded, listed = self.holdings.seeded.screen(text)
-        view = NormalizedText(text, self.holdings.seeded.words) if seeded else None
+        found = list(self._uncoloured(text)) if "\x1b" in text else []
+        seeded, listed = self.index.seeded.screen(text)
+        view = NormalizedText(text, self.index.seeded.words) if seeded else None
         hits = view.hits if view else ()
         found += self._exact(text, hits, listed)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
         secrets = [s for s in secrets if not self._is_aliased_path(text[s.start : s.end])]
-        if learned and self.learnt.values:
-            secrets += self.learnt.find(text, hits)
+        secrets += self._learnt(text, hits)
         checkpoint()
         if secrets:
             found += self._not_allowed(text, secrets)
         if view and hits:
-            found += self.holdings.content.find(view)
+            found += self.index.content.find(view)
         if self.earlier:
             found += self.earlier.find(text, view.data if view else cleaned(text))
         found += more
@@ -98,6 +97,9 @@ class Finder:
         found += self.aliases.find(text)
         return found + find_listed(text, self.private_name, self._by_name) if listed else found
 
+    def _learnt(self, text: str, hits: Collection[int]) -> list[Span]:
+        return [span for known in self.learnt for span in known.find(text, hits)]
+
     def _is_aliased_path(self, value: str) -> bool:
         """An alias's digits can make a plain path look random."""
         rest = splice(value, ((start, end, "/") for start, end, _ in self.aliases.used(value)))
@@ -108,13 +110,13 @@ class Finder:
             return spans
         return [s for s in spans if self.vault.digest(text[s.start : s.end]) not in self.allowed]
 
-    def _uncoloured(self, text: str, learned: bool) -> Iterator[Span]:
+    def _uncoloured(self, text: str) -> Iterator[Span]:
         """`grep --color` puts codes in the middle of values and paths."""
         pieces = COLOUR.split(text)
         plain, ends = "".join(pieces), list(accumulate(map(len, pieces)))
         shifts = [0, *accumulate(map(len, COLOUR.findall(text)))]
-        hits = NormalizedText(plain, self.holdings.seeded.words).hits
-        learnt = self._not_allowed(plain, self.learnt.find(plain, hits)) if learned else []
+        hits = NormalizedText(plain, self.index.seeded.words).hits
+        learnt = self._not_allowed(plain, self._learnt(plain, hits))
         for span in self._exact(plain, hits) + learnt:
             start = span.start + shifts[bisect_right(ends, span.start)]
             end = span.end + shifts[bisect_right(ends, span.end - 1)]

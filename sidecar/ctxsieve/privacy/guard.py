@@ -1,27 +1,29 @@
-"""Keeps a redactor in step with the workspace's rules, files and variables."""
+"""The steps before redacting: a snapshot of the rules and files, and learning new secrets."""
 
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import SieveError
 from ctxsieve.privacy import access
 from ctxsieve.privacy.environment import aliases_for, home_folder, private_variables
 from ctxsieve.privacy.finder import Finder
-from ctxsieve.privacy.index.known import Known, spellings
+from ctxsieve.privacy.index.known import Known, Label, spellings
 from ctxsieve.privacy.index.private_files import PrivateFileIndex
 from ctxsieve.privacy.index.survey import Survey
 from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.privacy.placeholders import VARIABLE, Finding, Vault
-from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.redact import Redacted, Redactor, answered, may_stand_bare
 from ctxsieve.privacy.rules.rulebook import Rulebook
 from ctxsieve.privacy.secrets import Detector
 from ctxsieve.privacy.variables import Assignments
 from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
-from ctxsieve.transcript import Part
+from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import Sections, privacy_settings
 from ctxsieve_protocol import privacy as wire
@@ -39,8 +41,8 @@ class Guard:
         """`purge` redacts all that the workspace has stored again."""
         self._workspace, self._store, self._purge_store = workspace, store, purge
         self._lock, self._purging = threading.Lock(), threading.Lock()
-        self._vault, self._holdings = Vault(store.key), PrivateFileIndex()
-        self._learnt = Known({}, self._holdings.seeded, _MOST_LEARNT)
+        self._vault, self._index = Vault(store.key), PrivateFileIndex()
+        self._learnt = Known({}, self._index.seeded)
         self._given: dict[str, str] = {}
         self._setup: tuple[tuple[Path, ...], Sections] | None = None
         self._redactor: Redactor | None = None
@@ -48,7 +50,7 @@ class Guard:
         self.memory = PrivacyMemory(store, keys.state)
         self.variables: list[wire.VariableRule] = []
 
-    def redactor(self, calls: Iterable[Part] = ()) -> Redactor:
+    def snapshot(self, calls: Iterable[Part] = ()) -> Redactor:
         """Under the rules and files as they are now, above all where these new calls have been."""
         with self._lock:
             redactor = self._current(calls)
@@ -57,6 +59,37 @@ class Guard:
             # The caller may hold a session's lock. Until this is done, reading redacts again.
             threading.Thread(target=self._purge_quietly, name="purge").start()
         return redactor
+
+    def learn(
+        self, redactor: Redactor, messages: Sequence[Message], calls: Mapping[str, Part] = {}
+    ) -> Redactor:
+        """A redactor that masks the messages' secrets wherever they stand, in whichever order.
+
+        Their placeholders become restorable. `calls` are those made before the messages.
+        """
+        ready: dict[tuple[Part, Part | None], Redacted] = {}
+        made: dict[str, Part] = {}
+        new: dict[str, Label] = {}
+        for part in (part for message in messages for part in message.parts):
+            checkpoint()
+            call = answered(part, made) or answered(part, calls)
+            redacted = ready[part, call] = redactor.part(part, call)
+            self._vault.keep_found(redacted.findings)
+            new |= redactor.new_secrets(redacted.findings)
+            if part.kind is Kind.CALL:
+                made[part.call_id] = part.with_text(redacted.text)
+        if new:
+            redactor = redactor.knowing(self._note_secrets(new, redactor))
+            for (part, call), redacted in ready.items():
+                if may_stand_bare(new, part, redacted):
+                    redacted = ready[part, call] = redactor.part(part, call)
+                    self._vault.keep_found(redacted.findings)
+        return replace(redactor, ready=ready)
+
+    def redact(self, text: str) -> Redacted:
+        """All three steps, for a text that arrives by itself."""
+        message = Message(Role.USER, (Part(Kind.TEXT, text),))
+        return self.learn(self.snapshot(), [message]).text(text)
 
     def settle(self) -> Redactor:
         """After a rule was added: returns once the store holds nothing that the rule covers."""
@@ -92,6 +125,13 @@ class Guard:
             for (kind, placeholder, source), count in counts.items()
         ]
 
+    def _note_secrets(self, new: Mapping[str, Label], redactor: Redactor) -> Known:
+        """Returns all that is learnt, in the form that `redactor` can search for."""
+        with self._lock:
+            learnt = self._learnt = self._learnt.extended(new, _MOST_LEARNT)
+            self._redactor = self._redactor and self._redactor.knowing(learnt)
+            return learnt if redactor.finder.index is self._index else Known(learnt.values)
+
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
         roots, environ = self._workspace.roots, self._workspace.environ
         sections = privacy_settings(roots, environ)
@@ -111,7 +151,11 @@ class Guard:
         return self._redactor
 
     def _build(self, sections: Sections) -> Redactor:
-        survey, holdings, allowed = self._survey, self._hold(), frozenset(sections[0][1].allow)
+        survey, index, allowed = (
+            self._survey,
+            self._updated_index(),
+            frozenset(sections[0][1].allow),
+        )
         paths, files = survey.rulebook.paths, survey.files
         variables = private_variables(
             sections,
@@ -121,9 +165,9 @@ class Guard:
             lambda value: self._vault.digest(value) in allowed,
         )
         self.variables = variables.rules
-        by_urgency = sorted(holdings.values.items(), key=lambda item: item[1][0] != VARIABLE)
+        by_urgency = sorted(index.values.items(), key=lambda item: item[1][0] != VARIABLE)
         values = dict(by_urgency[:_MOST_VALUES]) | variables.rare
-        known = Known({s: it for v, it in values.items() for s in spellings(v)}, holdings.seeded)
+        known = Known({s: it for v, it in values.items() for s in spellings(v)}, index.seeded)
         for value in [*known.values, *(v for named in variables.values.values() for v in named)]:
             self._vault.keep(value)
         registered = [*(name for _, section in sections for name in section.env), *self._given]
@@ -132,10 +176,10 @@ class Guard:
             paths,
             self._detector,
             allowed,
-            holdings,
+            index,
             self.memory.earlier(paths, {file.name for file in files}, survey.complete),
             known,
-            self._learnt,
+            (self._learnt,),
             Assignments(registered, variables.values) if registered else None,
             survey.rulebook.aliases,
         )
@@ -146,7 +190,7 @@ class Guard:
             *finder.aliases.names,
         )
         gaps = survey.gaps()
-        if len(holdings.values) > _MOST_VALUES:
+        if len(index.values) > _MOST_VALUES:
             gaps.append("the private files hold too many values to know them all out of context")
         return Redactor(finder, version, (*_reported(gaps), *variables.alerts), self.memory.written)
 
@@ -162,21 +206,21 @@ class Guard:
         self._purge_due = not self._purging.locked() and bool(self.memory.purge_asked())
         return sorted(rules + exceptions)
 
-    def _hold(self) -> PrivateFileIndex:
+    def _updated_index(self) -> PrivateFileIndex:
         """Adds what has changed. Starts anew when a file is public again, or much has piled up."""
-        files, paths, holdings = self._survey.files, self._survey.rulebook.paths, self._holdings
-        rules = (paths.listed(paths.absolute(name)) for name in holdings.files)
-        piled_up = holdings.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
+        files, paths, index = self._survey.files, self._survey.rulebook.paths, self._index
+        rules = (paths.listed(paths.absolute(name)) for name in index.files)
+        piled_up = index.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
         if piled_up or not all(rule and rule.content for rule in rules):
-            holdings = self._holdings = PrivateFileIndex()
+            index = self._index = PrivateFileIndex()
             self.memory.held.clear()
-            self._learnt = Known(dict(self._learnt.values), holdings.seeded, _MOST_LEARNT)
+            self._learnt = Known(self._learnt.values, index.seeded)
         self.memory.note_versions(
-            (file.name, file.digest or file.text, holdings.add(file, self._detector))
+            (file.name, file.digest or file.text, index.add(file, self._detector))
             for file in files
-            if holdings.files.get(file.name) != file
+            if index.files.get(file.name) != file
         )
-        return holdings
+        return index
 
     def _purge(self) -> None:
         with self._purging:
@@ -192,6 +236,7 @@ class Guard:
 
 
 def _reported(gaps: list[str]) -> list[tuple[str, str]]:
-    said = "; ".join(gaps[:_GAPS_NAMED])
-    said += f"; and {len(gaps) - _GAPS_NAMED} more" * (len(gaps) > _GAPS_NAMED)
-    return [("not-indexed", f"Some private files are withheld by path only: {said}.")] * bool(gaps)
+    if len(gaps) > _GAPS_NAMED:
+        gaps = [*gaps[:_GAPS_NAMED], f"and {len(gaps) - _GAPS_NAMED} more"]
+    message = f"Some private files are withheld by path only: {'; '.join(gaps)}."
+    return [("not-indexed", message)] if gaps else []

@@ -10,14 +10,14 @@ from ctxsieve.text import jsontext
 _STRING = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?')
 
 
-class Literal(NamedTuple):
+class JsonString(NamedTuple):
     key: str  # the nearest key before it; empty for a key itself
     value: str
     start: int
     end: int
 
 
-def strings_in(text: str) -> list[Literal] | None:
+def strings_in(text: str) -> list[JsonString] | None:
     """Keys and values, decoded and in order. None when `text` is not JSON."""
     try:
         jsontext.loads(text)
@@ -27,7 +27,7 @@ def strings_in(text: str) -> list[Literal] | None:
     for found in _STRING.finditer(text):
         spelled, is_key = found.groups()
         value = jsontext.loads(spelled) if "\\" in spelled else spelled[1:-1]
-        literals.append(Literal("" if is_key else key, value, *found.span(1)))
+        literals.append(JsonString("" if is_key else key, value, *found.span(1)))
         key = value if is_key else key
     return literals
 

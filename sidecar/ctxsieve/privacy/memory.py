@@ -33,7 +33,8 @@ class PrivacyMemory:
         stored = self._store.get(self._rules)
         before = set(stored or self._noted or now)  # at first there is nothing to purge
         now = self._noted = now if complete else now | before
-        if any((it in now) != it.startswith("!") for it in now ^ before):
+        added, removed = now - before, before - now
+        if any(it[0] != "!" for it in added) or any(it[0] == "!" for it in removed):
             self.ask_for_purge()
         if stored is None or now != before:
             self._store.put(self._rules, sorted(now))

@@ -5,7 +5,7 @@ import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctxsieve.text.encoding import to_bytes
@@ -39,6 +39,8 @@ class Finding:
     source: str | None = None  # the private file or variable
     start: int = 0
     end: int = 0
+    value: str = field(default="", repr=False, compare=False)  # what the placeholder can restore
+    detected: bool = field(default=False, compare=False)  # by its look, and not by a rule
 
     @property
     def hash(self) -> str | None:
@@ -108,6 +110,12 @@ class Vault:
             while self._size > _REMEMBERED_CHARACTERS and len(self._values) > 1:
                 self._size -= len(self._values.popitem(last=False)[1]) + 100
         return digest
+
+    def keep_found(self, findings: Iterable[Finding]) -> None:
+        """Makes their placeholders restorable."""
+        for finding in findings:
+            if finding.value:
+                self.keep(finding.value)
 
     def value(self, found: re.Match[str]) -> str | None:
         """What a match of `PLACEHOLDER` stands for."""

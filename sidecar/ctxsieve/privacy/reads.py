@@ -32,7 +32,7 @@ def private_reads(finder: Finder, call: Part | None) -> tuple[list[str], bool]:
     private, matched = [], []
     for path in shown:
         if "*" in path or "?" in path:
-            matched += [it for it in finder.holdings.files if _expands_to(paths.name(path), it)]
+            matched += [it for it in finder.index.files if _expands_to(paths.name(path), it)]
         if paths.rule(path) and (
             path in sure or paths.real_file(path) or paths.listed(path.rpartition("/")[0] + "/")
         ):
@@ -55,13 +55,13 @@ def judge_result(finder: Finder, text: str, call: Part | None) -> str | list[Spa
     is_edit = action.verb is Verb.EDIT
     spans = _in_passing(finder, text, call, action)
     for name in private:
-        file = finder.holdings.files.get(name)
+        file = finder.index.files.get(name)
         if not (alone or file) and _is_missing(finder, name, text, action):
             continue
-        if alone or not (file and file.digest and file.text):
+        if alone or not (file and file.is_covered):
             if not is_edit or "\n" in text:  # an edit's one line only says that it was made
                 return name
-        elif lines := list(finder.holdings.content.find_any_line([name], text)):
+        elif lines := list(finder.index.content.find_any_line([name], text)):
             spans += lines
         elif not (is_edit or access.only_quotes(action) or "withheld, from private file" in text):
             return name  # it came out in some shape that we cannot know
@@ -70,7 +70,7 @@ def judge_result(finder: Finder, text: str, call: Part | None) -> str | list[Spa
 
 def _in_passing(finder: Finder, text: str, call: Part, action: Action) -> list[Span]:
     """Lines of files that the call may have shown, as `find notes | xargs cat` does."""
-    paths, files = finder.paths, finder.holdings.files
+    paths, files = finder.paths, finder.index.files
     spans: list[Span] = []
     if action.verb is Verb.SEARCH or re.search(r"grep\b|\b(?:rg|ag|ack)\b", action.command):
         for folder in access.folders(call, action, paths):
@@ -85,9 +85,9 @@ def _in_passing(finder: Finder, text: str, call: Part, action: Action) -> list[S
                 named += [it for it in files if _expands_to(name, it)]
             elif name in files:
                 named.append(name)
-            elif name in finder.holdings.folders and paths.listed(path + "/"):
+            elif name in finder.index.folders and paths.listed(path + "/"):
                 named += [it for it in files if it.startswith(name + "/")]
-        lines = finder.holdings.content.find_any_line(named, text) if named else ()
+        lines = finder.index.content.find_any_line(named, text) if named else ()
         spans += (it for it in lines if not is_commonplace(text[it.start : it.end]))
     return spans
 
@@ -106,7 +106,7 @@ def _is_missing(finder: Finder, name: str, text: str, action: Action) -> bool:
         (f"{base}: No such file" in text or bool(re.search("2> ?/dev/null", action.command)))
         and name[0] not in "/~"
         and not finder.paths.real_file(finder.paths.absolute(name))
-        and not any(it.endswith("/" + base) for it in finder.holdings.files)
+        and not any(it.endswith("/" + base) for it in finder.index.files)
     )
 
 

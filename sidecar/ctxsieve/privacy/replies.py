@@ -40,7 +40,7 @@ class Replies:
     note_restored: Callable[[str, Sequence[wire.Finding]], None]  # in a session's ledger
 
     def restore(self, session: str | None, call: Part) -> Restored:
-        redactor = self.guard.redactor([call])
+        redactor = self.guard.snapshot([call])
         targets = access.changed(call, action_of(call), redactor.paths)
         present = cache(lambda: "\n".join(map(read_text, targets)))
         attempt = partial(Restorer, redactor, call, present)
@@ -51,7 +51,7 @@ class Replies:
             try:
                 text = (restorer := attempt()).arguments()
             except UnknownPlaceholder:
-                redactor.remember(present())
+                redactor.vault.keep_found(redactor.find(present()))
                 self.relearn(redactor)
                 text = (restorer := attempt()).arguments()
         except Refused as refusal:
@@ -72,7 +72,7 @@ class Replies:
             for path in walk(root):
                 if time.monotonic() > deadline:
                     return
-                redactor.remember(read_text(path, MOST_TEXT))
+                redactor.vault.keep_found(redactor.find(read_text(path, MOST_TEXT)))
 
 
 def _protect_values(redactor: Redactor, call: Part, present: str) -> None:

@@ -31,9 +31,9 @@ class Scanned:
 
 def settled_redactor(guard: Guard) -> Redactor:
     """A scan can wait until all private files are found, which a request cannot."""
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     while not guard.complete:
-        redactor = guard.redactor()
+        redactor = guard.snapshot()
     return redactor
 
 

@@ -82,7 +82,7 @@ async def _check(agent: str, canary: Canary, folder: Path) -> list[Proof]:
         ending = await asyncio.to_thread(_ending, launch.command, launch.environ, project)
     requests = [received for received in provider.received if received.format]
     if not requests:
-        last = service.guard.redactor().text(ending).text
+        last = service.guard.snapshot().text(ending).text
         return [Proof("traffic", False, f"no request came through the proxy; {agent} said: {last}")]
     traffic = "\n".join(f"{r.path} {dict(r.headers)} {r.raw.decode()}" for r in provider.received)
     recall = any(offers_recall(request.body) for request in requests)

@@ -41,7 +41,7 @@ class Exchange:
 
     def prepare(self, headers: Headers, target: str, data: bytes) -> None:
         named = {name.lower(): value for name, value in headers}
-        redactor = self._service.guard.redactor()
+        redactor = self._service.guard.snapshot()
         self.headers = redacted_headers(headers, lambda text: redactor.text(text).text)
         self.target = redacted_target(target, lambda text: redactor.text(text).text)
         if not data and not self.route.generates:

@@ -34,7 +34,7 @@ class Proxy:
     """Create it inside the event loop. Each upstream gets a port of its own."""
 
     def __init__(self, service: Service, tell: Callable[[str], None]) -> None:
-        service.guard.redactor()  # broken rules show now, and the first request need not wait
+        service.guard.snapshot()  # broken rules show now, and the first request need not wait
         self.metrics = ProxyMetrics(service, tell)
         self._service = service
         self._chains = Chains()

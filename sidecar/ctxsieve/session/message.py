@@ -95,7 +95,7 @@ class SessionMessage:
         if self.rules == redactor.version:
             return False
         before = filled(self.whole, original) if original else self.whole
-        after, findings = redactor.message(before, calls, learned=False)
+        after, findings = redactor.unlearnt.message(before, calls)
         views = (self.first_view, *self.rewrites.values())
         added = (text for view in views for text in (view.before, view.after) if text)
         quoted = (handle for view in views if view.after for _, handle in view.quoted)

@@ -26,12 +26,13 @@ class Notes:
     def note(self, keys: SessionKeys, progress: Progress) -> str:
         text = progress.note(conclusions=self._annotations(keys).conclusions)
         # A value that was learnt since is masked too, and its placeholder may be the longer.
-        return fitted(self.guard.redactor().text(text).text, NOTE_TOKENS)
+        return fitted(self.guard.snapshot().text(text).text, NOTE_TOKENS)
 
     def annotate(self, keys: SessionKeys, params: AnnotateParams) -> AnnotateResult:
-        redactor = self.guard.redactor()
-        added = [redactor.text(text.strip()).text for text in params.conclusions if text.strip()]
-        retracted = {redactor.text(text.strip()).text for text in params.retract}
+        added = [
+            self.guard.redact(text.strip()).text for text in params.conclusions if text.strip()
+        ]
+        retracted = {self.guard.redact(text.strip()).text for text in params.retract}
         with self.store.transaction():
             if self.store.get(keys.summary) is None:
                 raise NotFoundError("the session has just been forgotten")
@@ -48,7 +49,7 @@ class Notes:
 
     def _annotations(self, keys: SessionKeys) -> AnnotateResult:
         record = self.store.get(_key(keys)) or {"conclusions": [], "pinned": []}
-        redactor = self.guard.redactor()
+        redactor = self.guard.snapshot()
         conclusions = [redactor.text(text).text for text in record["conclusions"]]
         return AnnotateResult(conclusions=conclusions, pinned=record["pinned"])
 

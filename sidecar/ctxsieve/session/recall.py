@@ -45,12 +45,12 @@ class Handles:
 
     def recall(self, handle: str) -> str:
         """Under today's rules: this workspace's, and those of the one that it came from."""
-        own = self.redactor(self.guard_of(self.workspace.roots).redactor())
+        own = self.redactor(self.guard_of(self.workspace.roots).snapshot())
         kept = self._kept_under(handle.strip().lower())
         if kept is None:
             raise NotFoundError("no text has this handle: it is mistyped, or its session is gone")
         if (roots := tuple(map(Path, kept["roots"]))) != self.workspace.roots:
-            kept = self.redactor(self.guard_of(roots).redactor()).kept_text(kept)
+            kept = self.redactor(self.guard_of(roots).snapshot()).kept_text(kept)
         return str(own.kept_text(kept)["text"])
 
     def owned_by(self, owner: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ctxsieve.actions import Verb, action_of
@@ -28,21 +28,25 @@ class SessionRedactor:
     def version(self) -> str:
         return self.plain.version
 
+    @property
+    def unlearnt(self) -> "SessionRedactor":
+        return replace(self, plain=self.plain.unlearnt)
+
     def message(
-        self, message: Message, calls: Mapping[str, Part], *, learned: bool = True
+        self, message: Message, calls: Mapping[str, Part]
     ) -> tuple[Message, tuple[Finding, ...]]:
-        message, findings = self.plain.message(message, calls, learned=learned)
+        message, findings = self.plain.message(message, calls)
         parts = (self._still_public(part, calls.get(part.call_id)) for part in message.parts)
         return message.with_parts(parts), findings
 
-    def kept_text(self, kept: KeptText, *, learned: bool = True) -> KeptText:
+    def kept_text(self, kept: KeptText) -> KeptText:
         call = call_of(kept)
         step = Message(Role.TOOL, (call, Part(Kind.RESULT, kept["text"], call.call_id)))
-        call, result = self.message(step, {call.call_id: call}, learned=learned)[0].parts
+        call, result = self.message(step, {call.call_id: call})[0].parts
         return kept | {"text": result.text, "call": kept["call"] and [call.tool, call.text]}
 
     def withholds(self, text: str) -> bool:
-        return self.plain.text(text, learned=False).text != text
+        return self.plain.unlearnt.text(text).text != text
 
     def has_changed(self, handle: str) -> bool:
         """Whether the rules now withhold some of what the handle was made for."""
@@ -50,7 +54,7 @@ class SessionRedactor:
 
     def _current(self, handle: str) -> str:
         kept = self.kept_under(handle)
-        return str(self.kept_text(kept, learned=False)["text"]) if kept else ""
+        return str(self.unlearnt.kept_text(kept)["text"]) if kept else ""
 
     def _still_public(self, part: Part, call: Part | None) -> Part:
         if part.kind is not Kind.RESULT or not call or action_of(call).verb is not Verb.RECALL:

@@ -1,7 +1,7 @@
 """Sessions in the store. They are opened under a lock, and the recent ones stay in memory."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -15,10 +15,11 @@ from ctxsieve.session.message import SessionMessage
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.redaction import SessionRedactor
 from ctxsieve.session.state import LedgerRecord, SessionState
+from ctxsieve.session.steps import newest_calls
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
-from ctxsieve.transcript import Part
+from ctxsieve.transcript import Message
 
 MOST_SESSIONS = 20_000  # in one workspace
 MOST_HELD = 32
@@ -62,8 +63,14 @@ class Sessions:
         keep = CutTexts(self._handles.handle_of)
         return SessionState(self.archive(keys), summary, keep, scratch=scratch)
 
-    def redactor(self, calls: Iterable[Part] = ()) -> SessionRedactor:
-        return self._handles.redactor(self._guard.redactor(calls))
+    def redactor(self) -> SessionRedactor:
+        return self._handles.redactor(self._guard.snapshot())
+
+    def redactor_for(self, state: SessionState, added: Sequence[Message]) -> SessionRedactor:
+        """One that has learnt from the messages that are about to be appended."""
+        calls = newest_calls([*(message.whole for message in state.messages[-2:]), *added])
+        redactor = self._guard.learn(self._guard.snapshot(calls), added, state.calls)
+        return self._handles.redactor(redactor)
 
     def archive(self, keys: SessionKeys) -> "StoredSession":
         return StoredSession(self._store, keys, self._ledger, self._handles)
@@ -78,7 +85,7 @@ class Sessions:
                 f"this workspace has {MOST_SESSIONS:,} sessions, which is the limit: "
                 "remove idle ones with `ctxsieve gc --days 7`"
             )
-        return SessionSummary(name=self._guard.redactor().text(name).text)
+        return SessionSummary(name=self._guard.redact(name).text)
 
     def _hold(self, keys: SessionKeys, state: SessionState) -> None:
         with self._holding:

@@ -27,7 +27,7 @@ class _Text(NamedTuple):
 def search(
     reader: SessionReader, handles: Handles, guard: Guard, params: SearchParams
 ) -> SearchResult:
-    redactor = guard.redactor()
+    redactor = guard.snapshot()
     named = params.session
     sessions = reader.recent()[:RECENT_SESSIONS] if named is None else [reader.find(named)]
     seen = [each for session in reversed(sessions) for each in _texts(reader, session)]

@@ -123,8 +123,12 @@ class SessionState:
         """The hash that `message`, unredacted, has or would have at `index`."""
         return self._hash(self.messages[index - 1].chain_hash if index else "", message)
 
-    def count_met(self, request: Sequence[Message]) -> int:
-        """How many of a request's messages this process has been sent before."""
+    def unmet(self, preamble: Message, request: Sequence[Message]) -> Sequence[Message]:
+        """What this process has not been sent before, and so has not learnt the secrets of."""
+        messages = request[self._count_met(request) :]
+        return messages if preamble == self.preamble.original else [preamble, *messages]
+
+    def _count_met(self, request: Sequence[Message]) -> int:
         for index, (own, new) in enumerate(zip(self.messages, request, strict=False)):
             if own.original is not new and own.original != new:
                 return index
@@ -144,14 +148,10 @@ class SessionState:
     ) -> Prefix:
         """Make the list that of `request`, whose first `bound` messages must not be shortened."""
         preamble_changed = self._set_preamble(preamble, redactor)
-        met = self.count_met(request)
-        shared = self._branch(request, met, redactor)
+        shared = self._branch(request, self._count_met(request), redactor)
         if len(self.messages) < bound:
             self._fork(request[:bound])
         sent = len(self.messages)
-        for index in range(met, sent):
-            checkpoint()
-            redactor.plain.message(request[index], self.messages[index].calls)  # learns its values
         self.apply_rules(redactor, request)
         for index in range(sent, len(request)):
             self._add_new(self._redacted(request[index], redactor), goal, shorten=index >= bound)
@@ -252,9 +252,10 @@ class SessionState:
         if self.preamble.original == original and self.preamble.rules == redactor.version:
             return False
         name = self._archive.fingerprint("preamble", *(part.text for part in original.parts))
-        whole, findings = redactor.message(original, {})  # even when stored, to learn its values
         stored = self._archive.preamble(name)
-        preamble = stored or SessionMessage.new(name, "", whole, findings, redactor.version)
+        preamble = stored or SessionMessage.new(
+            name, "", *redactor.message(original, {}), redactor.version
+        )
         preamble.recheck(redactor, {})
         changed = preamble.redaction_epoch != preamble.redactions
         preamble.redaction_epoch, preamble.original = preamble.redactions, original

@@ -82,7 +82,7 @@ def audit_logs(
         with closing(scratch.store):
             scratch.guard.settle()  # or a thread would purge the folder while it is removed
             requests = partial(replay, scratch.pipeline, history=history or settings.history.mode)
-            return audit(logs, Analyst(spending, scratch.guard.redactor, requests), **options)
+            return audit(logs, Analyst(spending, scratch.guard, requests), **options)
 
 
 def _sources(

@@ -35,7 +35,7 @@ def command(words: tuple[str, ...], goal: str | None, budget: int | None, as_jso
     from ctxsieve_protocol.context import COMPACT, CompactParams
 
     service = io.open_service()
-    service.guard.redactor()  # broken privacy settings must stop us before the command has run
+    service.guard.snapshot()  # broken privacy settings must stop us before the command has run
     output, code = _run(words)
     line = words[0] if len(words) == 1 else shlex.join(words)
     params = CompactParams(text=output, command=line, exit_code=code, goal=goal, budget=budget)

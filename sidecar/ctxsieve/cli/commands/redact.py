@@ -13,7 +13,7 @@ def command(file: str | None, as_json: bool) -> None:
     from ctxsieve_protocol.privacy import RedactResult
 
     text, guard = io.read_text(file), io.open_service().guard
-    redactor, path = guard.redactor(), str(Path(file or "-").absolute())
+    redactor, path = guard.snapshot(), str(Path(file or "-").absolute())
     is_private = file not in (None, "-") and redactor.paths.rule(path)
     redacted = redactor.file(path, text) if is_private else redactor.text(text)
     if as_json:

@@ -21,7 +21,7 @@ _is_telling = lru_cache(maxsize=4096)(is_telling)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _File:
+class _IndexedLines:
     source: str
     lines: list[bytes]  # squashed, and none empty
     spelled: list[str]
@@ -36,14 +36,14 @@ class Content:
         self.size = 0
         self._seeded = seeded
         self._seeds: dict[bytes, list[tuple[bytes, int]]] = {}
-        self._places: dict[bytes, list[tuple[_File, int]]] = {}
-        self._newest: dict[str, _File] = {}
+        self._places: dict[bytes, list[tuple[_IndexedLines, int]]] = {}
+        self._newest: dict[str, _IndexedLines] = {}
 
     def add(
         self, source: str, text: str, variables: bool = False, public: Iterable[str] = ()
     ) -> None:
         self.size += len(text)
-        blank = _File(source, [], [], variables, b"\n".join(map(squash, public)))
+        blank = _IndexedLines(source, [], [], variables, b"\n".join(map(squash, public)))
         lines = text.replace("\\n", "\n").splitlines()
         if not text.isascii():
             self._add(blank, [json.dumps(line)[1:-1] for line in lines])
@@ -54,7 +54,7 @@ class Content:
             if short and len(together := [spelled for _, spelled in run]) > 1:
                 self._add(blank, ["\n".join(together)])
 
-    def _add(self, blank: _File, spelled: list[str]) -> _File:
+    def _add(self, blank: _IndexedLines, spelled: list[str]) -> _IndexedLines:
         lines = list(map(squash, spelled))
         file = replace(
             blank, lines=list(filter(None, lines)), spelled=list(compress(spelled, lines))
@@ -141,7 +141,7 @@ class Content:
 
 
 def _with_neighbours(
-    view: NormalizedText, file: _File, index: int, start: int, end: int, floor: int
+    view: NormalizedText, file: _IndexedLines, index: int, start: int, end: int, floor: int
 ) -> tuple[int, int]:
     """Takes in the file's lines above and below, however common, and the numbers between."""
     stream, lines = view.stream, file.lines

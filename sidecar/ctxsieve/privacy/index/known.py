@@ -3,8 +3,8 @@
 import base64
 import html
 import json
-import threading
 from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -41,37 +41,35 @@ def spellings(value: str) -> set[str]:
 
 
 class Known:
-    """Values can be added while other threads search. Beyond `most`, the oldest are dropped."""
+    """What one finds never changes, though it shares tables with those that extend it."""
 
-    def __init__(
-        self, values: Mapping[str, Label], seeded: NgramPrefilter, most: int | None = None
-    ) -> None:
+    def __init__(self, values: Mapping[str, Label], seeded: NgramPrefilter | None = None) -> None:
         self.values: dict[str, Label] = {}
-        self._most = most
         self._seeded = seeded
         self._by_word: dict[int, list[str]] = {}
         self._plain: list[str] = []  # too short for a seed: searched one by one,
         self._short: tuple[Any, dict[bytes, list[str]]] | None = None  # or by how they begin
-        self._lock = threading.Lock()
-        self.add(values)
+        self._add(values)
 
-    def add(self, values: Mapping[str, Label]) -> None:
-        with self._lock:
-            new = [value for value in values if value not in self.values]
-            self.values.update(values)
-            if self._most and len(self.values) > self._most:
-                kept = Known(dict(list(self.values.items())[-self._most * 3 // 4 :]), self._seeded)
-                self.values, self._by_word = kept.values, kept._by_word
-                self._plain, self._short = kept._plain, kept._short
-                return
-            short = [value for value in new if not self._plant(value)]
-            self._plain = self._plain + short
-            if short and len(self._plain) > _FEW:
-                self._compile()
+    def extended(self, values: Mapping[str, Label], most: int) -> "Known":
+        """Beyond `most` values, the oldest are dropped."""
+        if len(self.values) + len(values) > most:
+            newest = [*self.values.items(), *values.items()][-most * 3 // 4 :]
+            return Known(dict(newest), self._seeded)
+        known = copy(self)
+        known._add(values)
+        return known
+
+    def _add(self, values: Mapping[str, Label]) -> None:
+        short = [value for value in values if value not in self.values and not self._plant(value)]
+        self.values, self._plain = {**self.values, **values}, self._plain + short
+        if short and len(self._plain) > _FEW:
+            self._compile()
 
     def _plant(self, value: str) -> bool:
-        inner = squash(value)[value[0] in "nrt" :]  # a backslash before it would make an escape
-        if len(inner) < SEED:
+        # A backslash before one of these letters would make it part of an escape.
+        inner = squash(value[1:] if value[0] in "nrt" else value)
+        if len(inner) < SEED or self._seeded is None:
             return False
         at = (len(inner) - SEED) * 2 // 3  # tokens of one kind begin alike, and keys end alike
         for word in self._seeded.add(inner[at : at + SEED]):
@@ -95,10 +93,8 @@ class Known:
         if not (hits or suspects or self._short):
             return []
         if hits:
-            suspects = [
-                *{v: 0 for word in hits for v in self._by_word.get(word, ())},
-                *suspects,
-            ]
+            seeded = dict.fromkeys(v for word in hits for v in self._by_word.get(word, ()))
+            suspects = [*seeded, *suspects]
         found = [(at, value) for value in suspects if value in text for at in places(text, value)]
         if self._short:
             (regex, heads), data, at = self._short, text.encode("ascii", "replace"), -1

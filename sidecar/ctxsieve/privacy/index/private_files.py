@@ -33,6 +33,11 @@ class PrivateFile:
     text: str  # empty for a binary file
     public: Collection[str] = ()  # its example's text, and values that are known to be harmless
 
+    @property
+    def is_covered(self) -> bool:
+        """Whether all its text is recognised wherever it turns up."""
+        return bool(self.digest and self.text)
+
 
 def read_private(path: str, paths: Paths) -> tuple[PrivateFile | None, int]:
     """The file, or None when it cannot be read, and how many bytes that took."""
@@ -65,9 +70,7 @@ class PrivateFileIndex:
     """Only grows, so that what a file held before an edit stays covered."""
 
     def __init__(self) -> None:
-        self.seeded = NgramPrefilter(
-            listings.CUE
-        )  # shared with the known values, for one pass over a text
+        self.seeded = NgramPrefilter(listings.CUE)  # shared with the known values
         self.content = Content(self.seeded)
         self.values: dict[str, Label] = {}
         self.digests: dict[str, str] = {}

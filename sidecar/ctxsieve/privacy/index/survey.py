@@ -61,7 +61,7 @@ class Survey:
                 gaps.append(f"{name(path)} cannot be read")
             elif not found.file.digest:
                 gaps.append(f"{name(path)} is too large to index whole")
-        return gaps + ["the workspace is still being searched"] * bool(self._waiting)
+        return [*gaps, "the workspace is still being searched"] if self._waiting else gaps
 
     def refresh(self, named: Iterable[str] = ()) -> bool:
         """Whether the rules, the files or the gaps may have changed.
@@ -148,7 +148,8 @@ class Survey:
         if folder in self._named or (private and len(self._close) < FILES_IN_ALL):
             self._close[folder] = seen
         else:
-            self._turns += [folder] * (folder not in self._far)
+            if folder not in self._far:
+                self._turns.append(folder)
             self._far[folder] = seen
         if "pyvenv.cfg" in entries and not private and folder not in self._named:
             return None
