@@ -13,7 +13,7 @@ import ctxsieve.client
 import ctxsieve_protocol
 from ctxsieve.cli import main
 from ctxsieve.mcp.tools import TOOLS
-from ctxsieve.proxy.routes import POSTS
+from ctxsieve.providers import PROVIDERS
 from ctxsieve.workspace.settings import Settings
 from ctxsieve_protocol.audit import AuditReport
 
@@ -85,7 +85,8 @@ def surface():
     yield from commands(main, "cli ctxsieve")
     yield from fields(AuditReport, "cli ctxsieve audit --json", given=False)
     yield from fields(Settings, "setting ", given=True)
-    yield from (f"proxy POST {ending}" for ending in POSTS)
+    endpoints = (endpoint for provider in PROVIDERS.values() for endpoint in provider.endpoints)
+    yield from (f"proxy POST {endpoint.path}" for endpoint in endpoints if endpoint.posted)
     metrics = names_in_source(r'(?:_counter\(\s*"|"ctxsieve_)(\w+)"', "proxy/metrics.py")
     yield from (f"proxy metric ctxsieve_{name}" for name in metrics)
     yield from (f"variable {name}" for name in names_in_source(r"CTXSIEVE_[A-Z_]+", "**/*.py"))

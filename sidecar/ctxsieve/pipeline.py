@@ -13,7 +13,6 @@ from ctxsieve.memory.entries import Memory
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.progress import Progress
-from ctxsieve.providers import anthropic
 from ctxsieve.session import additions, alerts, preamble
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.message import FindingCounts, counts_of
@@ -60,7 +59,7 @@ class Pipeline:
         """Bring the state up to `request`, in memory, and settle what goes out."""
         settings = self.workspace.settings()
         mode, model = params.history or settings.history.mode, request.model or settings.model
-        terms = self.pricing.cache_terms(model, _hour_cache(params))
+        terms = self._cache_terms(model, params)
         bound = bound_by_reasoning(request.messages) if mode == "auto" else None
         budget = params.budget or getattr(settings.budgets, params.purpose)
 
@@ -111,6 +110,10 @@ class Pipeline:
         with self.sessions.open(params.session, scratch=True) as state:
             plan = self.plan(state, _parse(state, params), params)
             return providers.render_request(params.format, plan.outgoing)
+
+    def _cache_terms(self, model: str | None, params: BundleParams) -> CacheTerms:
+        hour = providers.PROVIDERS[params.format].asks_hour_cache(params.request)
+        return self.pricing.cache_terms(model, hour, providers.cache_lifetime(model or "", hour))
 
     def _compact(
         self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams
@@ -166,15 +169,16 @@ def _parse(state: SessionState, params: BundleParams) -> Transcript:
 
 def _render(state: SessionState, plan: Plan, params: BundleParams) -> tuple[dict[str, Any], bool]:
     """The request, and whether the provider will cache it."""
+    provider = providers.PROVIDERS[params.format]
     request = providers.render_request(params.format, plan.outgoing)
     cacheable = _worth_caching(plan.outgoing)
-    if params.format != "anthropic" or any(anthropic.cache_markers(params.request)):
+    if not provider.needs_cache_markers(params.request):
         return request, cacheable
     # A write costs more than plain input, so only what will be sent again is marked.
     if not (cacheable and params.purpose == "main" and (state.steps or request.get("tools"))):
         return request, False
     fresh = sum(len(message.outgoing()) for message in state.messages[plan.prefix.cached :])
-    return anthropic.with_cache_markers(request, max(len(request["messages"]) - fresh, 0)), True
+    return provider.with_cache_markers(request, fresh), True
 
 
 def _worth_caching(transcript: Transcript) -> bool:
@@ -185,8 +189,3 @@ def _worth_caching(transcript: Transcript) -> bool:
 
 def _alive(requested: float, terms: CacheTerms) -> bool:
     return terms.lifetime is None or time.time() - requested < terms.lifetime
-
-
-def _hour_cache(params: BundleParams) -> bool:
-    markers = anthropic.cache_markers(params.request) if params.format == "anthropic" else ()
-    return any(isinstance(marker, dict) and marker.get("ttl") == "1h" for marker in markers)

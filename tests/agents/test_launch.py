@@ -11,7 +11,7 @@ from ctxsieve.agents import claude, codex, opencode
 from ctxsieve.agents.launch import LaunchContext
 from ctxsieve.agents.registry import prepare
 from ctxsieve.errors import ConfigError
-from ctxsieve.proxy.routes import ANTHROPIC_API, CHATGPT_API
+from ctxsieve.providers.upstream import ANTHROPIC_API, CHATGPT_API
 
 PROXY = "http://127.0.0.1:1"
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import atheris
 
-with atheris.instrument_imports(include=["ctxsieve.proxy.sse", "ctxsieve.proxy.streams"]):
-    from ctxsieve.proxy.sse import Parser
-    from ctxsieve.proxy.streams import HOLDERS
+with atheris.instrument_imports(include=["ctxsieve.providers"]):
+    from ctxsieve.providers import PROVIDERS, stream_buffer
+    from ctxsieve.providers.sse import Parser
 
 from ctxsieve.errors import SieveError
 from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
@@ -29,17 +29,17 @@ SOUND = {
     format: [
         e.data for e in parse(b"".join(streamed_reply(format, whole_reply(format, TURN, "m"))), 999)
     ]
-    for format in HOLDERS
+    for format in PROVIDERS
 }
 
 
 async def reveal(call):
-    return json.loads(json.dumps(call).replace("HIDDEN", "shown"))
+    return call.with_text(call.text.replace("HIDDEN", "shown"))
 
 
 async def through(format, events):
-    holder = HOLDERS[format](reveal)
-    return b"".join([await holder.feed(event) for event in events])
+    buffer = stream_buffer(format, reveal)
+    return b"".join([await buffer.feed(event) for event in events])
 
 
 def check(data):

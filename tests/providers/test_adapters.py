@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ctxsieve import providers
 from ctxsieve.errors import InputError
-from ctxsieve.providers.anthropic import cache_markers, with_cache_markers
+from ctxsieve.providers.anthropic.cache import cache_markers, with_cache_markers
 from ctxsieve.transcript import Kind, Message, Transcript
 from tests.providers.requests import PIXEL, REQUESTS, anthropic, responses
 
@@ -114,6 +114,6 @@ def test_cache_markers_never_respell_a_message():
     blocks = {"role": "user", "content": [{"type": "text", "text": "one"}]}
     request = {"tools": [{"name": "t"}], "messages": [blocks, {"role": "user", "content": "two"}]}
     assert not list(cache_markers(request))
-    marked = with_cache_markers(request, cached_messages=1)
+    marked = with_cache_markers(request, fresh_messages=len(request["messages"]) - 1)
     assert len(list(cache_markers(marked))) == 3
     assert marked["messages"][1] == request["messages"][1]

@@ -3,7 +3,8 @@ from contextlib import aclosing
 import aiohttp
 import pytest
 
-from ctxsieve.proxy.routes import Upstream
+from ctxsieve.providers.upstream import Upstream
+from ctxsieve.proxy.engine import open_engine
 from ctxsieve.proxy.scripted import Turn
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.service import Service
@@ -27,7 +28,7 @@ def service(workspace):
 
 @pytest.fixture
 async def address(service, provider):
-    async with aclosing(Proxy(service, print)) as proxy:
+    async with aclosing(Proxy(open_engine(service.workspace.roots), print)) as proxy:
         yield await proxy.listen(Upstream(provider.url))
 
 

@@ -5,8 +5,9 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsieve.proxy.refusals import as_the_model_wrote, stand_in
-from ctxsieve.proxy.sse import Parser, frame
+from ctxsieve.providers.openai_responses import PROVIDER as RESPONSES
+from ctxsieve.providers.refusals import as_the_model_wrote, stand_in
+from ctxsieve.providers.sse import Parser, frame
 from ctxsieve.text.markers import marker
 from ctxsieve.transcript import Kind, Part
 
@@ -20,14 +21,14 @@ def step(text, output):
 
 @given(st.text(), st.text("a $`'\"\\\n"))
 def test_a_stand_in_is_inert_and_can_be_undone(arguments, reason):
-    text = stand_in(Part(Kind.CALL, arguments, "c", "exec"), reason)
+    text = stand_in(RESPONSES, Part(Kind.CALL, arguments, "c", "exec"), reason)
     assert not set(text) & set("$`\n") and json.loads(text)["error"].startswith(reason)
     undone = as_the_model_wrote("openai-responses", {"input": step(text, "SyntaxError")})
     assert undone == {"input": step(arguments, f"{reason} Nothing was changed.")}
 
 
 def test_a_later_call_that_reuses_the_id_or_quotes_a_stand_in_is_left_alone():
-    text = stand_in(Part(Kind.CALL, "a", "c", "exec"), "No.")
+    text = stand_in(RESPONSES, Part(Kind.CALL, "a", "c", "exec"), "No.")
     later = step(json.dumps({"content": text}), "Written.")
     undone = as_the_model_wrote("openai-responses", {"input": step(text, "Error") + later})
     assert undone["input"][2:] == later

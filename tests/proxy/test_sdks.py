@@ -4,7 +4,7 @@ import anthropic
 import openai
 import pytest
 
-from ctxsieve.proxy.scripted import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Turn
+from ctxsieve.providers.script import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Turn
 from tests.fakes import fake_secret
 from tests.proxy.sdks import KEY, ChainedResponses, Chat, Messages, Responses
 from tests.proxy.strict import assert_append_only, fault, results, traffic

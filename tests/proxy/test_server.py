@@ -15,11 +15,13 @@ from aiohttp import web
 from prometheus_client.parser import text_string_to_metric_families
 from yarl import URL
 
+from ctxsieve.providers import PROVIDERS, route_of
+from ctxsieve.providers.script import CACHED_TOKENS
+from ctxsieve.providers.upstream import Upstream, openai_upstream
 from ctxsieve.proxy import bodies, relay
-from ctxsieve.proxy.routes import Upstream, openai_upstream, route_of
-from ctxsieve.proxy.scripted import CACHED_TOKENS, Turn, streamed_reply, whole_reply
+from ctxsieve.proxy.engine import open_engine
+from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
 from ctxsieve.proxy.server import Proxy
-from ctxsieve.proxy.streams import HOLDERS
 from ctxsieve.text.markers import marker
 from tests.fakes import fake_secret
 from tests.proxy.strict import traffic
@@ -192,7 +194,10 @@ async def test_an_upstream_that_is_down_is_named_without_its_password(service):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{unused.getsockname()[1]}"
-        async with aclosing(Proxy(service, print)) as proxy, aiohttp.ClientSession() as http:
+        async with (
+            aclosing(Proxy(open_engine(service.workspace.roots), print)) as proxy,
+            aiohttp.ClientSession() as http,
+        ):
             address = await proxy.listen(Upstream(f"http://user:{SECRET}@{host}"))
             response = await http.post(f"{address}/v1/messages", json=request())
             text = await response.text()
@@ -206,7 +211,7 @@ async def test_text_flows_and_keep_alives_follow_while_a_call_is_held(
     monkeypatch.setattr(relay, "KEEP_ALIVE_SECONDS", 0.01)
     stream = PausedStream(provider, format)
     response = await http.post(PATHS[format], json=request(format, stream=True))
-    early = await response.content.readuntil(HOLDERS[format].keep_alive)
+    early = await response.content.readuntil(PROVIDERS[format].stream.keep_alive)
     assert b"Early" in early and b"bash" not in early
     stream.resume.set()
     assert b"bash" in await response.content.read()
@@ -291,9 +296,12 @@ def test_paths_join_the_upstream(base, target, address):
 
 
 def test_a_chatgpt_login_has_its_own_host_unless_the_user_chose_one():
-    assert "//chatgpt.com/" in openai_upstream(None).address("/responses", chatgpt_login=True)
+    assert "//chatgpt.com/" in openai_upstream(None).address("/responses", {"chatgpt-account-id"})
     assert "//api.openai.com/" in openai_upstream(None).address("/responses")
-    assert openai_upstream("http://h").address("/responses", True) == "http://h/responses"
+    assert (
+        openai_upstream("http://h").address("/responses", {"chatgpt-account-id"})
+        == "http://h/responses"
+    )
 
 
 def test_other_apis_with_similar_paths_have_no_route():
@@ -375,16 +383,31 @@ async def test_a_request_about_stored_input_needs_none_of_its_own(path, body, ht
 
 
 async def test_the_agents_login_wins_over_one_in_the_upstream_address(service, provider):
-    async with aclosing(Proxy(service, print)) as proxy, aiohttp.ClientSession() as http:
+    async with (
+        aclosing(Proxy(open_engine(service.workspace.roots), print)) as proxy,
+        aiohttp.ClientSession() as http,
+    ):
         address = await proxy.listen(Upstream(provider.url.replace("//", "//a:b@")))
         for headers in ({"Authorization": "Bearer own"}, {}):
             await http.get(f"{address}/v1/models", headers=headers)
     assert [r.headers["Authorization"] for r in provider.received] == ["Bearer own", "Basic YTpi"]
 
 
-async def test_the_vocabulary_and_prices_load_before_any_request(service):
-    service.counter, service.pricing = Mock(), Mock()
-    async with aclosing(Proxy(service, print)) as proxy:
+async def test_the_vocabulary_and_prices_load_before_any_request(service, monkeypatch):
+    monkeypatch.setattr("ctxsieve.cost.counting.Counter.count", Mock())
+    monkeypatch.setattr("ctxsieve.cost.pricing.Pricing.price", Mock())
+    async with aclosing(Proxy(open_engine(service.workspace.roots), print)) as proxy:
         await proxy.warm
     assert service.counter.count.called and service.pricing.price.called
     assert service.ledger.sessions() == []
+
+
+async def test_an_internal_error_is_logged_by_its_place_alone(http, monkeypatch, capsys):
+    def fail(data, encoding):
+        raise ValueError(data)
+
+    monkeypatch.setattr("ctxsieve.proxy.exchange.decode_body", fail)
+    response = await http.post("/v1/chat/completions", json={"messages": [SECRET]})
+    logged = capsys.readouterr().err
+    assert response.status >= 400 and "exchange.py:" in logged
+    assert SECRET not in logged + await response.text()

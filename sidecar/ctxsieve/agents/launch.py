@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.proxy.routes import ANTHROPIC_API, Upstream, openai_upstream
+from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, openai_upstream
 from ctxsieve.workspace import stamps
 
 

@@ -9,8 +9,6 @@ from typing import Any
 from ctxsieve.cost.prices import CacheTerms, Price
 from ctxsieve.workspace.settings import Settings
 
-FIVE_MINUTES, HOUR, DAY = 300, 3600, 86_400
-
 
 class Pricing:
     def __init__(self, settings: Callable[[], Settings]) -> None:
@@ -31,13 +29,11 @@ class Pricing:
         plain, output, *cached = rates
         return None if plain is None else _price(plain, output or 0, *cached)
 
-    def cache_terms(self, model: str | None, hour_cache: bool = False) -> CacheTerms:
+    def cache_terms(self, model: str | None, hour_cache: bool, lifetime: float) -> CacheTerms:
         price = self.price(model)
         if price is None or not price.input:
             return CacheTerms()
         write = price.cache_write_hour if hour_cache else price.cache_write
-        # Only Anthropic states a fixed lifetime; others may keep a prefix for up to a day.
-        lifetime = (HOUR if hour_cache else FIVE_MINUTES) if "claude" in str(model) else DAY
         return CacheTerms(price.cache_read / price.input, write / price.input, lifetime)
 
 

@@ -3,7 +3,7 @@
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import Finding
 from ctxsieve.privacy.replies import Replies
-from ctxsieve.providers.replies import map_calls
+from ctxsieve.providers import map_calls
 from ctxsieve.transcript import Part
 from ctxsieve_protocol.privacy import Refusal, ReplyParams, ReplyResult
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxsieve.providers.wire import Json, Path, Reader
+from ctxsieve.providers.wire import ItemReader, Json, Path, objects
 from ctxsieve.transcript import Kind
 
 STRUCTURE = ("type", "cache_control", "prompt_cache_breakpoint")
@@ -20,7 +20,7 @@ _MEDIA_HOLDER = {
 _MEDIA_FIELDS = ("data", "url", "image_url", "file_data", "file_url")
 
 
-def read_content(reader: Reader, content: Any, path: Path, kind: Kind, **about: Any) -> None:
+def read_content(reader: ItemReader, content: Any, path: Path, kind: Kind, **about: Any) -> None:
     if isinstance(content, str):
         reader.text(kind, content, path, path, **about)
     elif isinstance(content, list):
@@ -30,7 +30,7 @@ def read_content(reader: Reader, content: Any, path: Path, kind: Kind, **about: 
         raise reader.error(path, "must be a string or a list of blocks")
 
 
-def read_result(reader: Reader, owner: Json, path: Path, key: str, **about: Any) -> None:
+def read_result(reader: ItemReader, owner: Json, path: Path, key: str, **about: Any) -> None:
     content = owner.get(key)
     if isinstance(content, dict):
         read_block(reader, content, (*path, key), Kind.RESULT, **about)
@@ -40,7 +40,7 @@ def read_result(reader: Reader, owner: Json, path: Path, key: str, **about: Any)
         read_content(reader, content, (*path, key), Kind.RESULT, **about)
 
 
-def read_block(reader: Reader, block: Json, path: Path, kind: Kind, **about: Any) -> None:
+def read_block(reader: ItemReader, block: Json, path: Path, kind: Kind, **about: Any) -> None:
     name, call_id = str(block.get("type")), about.get("call_id", "")
     known = [*STRUCTURE]
     if field := _TEXT_FIELD.get(name):
@@ -61,10 +61,15 @@ def read_block(reader: Reader, block: Json, path: Path, kind: Kind, **about: Any
 
 
 def _read_media(
-    reader: Reader, holder: Json, path: Path, block: Path, kind: Kind, about: dict[str, Any]
+    reader: ItemReader, holder: Json, path: Path, block: Path, kind: Kind, about: dict[str, Any]
 ) -> list[str]:
     fields = [field for field in _MEDIA_FIELDS if isinstance(holder.get(field), str)]
     for field in fields:
         is_text = holder.get("type") == "text"
         reader.text(kind if is_text else Kind.MEDIA, holder[field], (*path, field), block, **about)
     return fields
+
+
+def block_types(request: Json) -> set[str]:
+    messages = objects(request.get("messages"))
+    return {str(block.get("type")) for item in messages for block in objects(item.get("content"))}

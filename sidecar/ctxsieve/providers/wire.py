@@ -1,6 +1,6 @@
 """Reads the texts out of one JSON item, and writes changed ones back where they stood.
 
-Nothing else in the item is rebuilt, which is what makes the adapters lossless.
+Nothing else in the item is rebuilt, which is what makes reading and writing lossless.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -12,6 +12,7 @@ from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 Json = dict[str, Any]
+Headers = list[tuple[str, str]]
 Path = tuple[str | int, ...]
 
 _GONE = object()
@@ -31,12 +32,10 @@ class Wire:
 
     item: Json
     parts: tuple[Part, ...]
-    patch: tuple[tuple[Part, ...], Json] | None = (
-        None  # the last parts written back, and the result
-    )
+    patch: tuple[tuple[Part, ...], Json] | None = None  # the last parts written, and the result
 
 
-class Reader:
+class ItemReader:
     """Collects the parts of one item. Errors name the position and never the content."""
 
     def __init__(self, item: Any, name: str) -> None:
@@ -82,7 +81,7 @@ class Reader:
         kind: Kind = Kind.OTHER,
         tool: str = "",
     ) -> None:
-        """The fields that the adapter has no name for, so that they are redacted too."""
+        """The fields that the provider's reader has no name for, so that they are redacted too."""
         unknown = {
             key: value
             for key, value in owner.items()
@@ -98,7 +97,16 @@ class Reader:
         return Message(role, parts, Wire(self.item, parts))
 
 
-def patched(message: Message, text_block: Callable[[str], Json]) -> Json | None:
+def objects(value: Any) -> list[Json]:
+    """The objects in what may be a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def patched(message: Message, text_block: Callable[[str], Json] = text_block) -> Json | None:
     """The message's item with its parts as they are now; None when no part is left."""
     wire: Wire = message.wire
     if message.parts is wire.parts:
@@ -127,7 +135,7 @@ def _patch(wire: Wire, parts: tuple[Part, ...], text_block: Callable[[str], Json
     for path, block in replaced:
         item = _changed(item, path, block)
     # From the back, so that list positions stay valid.
-    for path in sorted(dropped - {()}, key=lambda path: [str(s).rjust(9) for s in path])[::-1]:
+    for path in sorted(dropped - {()}, reverse=True):
         item = _changed(item, path, _GONE)
     return dict(item)
 

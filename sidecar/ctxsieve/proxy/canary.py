@@ -17,11 +17,11 @@ from typing import Any
 from ctxsieve.agents.agent import Canary
 from ctxsieve.agents.registry import AGENTS
 from ctxsieve.errors import InputError, SieveError
+from ctxsieve.proxy.engine import open_engine
 from ctxsieve.proxy.running import redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.sessions import offers_recall, tool_names
-from ctxsieve.service import Service
 from ctxsieve.text.figures import counted
 
 TIMEOUT_SECONDS = 120
@@ -71,18 +71,18 @@ async def _check(agent: str, canary: Canary, folder: Path) -> list[Proof]:
     project.mkdir()
     (project / _FILE).write_text(f"{read.word}\n{read.secret}\n")
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1", "PWD": str(project)}
-    service = Service([project], os.environ | environ)
+    engine = open_engine([project], os.environ | environ)
     command = [agent, *canary.arguments, f"Reply OK. {typed.word} {typed.secret}"]
     provider = ScriptedProvider(_call_once(canary.read_calls(project / _FILE)))
     async with (
         provider.serving() as upstream,
-        aclosing(Proxy(service, lambda _: None)) as proxy,
-        redirected(proxy, service.workspace, command, project, upstream) as launch,
+        aclosing(Proxy(engine, lambda _: None)) as proxy,
+        redirected(proxy, engine.workspace, command, project, upstream) as launch,
     ):
         ending = await asyncio.to_thread(_ending, launch.command, launch.environ, project)
     requests = [received for received in provider.received if received.format]
     if not requests:
-        last = service.guard.snapshot().text(ending).text
+        last = engine.redactor().text(ending).text
         return [Proof("traffic", False, f"no request came through the proxy; {agent} said: {last}")]
     traffic = "\n".join(f"{r.path} {dict(r.headers)} {r.raw.decode()}" for r in provider.received)
     recall = any(offers_recall(request.body) for request in requests)

@@ -1,4 +1,4 @@
-"""Responses conversations whose history the provider keeps, so that only new items travel.
+"""Conversations whose history the provider keeps, so that only new items travel.
 
 A result is redacted and shortened in the light of its call and of what came before. The proxy
 therefore keeps recent chains, in memory only, and bundles each as if it had come whole.
@@ -7,8 +7,6 @@ therefore keeps recent chains, in memory only, and bundles each as if it had com
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
-
-from ctxsieve.providers.wire import Json
 
 MAX_BYTES = 64 * 2**20  # over all chains; the newest is kept whatever its size
 
@@ -38,18 +36,3 @@ class Chains:
             self._size += chain.size
             while self._size > MAX_BYTES and len(self._chains) > 1:
                 self._size -= self._chains.pop(next(iter(self._chains))).size
-
-
-def continued(request: Json) -> str | None:
-    """The id of the response or conversation that the request goes on from."""
-    return request.get("previous_response_id") or conversation_id(request)
-
-
-def conversation_id(request: Json) -> str | None:
-    conversation = request.get("conversation")
-    return conversation.get("id") if isinstance(conversation, dict) else conversation
-
-
-def input_items(request: Json) -> list[Any]:
-    items = request.get("input") or []
-    return items if isinstance(items, list) else [{"role": "user", "content": items}]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote, unquote_plus
 
 from ctxsieve.agents.registry import METADATA_FILTERS
-from ctxsieve.providers.wire import Json
+from ctxsieve.providers.wire import Headers, Json
 
-Headers = list[tuple[str, str]]
 Redact = Callable[[str], str]
 
 # These describe one connection or one encoding of the body, and the proxy changes both.

@@ -8,15 +8,16 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from ctxsieve.service import Service
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import Report
 from ctxsieve_protocol.ledger import Totals, Usage
 
 
 class ProxyMetrics(Collector):
-    def __init__(self, service: Service, tell: Callable[[str], None]) -> None:
-        self._service = service
+    def __init__(
+        self, ledger: Callable[[], dict[str, Totals]], tell: Callable[[str], None]
+    ) -> None:
+        self._ledger = ledger
         self.tell = tell  # shows the user one line
         self._lock = Lock()
         self._sessions: set[str] = set()
@@ -102,9 +103,6 @@ class ProxyMetrics(Collector):
         if prompt := usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens:
             share = usage.cache_read_tokens / prompt
             yield GaugeMetricFamily("ctxsieve_cache_hit_ratio", "Input read from the cache", share)
-
-    def _ledger(self) -> dict[str, Totals]:
-        return {summary.name: summary.totals for summary in self._service.ledger.sessions()}
 
 
 def _counter(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Metric:

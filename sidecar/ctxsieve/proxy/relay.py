@@ -8,14 +8,14 @@ from time import monotonic
 import aiohttp
 from aiohttp import web
 
+from ctxsieve.providers import stream_buffer
+from ctxsieve.providers.provider import Provider
+from ctxsieve.providers.stream import ToolCallBuffer
 from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.exchange import Exchange
-from ctxsieve.proxy.failures import error_event, reason
+from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import end_to_end
-from ctxsieve.proxy.sse import Parser
-from ctxsieve.proxy.streams import HOLDERS
-from ctxsieve.proxy.streams.buffer import ToolCallBuffer
-from ctxsieve_protocol.base import Format
+from ctxsieve.transcript import Part
 
 KEEP_ALIVE_SECONDS = 1.0
 
@@ -29,55 +29,56 @@ class Relay:
 
     async def run(self) -> web.StreamResponse:
         answer, exchange = self._answer, self._exchange
-        format = exchange.route.format if answer.ok else None
-        if format and answer.content_type == "text/event-stream":
-            return await self._stream(format)
+        provider = exchange.route.provider if answer.ok else None
+        if provider and answer.content_type == provider.stream.content_type:
+            return await self._stream(provider)
         try:
             # ChatGPT's backend and some gateways mislabel their streams. SDKs read them anyway.
             data = await answer.content.readany()
-            if format and exchange.streamed and not data.lstrip().startswith(b"{"):
-                return await self._stream(format, data)
+            if provider and exchange.streamed and not data.lstrip().startswith(b"{"):
+                return await self._stream(provider, data)
             data += await answer.content.read()
         except aiohttp.ClientError:
             return self._hang_up(web.Response())
         reply = None
-        if format:
+        if provider:
             data, reply = await asyncio.to_thread(exchange.restore_whole, data)
         await asyncio.to_thread(exchange.finish, reply)
         return web.Response(status=answer.status, headers=self._headers, body=data)
 
-    async def _stream(self, format: Format, start: bytes = b"") -> web.StreamResponse:
+    async def _stream(self, provider: Provider, start: bytes = b"") -> web.StreamResponse:
         response = web.StreamResponse(status=self._answer.status, headers=self._headers)
-        holder = HOLDERS[format](self._restore)
+        buffer = stream_buffer(provider.format, self._restore)
         try:
             await response.prepare(self._request)
-            async for output in self._outputs(holder, start):
-                self._exchange.remember(holder.reply)
+            async for output in self._outputs(buffer, start):
+                self._exchange.remember(buffer.reply)
                 await response.write(output)
-            if holder.holding:  # the stream ended in the middle of a call
+            if buffer.holding:  # the stream ended in the middle of a call
                 return self._hang_up(response)
         except (aiohttp.ClientError, ConnectionError):
             return self._hang_up(response)
         except Exception as error:
+            failure = buffer.failure(provider.error(400, f"ctxsieve: {reason(error)}"))
             with suppress(ConnectionError):
-                await response.write(error_event(format, reason(error)))
+                await response.write(failure)
         finally:
             # Agents hang up on the last event, which cancels this task.
-            await asyncio.shield(self._finish(holder.reply))
+            await asyncio.shield(self._finish(buffer.reply))
         return response
 
-    async def _outputs(self, holder: ToolCallBuffer, start: bytes) -> AsyncIterator[bytes]:
-        parser, written, chunk = Parser(), monotonic(), None
+    async def _outputs(self, buffer: ToolCallBuffer, start: bytes) -> AsyncIterator[bytes]:
+        parser, written, chunk = buffer.parser, monotonic(), None
         while chunk != b"":
-            chunk = start or await self._read(KEEP_ALIVE_SECONDS if holder.holding else None)
+            chunk = start or await self._read(KEEP_ALIVE_SECONDS if buffer.holding else None)
             output = start = b""
             for event in parser.close() if chunk == b"" else parser.feed(chunk or b""):
-                if output and holder.holding:  # restoring takes time, and text does not wait
+                if output and buffer.holding:  # restoring takes time, and text does not wait
                     yield output
                     output, written = b"", monotonic()
-                output += await holder.feed(event)
-            if not output and holder.holding and monotonic() - written >= KEEP_ALIVE_SECONDS:
-                output = holder.keep_alive
+                output += await buffer.feed(event)
+            if not output and buffer.holding and monotonic() - written >= KEEP_ALIVE_SECONDS:
+                output = buffer.keep_alive
             if output:
                 yield output
                 written = monotonic()
@@ -92,7 +93,7 @@ class Relay:
                 return None
             raise
 
-    async def _restore(self, call: Json) -> Json:
+    async def _restore(self, call: Part) -> Part:
         return await asyncio.to_thread(self._exchange.restore, call)
 
     def _finish(self, reply: Json) -> "asyncio.Future[None]":

@@ -10,20 +10,23 @@ from tempfile import TemporaryDirectory
 from ctxsieve.agents.launch import Launch, LaunchContext
 from ctxsieve.agents.registry import prepare
 from ctxsieve.errors import NotFoundError
+from ctxsieve.providers.upstream import Upstream
+from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.process import on_signals, supervise
-from ctxsieve.proxy.routes import Upstream
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.workspace import Workspace
 
 Tell = Callable[[str], None]
-OpenProxy = Callable[[], Proxy]  # a proxy is made inside the event loop
 
 
-async def serve(open_proxy: OpenProxy, upstream: Upstream, port: int, ready: Tell) -> ProxyMetrics:
+async def serve(
+    engine: Engine, upstream: Upstream, port: int, ready: Tell, tell: Tell
+) -> ProxyMetrics:
     """Until it is interrupted."""
+    engine.collect_daily()
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
-    async with aclosing(open_proxy()) as proxy:
+    async with aclosing(Proxy(engine, tell)) as proxy:
         with on_signals(lambda _: loop.call_soon_threadsafe(stopped.set)):
             address = await proxy.listen(upstream, port)
             await proxy.warm
@@ -33,12 +36,13 @@ async def serve(open_proxy: OpenProxy, upstream: Upstream, port: int, ready: Tel
 
 
 async def run(
-    open_proxy: OpenProxy, workspace: Workspace, command: list[str], upstream: str | None, say: Tell
+    engine: Engine, command: list[str], upstream: str | None, say: Tell, tell: Tell
 ) -> tuple[int, ProxyMetrics]:
     """Gives the agent's exit code, as `supervise` does."""
+    engine.collect_daily()
     async with (
-        aclosing(open_proxy()) as proxy,
-        redirected(proxy, workspace, command, Path.cwd(), upstream) as launch,
+        aclosing(Proxy(engine, tell)) as proxy,
+        redirected(proxy, engine.workspace, command, Path.cwd(), upstream) as launch,
     ):
         for note in launch.notes:
             say(note)

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from urllib.parse import unquote
 
@@ -15,16 +14,17 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ctxsieve.errors import InputError, LimitError
+from ctxsieve.providers import expected_by, route_of
+from ctxsieve.providers.provider import Provider, Route
+from ctxsieve.providers.upstream import Upstream, is_loopback
 from ctxsieve.proxy.bodies import check_size
 from ctxsieve.proxy.chains import Chains
+from ctxsieve.proxy.client import UpstreamClient
+from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_response, reason
 from ctxsieve.proxy.metrics import ProxyMetrics
-from ctxsieve.proxy.provider import ProviderClient
 from ctxsieve.proxy.relay import Relay
-from ctxsieve.proxy.routes import Route, Upstream, is_loopback, route_of
-from ctxsieve.service import Service
-from ctxsieve_protocol.base import Format
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
@@ -33,17 +33,17 @@ _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 class Proxy:
     """Create it inside the event loop. Each upstream gets a port of its own."""
 
-    def __init__(self, service: Service, tell: Callable[[str], None]) -> None:
-        service.guard.snapshot()  # broken rules show now, and the first request need not wait
-        self.metrics = ProxyMetrics(service, tell)
-        self._service = service
+    def __init__(self, engine: Engine, tell: Callable[[str], None]) -> None:
+        engine.redactor()  # broken rules show now, and the first request need not wait
+        self.metrics = ProxyMetrics(engine.totals, tell)
+        self._engine = engine
         self._chains = Chains()
-        self._client = ProviderClient(service.workspace.environ)
+        self._client = UpstreamClient(engine.workspace.environ)
         self._runners: list[web.ServerRunner] = []
         # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
         self._bundlers = ThreadPoolExecutor(3)
         sys.setswitchinterval(0.001)
-        self.warm = asyncio.wrap_future(self._bundlers.submit(_warm_up, service))
+        self.warm = asyncio.wrap_future(self._bundlers.submit(_warm_up, engine))
 
     async def listen(self, upstream: Upstream, port: int = 0) -> str:
         server = web.Server(
@@ -73,29 +73,29 @@ class Proxy:
 
     async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         route = route_of(request.method, request.path)
-        format = route.format if route else None
-        if format is None and "anthropic-version" in request.headers:
-            format = "anthropic"
+        provider = route.provider if route and route.provider else expected_by(request.headers)
         if _foreign(request):
-            return self._refuse(format, 403, "only programs on this machine may use the proxy")
+            return self._refuse(provider, 403, "only programs on this machine may use the proxy")
         if request.headers.get("Upgrade", "").lower() == "websocket":
-            return error_response(format, 426, "use HTTP")  # the status that makes Codex fall back
+            return error_response(
+                provider, 426, "use HTTP"
+            )  # the status that makes Codex fall back
         if request.method == "GET" and request.path == "/metrics":
             metrics = await asyncio.to_thread(self.metrics.metrics)
             return web.Response(body=metrics, headers={"Content-Type": CONTENT_TYPE_LATEST})
         if route is None:
             return self._refuse(
-                format, 400, "requests to this endpoint cannot be inspected, so none is sent"
+                provider, 400, "requests to this endpoint cannot be inspected, so none is sent"
             )
         try:
             exchange = await self._prepared(request, route)
         except Exception as error:
             status = 413 if isinstance(error, LimitError) else 400
-            return self._refuse(format, status, f"{reason(error)}. Nothing was sent")
+            return self._refuse(provider, status, f"{reason(error)}. Nothing was sent")
         try:
-            return await self._forward(upstream, request, exchange, format)
+            return await self._forward(upstream, request, exchange, provider)
         except Exception as error:
-            return self._refuse(format, 400, reason(error))
+            return self._refuse(provider, 400, reason(error))
 
     async def _prepared(self, request: web.BaseRequest, route: Route) -> Exchange:
         if request.headers.get("Expect", "").lower() == "100-continue":
@@ -104,20 +104,16 @@ class Proxy:
         async for chunk in request.content.iter_any():
             data += chunk
             check_size(len(data))
-        exchange = Exchange(self._service, self._chains, self.metrics, route)
+        exchange = Exchange(self._engine, self._chains, self.metrics, route)
         headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
         prepare = partial(exchange.prepare, headers, target, bytes(data))
         await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
         return exchange
 
     async def _forward(
-        self,
-        upstream: Upstream,
-        request: web.BaseRequest,
-        exchange: Exchange,
-        format: Format | None,
+        self, upstream: Upstream, request: web.BaseRequest, exchange: Exchange, provider: Provider
     ) -> web.StreamResponse:
-        address = upstream.address(exchange.target, "chatgpt-account-id" in request.headers)
+        address = upstream.address(exchange.target, request.headers)
         try:
             answer = await self._client.send(
                 request.method, address, exchange.headers, exchange.body
@@ -126,7 +122,7 @@ class Proxy:
             await asyncio.to_thread(exchange.finish, None)
             message = f"no answer from {upstream.host} ({type(error).__name__})"
             self.metrics.tell(message)
-            return error_response(format, 502, message)
+            return error_response(provider, 502, message)
         async with answer:
             if "Location" in answer.headers and 300 <= answer.status < 400:
                 # The agent would follow it, with its unredacted request.
@@ -136,17 +132,17 @@ class Proxy:
                 )
             return await Relay(request, exchange, answer).run()
 
-    def _refuse(self, format: Format | None, status: int, message: str) -> web.Response:
+    def _refuse(self, provider: Provider, status: int, message: str) -> web.Response:
         self.metrics.refused_requests += 1
         self.metrics.tell(f"refused a request: {message}")
-        return error_response(format, status, message)
+        return error_response(provider, status, message)
 
 
-def _warm_up(service: Service) -> None:
-    """Loads the engine, vocabulary and prices, which the first request would else wait for."""
-    with suppress(Exception):  # that request meets the same trouble, and reports it
-        service.counter.count("ready")
-        service.pricing.price("gpt-5")
+def _warm_up(engine: Engine) -> None:
+    try:
+        engine.warm_up()
+    except Exception as error:  # the first request meets the same trouble, and tells the user
+        reason(error)
 
 
 def _foreign(request: web.BaseRequest) -> bool:

@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ctxsieve.agents.registry import agent_session
-from ctxsieve.providers.wire import Json
+from ctxsieve.providers.wire import Json, objects
 
 _SESSION_HEADERS = ("session-id", "x-session-id")
 _RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
 
 
-def session_name(headers: Mapping[str, str], body: Json, fingerprint: Callable[[str], str]) -> str:
+def session_name(
+    headers: Mapping[str, str], body: Json, items: Any, fingerprint: Callable[[str], str]
+) -> str:
     if name := agent_session(headers):
         # Titles, summaries and web searches come under the same id, with one tool at most.
         return f"{name}/auxiliary" if len(list(_tools(body))) < 2 else name
     for header in _SESSION_HEADERS:
         if header in headers:
             return f"session-{headers[header][:100]}"
-    return f"proxy-{fingerprint(_opening(body))[:12]}"
+    return f"proxy-{fingerprint(_opening(items))[:12]}"
 
 
 def offers_recall(body: Json) -> bool:
@@ -34,12 +36,12 @@ def tool_names(body: Json) -> list[str]:
 
 
 def _tools(body: Json) -> Iterator[tuple[str, Json]]:
-    for owner in (body, *_objects(body.get("input"))):
+    for owner in (body, *objects(body.get("input"))):
         yield from _declared(owner, "")
 
 
 def _declared(owner: Json, namespace: str) -> Iterator[tuple[str, Json]]:
-    for entry in _objects(owner.get("tools")):
+    for entry in objects(owner.get("tools")):
         tool = entry["function"] if isinstance(entry.get("function"), dict) else entry
         name = f"{namespace}{tool.get('name')}"
         if "tools" in tool:
@@ -48,15 +50,10 @@ def _declared(owner: Json, namespace: str) -> Iterator[tuple[str, Json]]:
             yield name, tool
 
 
-def _opening(body: Json) -> str:
+def _opening(items: Any) -> str:
     """The first user message's words, which stay the same however they are spelt."""
-    items = body.get("messages", body.get("input"))
-    first = next((item for item in _objects(items) if item.get("role") == "user"), {})
-    content = items if isinstance(items, str) else first.get("content")
+    first = next((item for item in objects(items) if item.get("role") == "user"), {})
+    content = first.get("content")
     if isinstance(content, str):
         return content
-    return "".join(str(block.get("text", "")) for block in _objects(content))
-
-
-def _objects(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return "".join(str(block.get("text", "")) for block in objects(content))

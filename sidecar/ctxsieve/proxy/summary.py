@@ -4,6 +4,7 @@ from collections import Counter
 
 from ctxsieve.cost.prices import dollars
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.text.figures import counted
 
 
 def summary(metrics: ProxyMetrics) -> list[str]:
@@ -11,7 +12,7 @@ def summary(metrics: ProxyMetrics) -> list[str]:
     totals = metrics.totals()
     if not totals.requests:
         return []
-    spent = f"{dollars(totals.spent, totals.estimated)} for {_many(totals.requests, 'request')}"
+    spent = f"{dollars(totals.spent, totals.estimated)} for {counted(totals.requests, 'request')}"
     if totals.spent is None:
         spent += "; give the model's price under [prices] in the settings"
     elif totals.unpriced:
@@ -20,13 +21,9 @@ def summary(metrics: ProxyMetrics) -> list[str]:
     kinds = Counter(metrics.withheld.values()).most_common()
     withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"
     if metrics.stopped_calls:
-        withheld += f"; stopped {_many(metrics.stopped_calls, 'tool call')}"
+        withheld += f"; stopped {counted(metrics.stopped_calls, 'tool call')}"
     return [
         f"spent     {spent}",
         f"saved net {dollars(totals.saved, estimated=True)}; {sent}",
         f"withheld  {withheld}",
     ]
-
-
-def _many(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"

@@ -17,7 +17,7 @@ from ctxsieve.agents.launch import (
     user_folder,
 )
 from ctxsieve.errors import ConfigError
-from ctxsieve.proxy.routes import ANTHROPIC_API, Upstream, is_loopback
+from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, is_loopback
 
 BASE_URL = "ANTHROPIC_BASE_URL"
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")

@@ -6,6 +6,7 @@ from typing import Any
 from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.agents.logs.run import Run
+from ctxsieve.providers.anthropic import anthropic_usage
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 # Bookkeeping, and copies of what other records hold.
@@ -82,7 +83,7 @@ class ClaudeCodeReader(LogReader):
             self.say(Role.ASSISTANT, _blocks(message.get("content")), message.get("id"))
         self.bill(
             message.get("id"),
-            fields.anthropic_usage(message.get("usage") or {}),
+            anthropic_usage(message.get("usage") or {}),
             message.get("model"),
             time,
         )

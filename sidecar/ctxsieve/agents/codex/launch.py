@@ -16,7 +16,7 @@ from ctxsieve.agents.launch import (
     user_folder,
 )
 from ctxsieve.errors import ConfigError
-from ctxsieve.proxy.routes import openai_upstream
+from ctxsieve.providers.upstream import openai_upstream
 
 _ELSEWHERE = ("--oss", "--remote", "--cloud")
 

@@ -2,6 +2,7 @@
 
 from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.providers.usage import gross_usage, tokens
 from ctxsieve.transcript import Message, Role
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
@@ -73,7 +74,7 @@ class CodexReader(LogReader):
             self.unmatched = None
             return
         self.unmatched = source, counts
-        self.bill(id, fields.gross_usage(*counts), time=time)
+        self.bill(id, gross_usage(*counts), time=time)
         self.turn += 1
 
     def _item(self, item: Record) -> None:
@@ -112,4 +113,4 @@ class CodexReader(LogReader):
 
 
 def _counts(usage: Record) -> Counts:
-    return tuple(fields.tokens(usage, key) for key in _COUNTS)
+    return tuple(tokens(usage, key) for key in _COUNTS)

@@ -2,6 +2,7 @@
 
 from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.providers.usage import gross_usage, tokens
 from ctxsieve.transcript import Role
 
 
@@ -35,9 +36,9 @@ class GeminiReader(LogReader):
             [*fields.reasoning(thoughts), *fields.prose(record.get("content")), *calls],
         )
         counts = record.get("tokens") or {}
-        prompt = fields.tokens(counts, "input") + fields.tokens(counts, "tool")
-        output = fields.tokens(counts, "output") + fields.tokens(counts, "thoughts")
-        usage = fields.gross_usage(prompt, fields.tokens(counts, "cached"), 0, output)
+        prompt = tokens(counts, "input") + tokens(counts, "tool")
+        output = tokens(counts, "output") + tokens(counts, "thoughts")
+        usage = gross_usage(prompt, tokens(counts, "cached"), 0, output)
         self.bill(record.get("id"), usage, record.get("model"), record.get("timestamp"))
         for c in made:
             answers = [r.get("functionResponse", {}).get("response") for r in c.get("result") or []]

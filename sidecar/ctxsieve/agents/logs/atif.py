@@ -2,6 +2,7 @@
 
 from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.providers.usage import gross_usage, tokens
 from ctxsieve.transcript import Role
 
 
@@ -38,11 +39,11 @@ class AtifReader(LogReader):
                 *fields.prose(record.get("message")),
             ]
             self.say(Role.ASSISTANT, said + calls, self.reply)
-        usage = fields.gross_usage(
-            fields.tokens(metrics, "prompt_tokens"),
-            fields.tokens(metrics, "cached_tokens"),
-            fields.tokens(metrics.get("extra") or {}, "cache_creation_input_tokens"),
-            fields.tokens(metrics, "completion_tokens"),
+        usage = gross_usage(
+            tokens(metrics, "prompt_tokens"),
+            tokens(metrics, "cached_tokens"),
+            tokens(metrics.get("extra") or {}, "cache_creation_input_tokens"),
+            tokens(metrics, "completion_tokens"),
         )
         id = self.run.session and f"{self.run.session} {record.get('step_id')} {time} {usage}"
         self.bill(id, usage, record.get("model_name"), time)

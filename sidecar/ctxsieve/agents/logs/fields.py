@@ -4,26 +4,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from ctxsieve.cost.prices import Usage
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Part
 
-_MOST_TOKENS = 10**13
 _LAST_SECOND = 10**10  # a larger time is in milliseconds
 _MEDIA = ("image", "input_image", "image_url", "document", "input_file", "file")
 
 
 def name(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
-
-
-def tokens(source: dict[str, Any], key: str) -> int:
-    """Raises ValueError for what is no number, which must not pass for zero."""
-    value = source.get(key) or 0
-    count = value if type(value) is int else float(value)
-    if not 0 <= count < _MOST_TOKENS:
-        raise ValueError("not a number of tokens")
-    return int(count)
 
 
 def instant(value: object) -> float | None:
@@ -37,39 +26,6 @@ def instant(value: object) -> float | None:
     elif isinstance(value, (int, float)) and _LAST_SECOND < value < _LAST_SECOND * 1000:
         value /= 1000
     return value if isinstance(value, (int, float)) and 0 < value <= _LAST_SECOND else None
-
-
-def gross_usage(prompt: int, read: int, written: int, output: int, hour: int = 0) -> Usage:
-    """From a prompt count that includes cached tokens. Some gateways leave the writes out of it."""
-    fresh = max(prompt - read, 0)
-    plain = fresh - written if fresh >= written else fresh
-    return Usage(plain, read, written, min(hour, written), output)
-
-
-def openai_usage(usage: dict[str, Any]) -> Usage:
-    """Chat Completions or Responses usage, with the cache fields that gateways add."""
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {}
-    return gross_usage(
-        tokens(usage, "prompt_tokens") or tokens(usage, "input_tokens"),
-        tokens(details, "cached_tokens") or tokens(usage, "cache_read_input_tokens"),
-        tokens(usage, "cache_creation_input_tokens") or tokens(details, "cache_write_tokens"),
-        tokens(usage, "completion_tokens") or tokens(usage, "output_tokens"),
-        tokens(details.get("cache_creation_token_details") or {}, "ephemeral_1h_input_tokens"),
-    )
-
-
-def anthropic_usage(usage: dict[str, Any]) -> Usage:
-    lifetimes = usage.get("cache_creation") or {}
-    hour = tokens(lifetimes, "ephemeral_1h_input_tokens")
-    written = tokens(usage, "cache_creation_input_tokens")
-    written = written or hour + tokens(lifetimes, "ephemeral_5m_input_tokens")
-    return Usage(
-        tokens(usage, "input_tokens"),
-        tokens(usage, "cache_read_input_tokens"),
-        written,
-        min(hour, written),
-        tokens(usage, "output_tokens"),
-    )
 
 
 def as_text(value: object) -> str:

@@ -1,9 +1,10 @@
 """ctxsieve's own ledger, as `ctxsieve ledger --json` prints it."""
 
-from ctxsieve.agents.logs.fields import as_text, instant, name, tokens
+from ctxsieve.agents.logs.fields import as_text, instant, name
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.usage import tokens
 
 _FIELDS = ("input", "cacheRead", "cacheWrite", "cacheWriteHour", "output")
 

@@ -1,7 +1,8 @@
 """OpenHands: a list of events. An observation names its `cause` and repeats that one's usage."""
 
-from ctxsieve.agents.logs.fields import as_text, call, chat_calls, openai_usage, prose, result
+from ctxsieve.agents.logs.fields import as_text, call, chat_calls, prose, result
 from ctxsieve.agents.logs.reader import LogReader, Record
+from ctxsieve.providers.openai_chat import openai_usage
 from ctxsieve.transcript import Role
 
 

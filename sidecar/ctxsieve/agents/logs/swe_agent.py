@@ -6,6 +6,8 @@ from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.agents.logs.run import Request
 from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.openai_chat import openai_usage
+from ctxsieve.providers.usage import tokens
 from ctxsieve.transcript import Kind, Part, Role
 
 _FENCE = re.compile(r"^```(?:bash|mswea_bash_command)?[ \t]*\n(.*?)\n```", re.M | re.S)
@@ -26,7 +28,7 @@ class MiniSweAgentReader(LogReader):
         if role == "assistant":
             self.say(Role.ASSISTANT, self._reply(record))
             response = (record.get("extra") or {}).get("response") or {}
-            usage = fields.openai_usage(response.get("usage") or {})
+            usage = openai_usage(response.get("usage") or {})
             self.bill(response.get("id"), usage, response.get("model"), response.get("created"))
         elif role == "tool":
             id = record.get("tool_call_id") or record["tool_call_ids"][0]
@@ -61,9 +63,9 @@ class SweAgentReader(MiniSweAgentReader):
         # There is only a total, which SWE-agent counts itself and without regard to the cache.
         stats = (head.get("info") or {}).get("model_stats") or {}
         usage = Usage(
-            fields.tokens(stats, "tokens_sent"),
-            output_tokens=fields.tokens(stats, "tokens_received"),
+            tokens(stats, "tokens_sent"),
+            output_tokens=tokens(stats, "tokens_received"),
         )
         if usage.input_tokens:
-            count = fields.tokens(stats, "api_calls") or 1
+            count = tokens(stats, "api_calls") or 1
             self.record(self.run, Request("", usage, self.run.model, count=count, estimated=True))

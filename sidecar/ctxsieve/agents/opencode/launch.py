@@ -9,7 +9,7 @@ from typing import Any
 
 from ctxsieve.agents.launch import Launch, LaunchContext, merged, parse_config, take_option
 from ctxsieve.errors import ConfigError
-from ctxsieve.proxy.routes import ANTHROPIC_API, OPENAI_API, Upstream, openai_upstream
+from ctxsieve.providers.upstream import ANTHROPIC_API, OPENAI_API, Upstream, openai_upstream
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
 _ANTHROPIC = "@ai-sdk/anthropic"

@@ -1,8 +1,9 @@
 """OpenCode: the document that `opencode export` writes, or the same read from its database."""
 
-from ctxsieve.agents.logs.fields import as_text, call, prose, reasoning, result, tokens
+from ctxsieve.agents.logs.fields import as_text, call, prose, reasoning, result
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.usage import tokens
 from ctxsieve.transcript import Part, Role
 
 

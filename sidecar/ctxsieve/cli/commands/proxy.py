@@ -1,14 +1,8 @@
 """`ctxsieve proxy`"""
 
-from typing import TYPE_CHECKING
-
 import click
 
-from ctxsieve.cli.io import open_service, printable
-
-if TYPE_CHECKING:
-    from ctxsieve.proxy.running import OpenProxy, Tell
-    from ctxsieve.service import Service
+from ctxsieve.cli.io import printable
 
 
 @click.command("proxy")
@@ -28,7 +22,8 @@ def command(upstream: str, port: int) -> None:
     """
     import asyncio
 
-    from ctxsieve.proxy.routes import Upstream
+    from ctxsieve.providers.upstream import Upstream
+    from ctxsieve.proxy.engine import open_engine
     from ctxsieve.proxy.running import serve
     from ctxsieve.proxy.summary import summary
 
@@ -37,15 +32,8 @@ def command(upstream: str, port: int) -> None:
     def ready(address: str) -> None:
         click.echo(f"Listening on {address}, forwarding to {target.host}")
 
-    for line in summary(asyncio.run(serve(proxy_for(open_service(), say), target, port, ready))):
+    for line in summary(asyncio.run(serve(open_engine(), target, port, ready, say))):
         say(line)
-
-
-def proxy_for(service: "Service", tell: "Tell") -> "OpenProxy":
-    from ctxsieve.proxy.server import Proxy
-
-    service.collect_daily()
-    return lambda: Proxy(service, tell)
 
 
 def say(line: str) -> None:

@@ -5,8 +5,7 @@ from collections import deque
 
 import click
 
-from ctxsieve.cli.commands.proxy import proxy_for, say
-from ctxsieve.cli.io import open_service
+from ctxsieve.cli.commands.proxy import say
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -24,13 +23,12 @@ def command(upstream: str | None, agent: tuple[str, ...]) -> None:
     """
     import asyncio
 
+    from ctxsieve.proxy.engine import open_engine
     from ctxsieve.proxy.running import run
     from ctxsieve.proxy.summary import summary
 
     notices: deque[str] = deque(maxlen=100)  # they wait, because the agent owns the screen
-    service = open_service()
-    open_proxy = proxy_for(service, notices.append)
-    code, metrics = asyncio.run(run(open_proxy, service.workspace, list(agent), upstream, say))
+    code, metrics = asyncio.run(run(open_engine(), list(agent), upstream, say, notices.append))
     nothing = f"warning: no model request came through. If {agent[0]} made any, it was not filtered"
     for line in [*list(dict.fromkeys(notices))[-5:], *(summary(metrics) or [nothing])]:
         say(line)

@@ -2,18 +2,18 @@
 
 from collections import Counter
 
+from ctxsieve.providers.sse import Event, frame
+from ctxsieve.providers.stream import Read, Restore, ToolCallBuffer
 from ctxsieve.providers.wire import Json
-from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.buffer import Restore, ToolCallBuffer
 
 _GROWING = ("arguments", "input")
 
 
-class ChatHolder(ToolCallBuffer):
+class ChatBuffer(ToolCallBuffer):
     keep_alive = b": keep-alive\n\n"
 
-    def __init__(self, restore: Restore) -> None:
-        super().__init__(restore)
+    def __init__(self, read: Read, restore: Restore) -> None:
+        super().__init__(read, restore)
         self._calls: dict[int, list[Json]] = {}  # by choice
         self._released: Counter[int] = Counter()  # some providers end a choice after each call
         self._envelope: Json = {}
@@ -55,7 +55,9 @@ class ChatHolder(ToolCallBuffer):
         frames = []
         for choice in choices:
             for held in self._calls.pop(choice, []):
-                call = await self.restore(held | {"index": self._released[choice]})
+                calls = [{"id": ""} | held | {"index": self._released[choice]}]
+                message = await self.restored({"role": "assistant", "tool_calls": calls})
+                [call] = message["tool_calls"]
                 self._released[choice] += 1
                 older = "older" in held
                 delta = {"function_call": call["function"]} if older else {"tool_calls": [call]}

@@ -1,8 +1,8 @@
 """OpenAI Responses streams."""
 
+from ctxsieve.providers.sse import Event, frame
+from ctxsieve.providers.stream import IndexedBuffer
 from ctxsieve.providers.wire import Json
-from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.buffer import IndexedHolder
 
 # The calls that the agent runs, and the field that holds their arguments.
 _ARGUMENTS = {
@@ -15,7 +15,7 @@ _ARGUMENTS = {
 _ENDS = ("response.completed", "response.incomplete", "response.failed", "error")
 
 
-class ResponsesHolder(IndexedHolder):
+class ResponsesBuffer(IndexedBuffer):
     keep_alive = frame({"type": "keepalive"})  # Codex's idle timer takes no notice of comments
 
     async def _take(self, event: Event) -> bytes:
@@ -26,7 +26,7 @@ class ResponsesHolder(IndexedHolder):
         if index in self.open or (data.get("item") or {}).get("type") in _ARGUMENTS:
             self.hold(index, event)
             if kind == "response.output_item.done":
-                self.close(index, await self._restored(index, data["item"]))
+                self.close(index, await self._frames(index, data["item"]))
             return self.release()
         if kind not in _ENDS:
             return self.release(event.raw)
@@ -35,20 +35,24 @@ class ResponsesHolder(IndexedHolder):
         self.reply = response | {"output": output or self.reply.get("output", [])}
         for index in list(self.open):
             whole = kind == "response.completed" and 0 <= index < len(output)
-            self.close(index, await self._restored(index, output[index]) if whole else [])
+            self.close(index, await self._frames(index, output[index]) if whole else [])
         # The last event repeats every call.
-        items = [await self.restore(i) if i.get("type") in _ARGUMENTS else i for i in output]
+        items = [await self.restored(i) if i.get("type") in _ARGUMENTS else i for i in output]
         if items == output:
             return self.release(event.raw)
         return self.release(frame(data | {"response": response | {"output": items}}))
+
+    def failure(self, error: Json) -> bytes:
+        failed = {"status": "failed", "error": error["error"] | {"code": "invalid_prompt"}}
+        return frame({"type": "response.failed", "response": failed, **error})
 
     def _index(self, data: Json) -> int:
         """Some compatible providers number nothing. Their calls come one after another."""
         index: int = data.get("output_index", -1 if "item" in data or "item_id" in data else -2)
         return index
 
-    async def _restored(self, index: int, call: Json) -> list[bytes]:
-        events, restored = self.open[index], await self.restore(call)
+    async def _frames(self, index: int, call: Json) -> list[bytes]:
+        events, restored = self.open[index], await self.restored(call)
         if restored == call:
             return [event.raw for event in events]
         field = _ARGUMENTS[call["type"]]

@@ -5,20 +5,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsieve.errors import InputError, LimitError
+from ctxsieve.providers import PROVIDERS, stream_buffer
+from ctxsieve.providers.sse import Parser, frame
 from ctxsieve.proxy.scripted import Turn, streamed_reply, whole_reply
-from ctxsieve.proxy.sse import Parser, frame
-from ctxsieve.proxy.streams import HOLDERS
 
 TURN = Turn(
     "Prose keeps HIDDEN é.",
     (("write", {"content": "key = HIDDEN ✓"}), ("read", {"path": "a.txt"})),
     signature="c2lnbmVk",
 )
-every_format = pytest.mark.parametrize("format", HOLDERS)
+every_format = pytest.mark.parametrize("format", PROVIDERS)
 
 
 async def reveal(call):
-    return json.loads(json.dumps(call).replace("HIDDEN", "shown"))
+    return call.with_text(call.text.replace("HIDDEN", "shown"))
+
+
+def revealed(value):
+    return json.loads(json.dumps(value).replace("HIDDEN", "shown"))
 
 
 def parse(*chunks):
@@ -31,8 +35,8 @@ def stream(format, turn=TURN):
 
 
 async def through(format, *chunks):
-    holder = HOLDERS[format](reveal)
-    return b"".join([await holder.feed(event) for event in parse(*chunks)])
+    buffer = stream_buffer(format, reveal)
+    return b"".join([await buffer.feed(event) for event in parse(*chunks)])
 
 
 def chunk(delta, finish=None, choice=0):
@@ -75,10 +79,10 @@ async def test_calls_are_restored_whole_or_byte_by_byte(format):
 
 @every_format
 async def test_text_and_reasoning_pass_at_once_and_unchanged(format):
-    holder = HOLDERS[format](reveal)
+    buffer = stream_buffer(format, reveal)
     for event in parse(*stream(format, Turn(TURN.text, signature=TURN.signature))):
-        assert await holder.feed(event) == event.raw
-    assert holder.reply["usage"]
+        assert await buffer.feed(event) == event.raw
+    assert buffer.reply["usage"]
 
 
 @pytest.mark.parametrize("format", ["anthropic", "openai-responses"])
@@ -111,15 +115,15 @@ async def test_chat_calls_that_share_an_index_stay_apart_and_keep_unknown_fields
     output = await through(
         "openai-chat", chunk({"tool_calls": calls[:1]}), chunk({"tool_calls": calls[1:]}, "stop")
     )
-    assert chat_calls(output) == [await reveal(calls[0]), await reveal(calls[1]) | {"index": 1}]
+    assert chat_calls(output) == revealed([calls[0], calls[1] | {"index": 1}])
     assert parse(output)[-1].data["choices"][0]["finish_reason"] == "stop"
 
 
 async def test_chat_text_passes_while_a_call_waits_for_the_end_of_the_stream():
-    holder = HOLDERS["openai-chat"](reveal)
+    buffer = stream_buffer("openai-chat", reveal)
     mixed = chunk({"content": "now", "function_call": {"name": "a", "arguments": "HID"}})
     rest = chunk({"function_call": {"arguments": "DEN"}})
-    outputs = [await holder.feed(event) for event in parse(mixed, rest, b"data: [DONE]\n\n")]
+    outputs = [await buffer.feed(event) for event in parse(mixed, rest, b"data: [DONE]\n\n")]
     assert outputs == [
         chunk({"content": "now"}),
         b"",
@@ -159,11 +163,13 @@ async def test_a_call_that_comes_whole_in_the_first_event_is_restored():
         await through("anthropic", frame({"type": "message_start", "message": message}))
     )
     blocks = message["content"]
-    assert event.data["message"]["content"] == [*blocks[:-2], await reveal(blocks[-2]), blocks[-1]]
+    assert event.data["message"]["content"] == [*blocks[:-2], *revealed(blocks[-2:])]
     assert "shown" in str(event.data)
 
 
 async def test_chat_calls_stay_apart_when_each_ends_the_choice():
-    calls = [{"index": n, "id": f"c{n}", "function": {"arguments": "{}"}} for n in range(2)]
+    calls = [
+        {"index": n, "id": f"c{n}", "function": {"name": "a", "arguments": "{}"}} for n in range(2)
+    ]
     chunks = [chunk({"tool_calls": [call]}, "tool_calls") for call in calls]
     assert chat_calls(await through("openai-chat", *chunks)) == calls

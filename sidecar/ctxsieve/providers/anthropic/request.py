@@ -1,20 +1,14 @@
-"""Anthropic Messages."""
+"""Anthropic's messages, to parts and back."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ctxsieve.actions import arguments_of
-from ctxsieve.providers.adapter import Adapter
 from ctxsieve.providers.content import STRUCTURE, read_block, read_content, read_result
-from ctxsieve.providers.openai_chat import text_block
-from ctxsieve.providers.wire import Json, Path, Reader, patched
+from ctxsieve.providers.wire import ItemReader, Json, Path, patched, text_block
 from ctxsieve.transcript import Kind, Message, Role
 
-_MARK = {"cache_control": {"type": "ephemeral"}}
-_MARKABLE = ("text", "image", "document", "tool_use", "tool_result")
 
-
-def _read(reader: Reader) -> Role:
+def read(reader: ItemReader) -> Role:
     item = reader.item
     if item.get("role") not in ("user", "assistant", "system"):
         raise reader.error(("role",), "must be user, assistant or system")
@@ -28,7 +22,7 @@ def _read(reader: Reader) -> Role:
     return role
 
 
-def _read_block(reader: Reader, block: Json, path: Path, role: Role) -> None:
+def _read_block(reader: ItemReader, block: Json, path: Path, role: Role) -> None:
     kind = block.get("type")
     if kind == "tool_use":
         call_id, tool = reader.string(block, path, "id"), reader.string(block, path, "name")
@@ -50,13 +44,13 @@ def _read_block(reader: Reader, block: Json, path: Path, role: Role) -> None:
         read_block(reader, block, path, Kind.TEXT)
 
 
-def _write(messages: Sequence[Message]) -> list[Json]:
+def write(messages: Sequence[Message]) -> list[Json]:
     items = (_composed(m) if m.wire is None else _patched(m) for m in messages)
     return [item for item in items if item]
 
 
 def _patched(message: Message) -> Json | None:
-    item = patched(message, text_block)
+    item = patched(message)
     if item is None or item is message.wire.item or not isinstance(item.get("content"), list):
         return item
     # A result block goes with its last part, as its call has gone too.
@@ -77,41 +71,3 @@ def _composed(message: Message) -> Json | None:
     blocks = [*results, *([text_block(message.text)] if message.text else []), *calls]
     role = "assistant" if message.role is Role.ASSISTANT else "user"
     return {"role": role, "content": blocks} if blocks else None
-
-
-def cache_markers(request: Json) -> Iterator[Any]:
-    """The `cache_control` values that the caller set."""
-    holders = [request]
-    while holders:
-        holder = holders.pop()
-        if marker := holder.get("cache_control"):
-            yield marker
-        for key in ("tools", "system", "messages", "content"):
-            if isinstance(inner := holder.get(key), list):
-                holders += (element for element in inner if isinstance(element, dict))
-
-
-def with_cache_markers(request: Json, cached_messages: int) -> Json:
-    """Mark the end of the stable preamble, of what is cached already, and of the request.
-
-    A marker only looks back 20 blocks, so the middle one saves the cache after a wide step.
-    """
-    marked = dict(request)
-    for key in ("system", "tools"):
-        blocks = request.get(key)
-        if blocks and isinstance(blocks, list) and not blocks[-1].get("defer_loading"):
-            marked[key] = [*blocks[:-1], blocks[-1] | _MARK]
-            break
-    messages = marked["messages"] = list(request["messages"])
-    for count in {cached_messages, len(messages)} - {0}:
-        content = messages[count - 1].get("content")
-        if content and isinstance(content, list) and content[-1].get("type") in _MARKABLE:
-            if content[-1].get("text") != "":
-                last = content[-1] | _MARK
-                messages[count - 1] = messages[count - 1] | {"content": [*content[:-1], last]}
-        elif count == len(messages):
-            marked |= _MARK  # the provider then marks the last block itself
-    return marked
-
-
-ADAPTER = Adapter("messages", "system", _read, _write)

@@ -11,15 +11,15 @@ import aiohttp
 import truststore
 from yarl import URL
 
-from ctxsieve.proxy.headers import Headers
-from ctxsieve.proxy.routes import is_loopback
+from ctxsieve.providers.upstream import is_loopback
+from ctxsieve.providers.wire import Headers
 
 CONNECT_SECONDS = 30
 # A long reply that is not streamed is silent until its end. The agent's own timeout comes first.
 SILENCE_SECONDS = 3600
 
 
-class ProviderClient:
+class UpstreamClient:
     """Keeps no cookies, reads no .netrc and follows no redirects."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:

@@ -1,7 +1,6 @@
 """Anthropic's own clearing of old tool results, which leaves signed reasoning valid."""
 
-from ctxsieve.providers.wire import Json
-from ctxsieve.proxy.headers import Headers
+from ctxsieve.providers.wire import Headers, Json
 
 _BETA = "context-management-2025-06-27"
 # Each clearing rewrites the cache behind it, so it has to be large to pay.

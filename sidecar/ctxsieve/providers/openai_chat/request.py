@@ -1,10 +1,9 @@
-"""OpenAI Chat Completions."""
+"""Chat Completions messages, to parts and back."""
 
 from collections.abc import Sequence
 
-from ctxsieve.providers.adapter import Adapter
 from ctxsieve.providers.content import STRUCTURE, read_content, read_result
-from ctxsieve.providers.wire import Json, Path, Reader, patched
+from ctxsieve.providers.wire import ItemReader, Json, Path, patched
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Message, Role
 
@@ -14,14 +13,14 @@ _REASONING = ("reasoning_content", "reasoning", "reasoning_details", "thinking_b
 _SIGNS = ('signature":"', "encrypted", "redacted_thinking")
 
 
-def read_role(reader: Reader) -> Role:
+def read_role(reader: ItemReader) -> Role:
     role = ROLES.get(reader.string(reader.item, (), "role"))
     if role is None:
         raise reader.error(("role",), f"must be one of {', '.join(ROLES)}")
     return role
 
 
-def _read(reader: Reader) -> Role:
+def read(reader: ItemReader) -> Role:
     item, role = reader.item, read_role(reader)
     known, call_id = [*STRUCTURE, "role", "content"], ""
     if role is Role.TOOL:
@@ -44,7 +43,9 @@ def _read(reader: Reader) -> Role:
     return role
 
 
-def _read_reasoning(reader: Reader, owner: Json, path: Path, keys: Sequence[str]) -> Sequence[str]:
+def _read_reasoning(
+    reader: ItemReader, owner: Json, path: Path, keys: Sequence[str]
+) -> Sequence[str]:
     for key in keys:
         value, at = owner.get(key), (*path, key)
         if value and isinstance(value, str):
@@ -55,7 +56,7 @@ def _read_reasoning(reader: Reader, owner: Json, path: Path, keys: Sequence[str]
     return keys
 
 
-def _read_call(reader: Reader, call: Json, path: Path) -> None:
+def _read_call(reader: ItemReader, call: Json, path: Path) -> None:
     call_id = reader.string(call, path, "id")
     key = "custom" if "custom" in call else "function"
     _read_function(reader, reader.expect(call.get(key), dict, (*path, key)), (*path, key), call_id)
@@ -63,28 +64,24 @@ def _read_call(reader: Reader, call: Json, path: Path) -> None:
     reader.rest(call, path, (*STRUCTURE, "id", key, *signature), call_id)
 
 
-def _read_function(reader: Reader, function: Json, path: Path, call_id: str | None) -> None:
+def _read_function(reader: ItemReader, function: Json, path: Path, call_id: str | None) -> None:
     tool = reader.string(function, path, "name")
     key = "input" if "input" in function else "arguments"
     about = {"call_id": tool if call_id is None else call_id, "tool": tool}
     if function.get(key) is None:
         reader.absent(Kind.CALL, path, **about)
     else:
-        read = reader.text if isinstance(function[key], str) else reader.json
-        read(Kind.CALL, function[key], (*path, key), path, **about)
+        take = reader.text if isinstance(function[key], str) else reader.json
+        take(Kind.CALL, function[key], (*path, key), path, **about)
     reader.rest(function, path, ("name", key), about["call_id"])
 
 
-def text_block(text: str) -> Json:
-    return {"type": "text", "text": text}
-
-
-def _write(messages: Sequence[Message]) -> list[Json]:
+def write(messages: Sequence[Message]) -> list[Json]:
     items: list[Json] = []
     for message in messages:
         if message.wire is None:
             items += _composed(message)
-        elif item := patched(message, text_block):
+        elif item := patched(message):
             items.append(item)
     return items
 
@@ -109,6 +106,3 @@ def _composed(message: Message) -> list[Json]:
     elif message.text:
         items.append({"role": message.role.value, "content": message.text})
     return items
-
-
-ADAPTER = Adapter("messages", None, _read, _write)

@@ -11,30 +11,25 @@ import re
 from dataclasses import replace
 
 from ctxsieve import providers
+from ctxsieve.providers.provider import Provider
 from ctxsieve.providers.wire import Json
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Part
-from ctxsieve_protocol.base import Format
 
 SIGN = "ctxsieve-refused:"
 _TOKEN = re.compile(rf'(?<!\\)"(?:echo )?{SIGN}([A-Za-z0-9+/=]+)"')
 
 
-def stand_in(call: Part, reason: str) -> str:
+def stand_in(provider: Provider, call: Part, reason: str) -> str:
     said = f"{reason} Nothing was changed."
     token = SIGN + base64.b64encode(jsontext.dump_bytes([call.text, said])).decode()
-    # The Responses API's built-in tools have fixed shapes, which clients parse strictly.
-    shapes: dict[str, Json] = {
-        "shell": {"commands": [f"echo {token}"]},
-        "local_shell": {"type": "exec", "command": ["echo", token], "env": {}},
-        "apply_patch": {"type": "update_file", "path": "", "diff": token},
-    }
-    text = json.dumps({"error": said} | shapes.get(call.tool, {"call": token}))
+    shape = provider.stand_ins.get(call.tool)
+    text = json.dumps({"error": said} | (shape(token) if shape else {"call": token}))
     # A free-form tool may hand this text to a shell.
     return text.replace("$", r"\u0024").replace("`", r"\u0060")
 
 
-def as_the_model_wrote(format: Format, request: Json) -> Json:
+def as_the_model_wrote(format: str, request: Json) -> Json:
     """Puts back each stopped call, with the reason as its result."""
     reasons: dict[str, str] = {}
 

@@ -1,12 +1,11 @@
-"""OpenAI Responses. Each input item is one message."""
+"""Responses items, to parts and back. Each item is one message."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from ctxsieve.providers.adapter import Adapter
 from ctxsieve.providers.content import STRUCTURE, read_content, read_result
-from ctxsieve.providers.openai_chat import read_role
-from ctxsieve.providers.wire import Json, Reader, patched
+from ctxsieve.providers.openai_chat.request import read_role
+from ctxsieve.providers.wire import ItemReader, Json, patched
 from ctxsieve.transcript import Kind, Message, Role
 
 _KNOWN = (*STRUCTURE, "id", "status", "call_id")
@@ -14,7 +13,7 @@ _NEED_AN_ID = ("computer_call", "local_shell_call")
 _ARGUMENTS = ("arguments", "input", "action", "operation")
 
 
-def _read(reader: Reader) -> Role:
+def read(reader: ItemReader) -> Role:
     item = reader.item
     kind = str(item.get("type", "message" if "role" in item else "item_reference"))
     if kind == "message":
@@ -42,15 +41,15 @@ def _read(reader: Reader) -> Role:
         if key is None:
             reader.absent(Kind.CALL, (), **about)
         else:
-            read = reader.text if isinstance(item[key], str) else reader.json
-            read(Kind.CALL, item[key], (key,), (), **about)
+            take = reader.text if isinstance(item[key], str) else reader.json
+            take(Kind.CALL, item[key], (key,), (), **about)
         reader.rest(item, (), (*_KNOWN, "name", key or ""), call_id)
         return Role.ASSISTANT
     reader.rest(item, (), ())
     return Role.ASSISTANT if kind.endswith("_call") else Role.SYSTEM
 
 
-def _read_output(reader: Reader, kind: str, call_id: str) -> None:
+def _read_output(reader: ItemReader, kind: str, call_id: str) -> None:
     item = reader.item
     if kind == "shell_call_output" and item.get("output"):
         for path, run in reader.objects(item["output"], ("output",)):
@@ -67,7 +66,7 @@ def _text_block(role: Role, text: str) -> Json:
     return {"type": "output_text" if role is Role.ASSISTANT else "input_text", "text": text}
 
 
-def _write(messages: Sequence[Message]) -> list[Json]:
+def write(messages: Sequence[Message]) -> list[Json]:
     items: list[Json] = []
     orphaned = False  # the API refuses an item's id once the reasoning before it is gone
     for message in messages:
@@ -103,6 +102,3 @@ def _composed(message: Message) -> list[Json]:
         }
         for call in message.of(Kind.CALL)
     ]
-
-
-ADAPTER = Adapter("input", "instructions", _read, _write)

@@ -1,12 +1,13 @@
 """Anthropic Messages streams."""
 
+from ctxsieve.providers.sse import Event, frame
+from ctxsieve.providers.stream import IndexedBuffer
 from ctxsieve.providers.wire import Json
-from ctxsieve.proxy.sse import Event, frame
-from ctxsieve.proxy.streams.buffer import IndexedHolder
 from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Part
 
 
-class AnthropicHolder(IndexedHolder):
+class MessagesBuffer(IndexedBuffer):
     keep_alive = frame({"type": "ping"})
 
     async def _take(self, event: Event) -> bytes:
@@ -17,7 +18,7 @@ class AnthropicHolder(IndexedHolder):
         if index in self.open or (data.get("content_block") or {}).get("type") == "tool_use":
             self.hold(index, event)
             if kind == "content_block_stop":
-                self.close(index, await self._restored(index))
+                self.close(index, await self._frames(index))
             return self.release()
         if kind in ("message_delta", "message_stop", "error"):
             for unfinished in list(self.open):
@@ -31,12 +32,12 @@ class AnthropicHolder(IndexedHolder):
         """A call that the provider's code execution makes comes whole, in the first event."""
         message = event.data["message"]
         given = message.get("content") or []
-        blocks = [await self.restore(b) if b.get("type") == "tool_use" else b for b in given]
+        blocks = [await self._call(b) if b.get("type") == "tool_use" else b for b in given]
         if blocks == given:
             return event.raw
         return frame(event.data | {"message": message | {"content": blocks}})
 
-    async def _restored(self, index: int) -> list[bytes]:
+    async def _frames(self, index: int) -> list[bytes]:
         start, *deltas, stop = events = self.open[index]
         block = start.data["content_block"]
         text = "".join(event.data.get("delta", {}).get("partial_json", "") for event in deltas)
@@ -44,11 +45,21 @@ class AnthropicHolder(IndexedHolder):
             call = block | {"input": jsontext.loads(text)} if text else block
         except ValueError:
             call = block | {"input": text}  # cut off by max_tokens, or simply malformed
-        restored = await self.restore(call)
+        restored = await self._call(call)
         if restored == call:
             return [event.raw for event in events]
         opening = frame(start.data | {"content_block": block | {"input": {}}})
         return [opening, frame(_delta(index, restored["input"])) + stop.raw]
+
+    async def _call(self, block: Json) -> Json:
+        given = block["input"]
+        if isinstance(given, dict):
+            return dict(
+                (await self.restored({"role": "assistant", "content": [block]}))["content"][0]
+            )
+        # No JSON object, which a lenient client may still make something of.
+        call = await self.restore(Part(Kind.CALL, str(given), block["id"], block["name"]))
+        return block | {"input": call.text}
 
 
 def _delta(index: int, arguments: Json | str) -> Json:

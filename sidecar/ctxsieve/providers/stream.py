@@ -1,23 +1,26 @@
-"""What the three formats' holders share. They do no I/O of their own."""
+"""Streamed replies: text passes at once, and each tool call waits until it is complete."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
 from ctxsieve.errors import InputError, LimitError
-from ctxsieve.providers.wire import Json
-from ctxsieve.proxy.sse import MAX_HELD_BYTES, Event
+from ctxsieve.providers.sse import MAX_HELD_BYTES, Event, Parser, frame
+from ctxsieve.providers.wire import Json, patched
+from ctxsieve.transcript import Kind, Message, Part
 
-# Takes a complete call in its wire form, and gives the call that the agent is to run.
-Restore = Callable[[Json], Awaitable[Json]]
+Read = Callable[[Json], Message]
+Restore = Callable[[Part], Awaitable[Part]]  # gives the call that the agent is to run
 
 
 class ToolCallBuffer(ABC):
-    """A call that never completes is never passed on."""
+    """A call that never completes is never passed on. Other framings replace `parser`."""
 
+    content_type = "text/event-stream"
     keep_alive: bytes
 
-    def __init__(self, restore: Restore) -> None:
-        self.restore = restore
+    def __init__(self, read: Read, restore: Restore) -> None:
+        self.parser = Parser()
+        self.read, self.restore = read, restore
         self.reply: Json = {}  # what is known of the whole reply: at least its usage
         self._held_bytes = 0
 
@@ -31,6 +34,15 @@ class ToolCallBuffer(ABC):
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError("the provider sent an event of an unknown shape") from None
 
+    async def restored(self, item: Json) -> Json:
+        """`item` is in the form that a request gives it."""
+        message = self.read(item)
+        parts = [await self.restore(p) if p.kind is Kind.CALL else p for p in message.parts]
+        return patched(message.with_parts(parts)) or item
+
+    def failure(self, error: Json) -> bytes:
+        return frame(error)
+
     @property
     @abstractmethod
     def holding(self) -> bool: ...
@@ -39,14 +51,14 @@ class ToolCallBuffer(ABC):
     async def _take(self, event: Event) -> bytes: ...
 
 
-class IndexedHolder(ToolCallBuffer):
+class IndexedBuffer(ToolCallBuffer):
     """For streams of numbered blocks, which clients expect to open in order.
 
     Whatever comes between a call's first and last events waits behind it.
     """
 
-    def __init__(self, restore: Restore) -> None:
-        super().__init__(restore)
+    def __init__(self, read: Read, restore: Restore) -> None:
+        super().__init__(read, restore)
         self.open: dict[int, list[Event]] = {}
         self._queue: list[bytes | int] = []  # a number stands for that call's next event
         self._closed: dict[int, list[bytes]] = {}

@@ -1,0 +1,56 @@
+"""Anthropic Messages."""
+
+from collections.abc import Callable
+
+from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.anthropic import cache, clearing, request, scripted, stream
+from ctxsieve.providers.content import block_types
+from ctxsieve.providers.provider import Continuation as Continuation
+from ctxsieve.providers.provider import Endpoint, Provider, error_fields
+from ctxsieve.providers.usage import gross_usage as gross_usage
+from ctxsieve.providers.usage import tokens
+from ctxsieve.providers.wire import Json
+from ctxsieve.providers.wire import objects as objects
+
+_OWN_BLOCKS = {"tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document"}
+
+
+def anthropic_usage(usage: Json) -> Usage:
+    lifetimes = usage.get("cache_creation") or {}
+    hour = tokens(lifetimes, "ephemeral_1h_input_tokens")
+    written = tokens(usage, "cache_creation_input_tokens")
+    written = written or hour + tokens(lifetimes, "ephemeral_5m_input_tokens")
+    return Usage(
+        tokens(usage, "input_tokens"),
+        tokens(usage, "cache_read_input_tokens"),
+        written,
+        min(hour, written),
+        tokens(usage, "output_tokens"),
+    )
+
+
+def _map_reply(blocks: list[Json], change: Callable[[Json], Json]) -> list[Json]:
+    return list(change({"role": "assistant", "content": blocks})["content"])
+
+
+PROVIDER = Provider(
+    format="anthropic",
+    endpoints=(Endpoint("/messages", generates=True), Endpoint("/messages/count_tokens")),
+    header="anthropic-version",
+    recognises=lambda body: "system" in body or bool(block_types(body) & _OWN_BLOCKS),
+    messages_field="messages",
+    system_field="system",
+    read=request.read,
+    write=request.write,
+    with_clearing=clearing.with_clearing,
+    cache_lifetime=cache.lifetime,
+    asks_hour_cache=cache.asks_for_an_hour,
+    needs_cache_markers=lambda body: not any(cache.cache_markers(body)),
+    with_cache_markers=cache.with_cache_markers,
+    reply_field="content",
+    map_reply=_map_reply,
+    stream=stream.MessagesBuffer,
+    usage=anthropic_usage,
+    error=lambda status, message: {"type": "error", "error": error_fields(status, message)},
+    script=scripted.SCRIPT,
+)

@@ -1,0 +1,78 @@
+"""The one interface to a provider. Each provider's folder fills it in, in its `__init__.py`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.script import Script
+from ctxsieve.providers.stream import ToolCallBuffer
+from ctxsieve.providers.wire import Headers, ItemReader, Json
+from ctxsieve.transcript import Message, Role
+from ctxsieve_protocol.base import Format
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    path: str  # its end, as gateways add prefixes. `{model}` or `{id}` stands for one name
+    generates: bool = False  # a step of a conversation, which gets a history and a ledger entry
+    has_messages: bool = True  # else every string in the body is redacted
+    streams: bool = False  # whatever the body says
+    posted: bool = True  # else it takes every method but POST
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """How a request uses history that the provider keeps, so that only new messages travel."""
+
+    previous: str | None  # the reply or conversation that it goes on from
+    conversation: str | None  # its own name for the history; else each reply's id is one
+    unlink: Callable[[Json], Json] | None  # for a request that brings the whole history instead
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provider:
+    format: Format
+    endpoints: Sequence[Endpoint]
+    header: str = ""  # one that only this provider's clients send
+
+    # Requests.
+    recognises: Callable[[Json], bool]
+    messages_field: str
+    system_field: str | None = None
+    items: Callable[[Json], Any] = lambda request: request.get("messages")
+    read: Callable[[ItemReader], Role]
+    write: Callable[[Sequence[Message]], list[Json]]
+    splits_replies: bool = False  # each call of one reply is a message of its own
+    continuation: Callable[[Json], Continuation | None] = lambda request: None
+    with_clearing: Callable[[Headers, Json], tuple[Headers, Json]] | None = None
+
+    # The prompt cache.
+    cache_lifetime: Callable[[str, bool], int | None] = lambda model, hour_cache: None
+    asks_hour_cache: Callable[[Json], bool] = lambda request: False
+    needs_cache_markers: Callable[[Json], bool] = lambda request: False
+    with_cache_markers: Callable[[Json, int], Json] = lambda request, fresh_messages: request
+
+    # Replies. `map_reply` changes each of a reply's items, in the form that a request gives them.
+    reply_field: str
+    map_reply: Callable[[list[Json], Callable[[Json], Json]], list[Json]]
+    stream: type[ToolCallBuffer]
+    usage: Callable[[Json], Usage]
+    error: Callable[[int, str], Json]  # from an HTTP status and a message
+    stand_ins: Mapping[str, Callable[[str], Json]] = field(default_factory=dict)  # see `refusals`
+    script: Script
+
+
+@dataclass(frozen=True)
+class Route:
+    """What a request's method and path say."""
+
+    provider: Provider | None = None  # without one, every string in the body is redacted
+    generates: bool = False
+    streams: bool = False
+    model: str | None = None
+
+
+def error_fields(status: int, message: str) -> Json:
+    types = {403: "permission_error", 413: "request_too_large", 502: "api_error"}
+    return {"type": types.get(status, "invalid_request_error"), "message": message}

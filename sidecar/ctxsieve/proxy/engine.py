@@ -1,0 +1,49 @@
+"""All that the proxy asks of the engine."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.replies import Restored
+from ctxsieve.providers.wire import Json
+from ctxsieve.rpc import Call
+from ctxsieve.service import Service
+from ctxsieve.transcript import Part
+from ctxsieve.workspace import Workspace
+from ctxsieve_protocol.context import BundleParams
+from ctxsieve_protocol.ledger import Totals
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    workspace: Workspace
+    call: Call
+    redactor: Callable[[], Redactor]
+    preview: Callable[[BundleParams], Json]
+    restore: Callable[[str | None, Part], Restored]
+    fingerprint: Callable[[str], str]
+    totals: Callable[[], dict[str, Totals]]  # of each session in the ledger
+    warm_up: Callable[[], None]  # loads what the first request would else wait for
+    collect_daily: Callable[[], object]
+
+
+def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.environ) -> Engine:
+    service = Service(roots, environ)
+
+    def warm_up() -> None:
+        service.counter.count("ready")
+        service.pricing.price("gpt-5")
+
+    return Engine(
+        workspace=service.workspace,
+        call=service.call,
+        redactor=service.guard.snapshot,
+        preview=service.pipeline.preview,
+        restore=service.replies.restore,
+        fingerprint=service.store.fingerprint,
+        totals=lambda: {summary.name: summary.totals for summary in service.ledger.sessions()},
+        warm_up=warm_up,
+        collect_daily=service.collect_daily,
+    )
