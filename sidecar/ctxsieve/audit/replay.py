@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 
 from ctxsieve.pipeline import Pipeline
+from ctxsieve.providers import DEFAULT
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.transcript import Role, Transcript
 from ctxsieve_protocol.context import BundleParams, History
@@ -12,7 +13,7 @@ from ctxsieve_protocol.context import BundleParams, History
 def replay(pipeline: Pipeline, transcript: Transcript, history: History) -> Iterator[Transcript]:
     """What would be sent before each turn of the model, with the cache taken to be warm."""
     name, messages = secrets.token_hex(), transcript.messages
-    params = BundleParams(session=name, format="openai-chat", request={}, history=history)
+    params = BundleParams(session=name, format=DEFAULT.format, request={}, history=history)
     keys = pipeline.sessions.keys.session(name)
     state = pipeline.sessions.load(keys, SessionSummary(name=name), scratch=True)
     for index in range(1, len(messages)):

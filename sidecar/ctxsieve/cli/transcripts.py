@@ -25,7 +25,7 @@ def read_request(data: bytes, format: str | None) -> tuple[str, dict[str, Any]]:
         click.echo(f"Skipped in the log: {what} ({count})", err=True)
     main = read_transcripts(data)[-1]
     preamble, *messages = (replace(m, wire=None) for m in (main.preamble, *main.messages))
-    format = format or "openai-chat"
+    format = format or providers.DEFAULT.format
     return format, providers.render_request(
         format, Transcript(tuple(messages), preamble, main.model)
     )
@@ -37,7 +37,7 @@ def _as_it_is(text: str, format: str | None) -> tuple[str, dict[str, Any]]:
         return format or providers.detect_format(document), document
     items = document if isinstance(document, list) else [document]
     format = format or providers.detect_format({"messages": items})
-    return format, {"input" if format == "openai-responses" else "messages": items}
+    return format, {providers.PROVIDERS[format].messages_field: items}
 
 
 def _parse(text: str) -> Any:

@@ -31,7 +31,7 @@ class PlainReader(LogReader):
         format = providers.detect_format({"messages": [record]})
         [message] = providers.parse_messages(format, [record])
         # In the Responses format, each call of one reply is an item of its own.
-        joins = format == "openai-responses" and message.role is Role.ASSISTANT
+        joins = providers.PROVIDERS[format].splits_replies and message.role is Role.ASSISTANT
         continues = joins and self.run.messages and self.run.messages[-1].role is Role.ASSISTANT
         reply = len(self.run.messages) - (1 if continues else 0)
         self.say(message.role, message.parts, reply, message.wire)
