@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from pathlib import PurePath
 
+from ctxsieve.text.file_kinds import GENERATED_FILE, LOCKFILE, says_it_is_generated
+
 
 class Costly(StrEnum):
     LOCKFILE = "lockfile"
@@ -11,25 +13,20 @@ class Costly(StrEnum):
     INSTRUCTIONS = "instructions"
 
 
-_PATHS = {
-    Costly.INSTRUCTIONS: r"/(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md"
+_INSTRUCTIONS = re.compile(
+    r"(?:/(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md"
     r"|/\.(?:cursor|windsurf|cline)rules|/\.github/copilot-instructions\.md"
-    r"|/\.(?:clinerules|claude/rules)/[^/]+\.md",
-    Costly.LOCKFILE: r"\.lock|\.lockfile|[-.]lock\.(?:json|yaml|hcl)"
-    r"|/(?:npm-shrinkwrap\.json|go\.sum|Package\.resolved|pylock\.toml)",
-    Costly.GENERATED: r"\.min\.(?:js|css)|\.(?:[cm]?js|css)\.map|\.snap|_pb2(?:_grpc)?\.pyi?"
-    r"|\.pb\.(?:go|cc|h)|\.(?:g|freezed)\.dart|\.(?:generated|[Dd]esigner)\.\w+",
-}
-_NOTICE = re.compile(
-    r"^[ \t]*(?:#|//|/?\*|--|<!--|;).*"
-    r"(?:@generated|(?:auto-?|automatically )generated|generated.*do not (?:edit|modify))",
-    re.IGNORECASE | re.MULTILINE,
+    r"|/\.(?:clinerules|claude/rules)/[^/]+\.md)$"
 )
-_NOTICE_WITHIN = 500  # characters from the top
+_PATHS = {
+    Costly.INSTRUCTIONS: _INSTRUCTIONS,
+    Costly.LOCKFILE: LOCKFILE,
+    Costly.GENERATED: GENERATED_FILE,
+}
 
 
 def costly(path: PurePath, text: str) -> Costly | None:
-    for kind, ending in _PATHS.items():
-        if re.search(f"(?:{ending})$", f"/{path.as_posix()}"):
+    for kind, pattern in _PATHS.items():
+        if pattern.search(f"/{path.as_posix()}"):
             return kind
-    return Costly.GENERATED if _NOTICE.search(text[:_NOTICE_WITHIN]) else None
+    return Costly.GENERATED if says_it_is_generated(text) else None

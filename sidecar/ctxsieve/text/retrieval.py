@@ -7,24 +7,15 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from ctxsieve.cancel import checkpoint
+from ctxsieve.text.terms import FILLER, spaced
 
 _WINDOW_LINES = 12
 _WINDOW_CHARS = 900
 _MAX_TERMS = 128
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+(?:[_.-]+[^\W_]+)*")
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]++(?:[A-Z][a-z]++)++")
 _HUMP = re.compile(r"(?=[A-Z])")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_FILLERS = (
-    "a about all also an and any are as at be been but by can could did do does for from had has "
-    "have how i if in into is it its just let me my no not now of on or our please s should so t "
-    "that the their them then there these they this to us was we were what when where which who "
-    "why will with would you your"
-)
-_FILLER = frozenset(_FILLERS.split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,28 +54,16 @@ def rank(query: str, texts: Sequence[str], limit: int) -> list[Fragment]:
 
 
 def _terms(query: str) -> list[str]:
-    words = [word.lower() for word in _WORD.findall(_spaced(query[:20_000]))]
-    terms = list(dict.fromkeys([word for word in words if word not in _FILLER] or words))
+    words = [word.lower() for word in _WORD.findall(spaced(query[:20_000]))]
+    terms = list(dict.fromkeys([word for word in words if word not in FILLER] or words))
     half = _MAX_TERMS // 2  # a long goal says most in its first words and its latest
     return terms[:half] + terms[half:][-half:]
-
-
-def _spaced(text: str) -> str:
-    """Scripts without spaces are matched by pairs of characters."""
-    if text.isascii():
-        return text
-    return _UNSPACED_RUN.sub(_pairs, _SURROGATE.sub(" ", text))
-
-
-def _pairs(found: re.Match[str]) -> str:
-    run = found[0]
-    return f" {' '.join(run[at : at + 2] for at in range(max(len(run) - 1, 1)))} "
 
 
 def _searchable(text: str) -> str:
     """`retryLimit` is found by that name and by "retry limit"."""
     checkpoint()
-    return f"{_spaced(text)} {_HUMP.sub(' ', ' '.join(_CAMEL_CASE.findall(text)))}"
+    return f"{spaced(text)} {_HUMP.sub(' ', ' '.join(_CAMEL_CASE.findall(text)))}"
 
 
 def _windows(text: str) -> Iterator[tuple[int, int, str]]:
@@ -97,13 +76,13 @@ def _windows(text: str) -> Iterator[tuple[int, int, str]]:
             if size > _WINDOW_CHARS:
                 break
             end += 1
-        for piece in _pieces("\n".join(lines[start:end])):
+        for piece in pieces("\n".join(lines[start:end])):
             yield start + 1, end, piece
         start = end
 
 
-def _pieces(window: str) -> Iterator[str]:
-    """Only a window of one very long line has several. They part between words."""
+def pieces(window: str) -> Iterator[str]:
+    """A very long line in pieces that part between words. Any other window is one piece."""
     start = 0
     while len(window) - start > _WINDOW_CHARS:
         limit = start + _WINDOW_CHARS
