@@ -1,9 +1,12 @@
 """A web page becomes Markdown, narrowed to the blocks that bear on the goal."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from html import unescape
 from itertools import accumulate
+from urllib.parse import urljoin
 
 from ctxsieve.compaction import relevance
 from ctxsieve.compaction.draft import Draft, Line, clip
@@ -13,14 +16,16 @@ from ctxsieve.text.size import BYTES_PER_TOKEN, estimate_tokens
 
 _QUESTION = 400  # characters: a goal this short wants an answer, a longer one is a whole task
 _ANSWER_TOKENS, _TOKENS = 800, 3000
-_LARGEST = 3_000_000  # characters
+LARGEST = 3_000_000  # characters
 _START = re.compile(r"^\ufeff?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html[\s>])", re.I | re.M)
 _TITLE = re.compile(r"<title[^>]{0,200}>([^<]{1,300})", re.I)
 _WALL = re.compile(
     r"just a moment|attention required|access denied|are you a (?:human|robot)|captcha|cf[-_]chl"
-    r"|verify(?:ing)? (?:that )?you are (?:a )?human|checking your browser|not a bot",
+    r"|(?:verify|confirm|prove)(?:ing)? (?:that )?you(?: are|.re) (?:a )?human|not a (?:ro)?bot"
+    r"|checking your browser|unusual traffic|you have been blocked|pardon our interruption",
     re.I,
 )
+_WALL_MARKUP = re.compile(r"captcha|cf[-_]chl|cf-turnstile|_incapsula_resource", re.I)
 _FURNITURE = (
     "nav, footer, [role=navigation], [role=banner], .toc, #toc, .navbox, .mw-editsection, "
     "sup.reference, .headerlink, .linenos, .lineno, .line-numbers-rows"
@@ -32,6 +37,7 @@ _LINK = re.compile(
     r"\((<[^>\n]{1,999}>|(?:[^\s()]|\([^\s()]{0,99}\)){0,999}+)(?: \"[^\n]{0,300}?\")?\)"
 )
 _CODE = re.compile(r"(^ *(`{3,})[^\n]*\n.*?\n *\2 *$)", re.M | re.S)
+_ANY_CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.S)
 _ITEM = re.compile(r"\n(?=[-*+] |\d+\. )")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 
@@ -42,43 +48,78 @@ class _Block:
     heading: int | None  # the block that heads its section
 
 
+class Obstacle(StrEnum):
+    """Why a page holds nothing of what was asked for."""
+
+    WALL = "A bot wall, not the page that was asked for"
+    SHELL = "A JavaScript shell, with no content until a browser runs it"
+
+
 def shorten(draft: Draft) -> bool:
     """Returns whether the result is a page. Headers or a progress meter may come before it."""
     start = _START.search(draft.body, 0, 3000) if "<" in draft.body[:3000] else None
     if not start or not draft.handle:
         return False
     page = draft.body[start.start() :]
-    markdown = _markdown(page[:_LARGEST])
+    markdown = to_markdown(page[:LARGEST])
     if markdown is None:
         return False
-    title = " ".join(unescape(found[1]).split()) if (found := _TITLE.search(page)) else ""
     texts = [line for line in draft.body[: start.start()].split("\n") if line.strip()]
-    if obstacle := _obstacle(page, markdown):
-        texts.append(f'{obstacle}: "{clip(title, 80)}"' if title else obstacle)
+    if obstacle := obstacle_in(page, markdown):
+        title = title_of(page)
+        texts.append(f'{obstacle}: "{clip(title, 80)}"' if title else obstacle.value)
         cut = "its HTML"
     else:
-        room = _room(draft, markdown)
-        whole = _blocks(markdown, room, links=True) if len(markdown) < room * 2 else None
-        if whole and sum(len(block.text) + 2 for block in whole) <= room:
-            kept, cut = [block.text for block in whole], "HTML markup"
-        else:
-            kept = _narrowed(_blocks(markdown, room, links=False), draft.goal, room)
-            cut = "HTML markup, links and the rest of the page"
-        texts += "\n\n".join(kept).split("\n")
+        tokens = tokens_for(draft.goal)
+        if draft.budget:
+            tokens = min(tokens, max(draft.budget - 40, 25))
+        kept, is_whole = narrow(markdown, draft.goal, tokens)
+        cut = "HTML markup" if is_whole else "HTML markup, links and the rest of the page"
+        texts += kept.split("\n")
     draft.update([Line(text) for text in texts], "web page", cut)
     return True
 
 
-def _room(draft: Draft, markdown: str) -> int:
-    """The room is in characters; code and most scripts but Latin fit fewer into a token."""
-    tokens = _ANSWER_TOKENS if 0 < len(draft.goal) <= _QUESTION else _TOKENS
-    if draft.budget:
-        tokens = min(tokens, max(draft.budget - 40, 25))
-    sample = _LINK.sub(_link_text, markdown[:20_000]) or " "
-    return int(tokens * min(len(sample) / estimate_tokens(sample), BYTES_PER_TOKEN))
+def tokens_for(goal: str) -> int:
+    return _ANSWER_TOKENS if 0 < len(goal) <= _QUESTION else _TOKENS
 
 
-def _markdown(page: str) -> str | None:
+def narrow(markdown: str, goal: str, tokens: int) -> tuple[str, bool]:
+    """The page in about this many tokens, and whether that is all of it."""
+    # The room is in characters; code and most scripts but Latin fit fewer into a token.
+    sample = words_of(markdown[:20_000]) or " "
+    room = int(tokens * min(len(sample) / estimate_tokens(sample), BYTES_PER_TOKEN))
+    whole = _blocks(markdown, room, links=True) if len(markdown) < room * 2 else None
+    if whole and sum(len(block.text) + 2 for block in whole) <= room:
+        return "\n\n".join(block.text for block in whole), True
+    return "\n\n".join(_narrowed(_blocks(markdown, room, links=False), goal, room)), False
+
+
+def title_of(page: str) -> str:
+    found = _TITLE.search(page)
+    return " ".join(unescape(found[1]).split()) if found else ""
+
+
+def words_of(markdown: str) -> str:
+    """Without the addresses of its links."""
+    return _LINK.sub(_link_text, markdown)
+
+
+def with_absolute_links(markdown: str, base: str) -> str:
+    def absolute(link: re.Match[str]) -> str:
+        if link[2].startswith(("#", "<")):
+            return link[0]
+        with suppress(ValueError):
+            return f"[{link[1]}]({urljoin(base, link[2])})"
+        return link[0]
+
+    pieces = _ANY_CODE.split(markdown)
+    pieces[::2] = [_LINK.sub(absolute, prose) for prose in pieces[::2]]
+    return "".join(pieces)
+
+
+def to_markdown(page: str) -> str | None:
+    """None when the converter gives up."""
     import html_to_markdown as converter
 
     options = converter.ConversionOptions(
@@ -99,15 +140,15 @@ def _unless_layout(table: re.Match[str]) -> str:
     return _TABLE_TAG.sub(r"<\1div", table[0]) if "<pre" in table[0] else table[0]
 
 
-def _obstacle(page: str, markdown: str) -> str:
-    words = _LINK.sub(r"\1", markdown).strip() if len(markdown) < 3000 else markdown
-    title = _TITLE.search(page)
-    if len(words) < 800 and _WALL.search(f"{title[1] if title else ''} {words}"):
-        return "A bot wall, not the page that was asked for"
+def obstacle_in(page: str, markdown: str, *, refused: bool = False) -> Obstacle | None:
+    """`refused` says that the page came with a status that walls use, so less evidence will do."""
+    words = words_of(markdown).strip() if len(markdown) < 3000 else markdown
+    if (refused or len(words) < 800) and _WALL.search(f"{title_of(page)} {words[:3000]}"):
+        return Obstacle.WALL
+    if refused and _WALL_MARKUP.search(page):
+        return Obstacle.WALL
     empty = len(words) < 20 or (len(words) < 200 and "javascript" in words.lower())
-    if empty and "<script" in page.lower():
-        return "A JavaScript shell, with no content until a browser runs it"
-    return ""
+    return Obstacle.SHELL if empty and "<script" in page.lower() else None
 
 
 def _blocks(markdown: str, room: int, *, links: bool) -> list[_Block]:
