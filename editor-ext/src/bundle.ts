@@ -7,17 +7,15 @@ import { chosenModel } from "./status";
 
 /** The ledger's name for these bundles, which are no agent's session. */
 export const COPIES = "copied from the editor";
-const MOST_FILES = 500;
 
 export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promise<void> {
-  const files = chosen.length
-    ? (await Promise.all(chosen.map(filesUnder))).flat()
-    : await pickOpenFiles();
-  if (!files) return;
-  if (files.length === 0) throw new Error("Open some files, or select them in the explorer.");
-  if (files.length > MOST_FILES) throw new Error(`Choose at most ${MOST_FILES} files.`);
+  const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri);
+  const picked = chosen.length ? chosen : await pickOpenFiles();
+  if (!picked) return;
+  const paths = picked.length ? picked : folders;
+  if (paths.length === 0) throw new Error("Open a folder first.");
   const goal = await vscode.window.showInputBox({
-    title: `Bundle ${plural(files.length, "file")}`,
+    title: `Bundle ${picked.length ? named(picked) : "the whole workspace"}`,
     prompt: "What is the goal? It decides what stays when not everything fits",
     validateInput: (text) => (text.trim() ? undefined : "State a goal."),
   });
@@ -33,10 +31,20 @@ export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promis
     session: COPIES,
     format: "openai-chat",
     request: { model: chosenModel(), messages: [{ role: "user", content: goal }] },
-    files: files.map((file) => file.fsPath),
+    files: paths.map((path) => path.fsPath),
     budget: Number(budget),
     purpose: "subtask",
+    recall: false,
   });
+  const { whole = [], excerpted = [], outlined = [], others = 0 } = report.files ?? {};
+  const shown = [...whole, ...excerpted];
+  if (shown.length + outlined.length === 0) {
+    throw new Error(
+      others
+        ? "Nothing was copied: no part of these files fits that budget."
+        : "Nothing was copied: ignored, generated and private files are left out of a folder.",
+    );
+  }
   const messages = request.messages as { content: string | { text: string }[] }[];
   const texts = messages.flatMap(({ content }) =>
     typeof content === "string" ? content : content.map((part) => part.text),
@@ -44,26 +52,26 @@ export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promis
   await vscode.env.clipboard.writeText(texts.join("\n\n"));
 
   const unsaved = vscode.workspace.textDocuments.some(
-    (open) => open.isDirty && files.some((file) => file.fsPath === open.uri.fsPath),
+    (open) => open.isDirty && shown.some((name) => open.uri.path.endsWith(`/${name}`)),
   );
+  const left = outlined.length + others;
   const summary = [
-    `Copied ${tokens(report.tokens.after, report.tokens.estimated)} tokens from ${plural(files.length, "file")}, with ${plural(report.findings.length, "redaction")}.`,
-    report.budget?.met === false && "That is over the budget.",
+    `Copied ${tokens(report.tokens.after, report.tokens.estimated)} tokens from ${plural(shown.length, "file")}, with ${plural(report.findings.length, "redaction")}.`,
+    excerpted.length > 0 && `Only passages of ${plural(excerpted.length, "file")} are in it.`,
+    left > 0 && `It outlines, names or counts ${plural(left, "other file")}.`,
     unsaved && "Unsaved edits are not in it.",
   ];
   void vscode.window.showInformationMessage(summary.filter(Boolean).join(" "));
 }
 
-async function filesUnder(uri: vscode.Uri): Promise<vscode.Uri[]> {
-  const { type } = await vscode.workspace.fs.stat(uri);
-  if (!(type & vscode.FileType.Directory)) return [uri];
-  return vscode.workspace.findFiles(
-    new vscode.RelativePattern(uri, "**"),
-    undefined,
-    MOST_FILES + 1,
-  );
+function named(paths: vscode.Uri[]): string {
+  const [only, ...more] = paths;
+  return only && more.length === 0
+    ? inert(vscode.workspace.asRelativePath(only))
+    : `${paths.length} files or folders`;
 }
 
+/** None means the whole workspace, and undefined that the user gave up. */
 async function pickOpenFiles(): Promise<vscode.Uri[] | undefined> {
   const inputs = vscode.window.tabGroups.all.flatMap((group) => group.tabs.map((tab) => tab.input));
   const open = inputs
@@ -71,13 +79,12 @@ async function pickOpenFiles(): Promise<vscode.Uri[] | undefined> {
     .map(({ uri }) => uri)
     .filter((uri) => uri.scheme === "file" && vscode.workspace.getWorkspaceFolder(uri));
   const files = [...new Map(open.map((uri) => [uri.fsPath, uri])).values()];
-  if (files.length < 2) return files;
-  const items = files.map((uri) => ({
-    label: inert(vscode.workspace.asRelativePath(uri)),
-    picked: true,
-    uri,
-  }));
-  return (
-    await vscode.window.showQuickPick(items, { title: "Files to bundle", canPickMany: true })
-  )?.map(({ uri }) => uri);
+  if (files.length === 0) return [];
+  const items = files.map((uri) => ({ label: inert(vscode.workspace.asRelativePath(uri)), uri }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Files to bundle",
+    placeHolder: "Tick none to take what bears on your goal from the whole workspace",
+    canPickMany: true,
+  });
+  return picked?.map(({ uri }) => uri);
 }

@@ -205,6 +205,13 @@ export interface Protocol {
     params: RestoreParams;
     result: RestoreResult;
   };
+  /**
+   * Get a page as Markdown, narrowed to a goal.
+   */
+  "ctxsieve/web/fetch": {
+    params: FetchParams;
+    result: FetchResult;
+  };
 }
 export interface BundleParams {
   /**
@@ -235,7 +242,8 @@ export interface BundleParams {
    */
   purpose?: "main" | "subtask" | "status";
   /**
-   * Workspace files to add at the end, redacted and fitted to the budget.
+   * Workspace files and folders to add at the end, redacted and fitted to the budget by the goal.
+   * `.` is the whole workspace. A folder leaves out ignored, generated and private files.
    */
   files?: string[];
   /**
@@ -275,6 +283,7 @@ export interface Report {
    * New since the session's previous request.
    */
   alerts: Alert[];
+  files?: FilesReport | null;
 }
 export interface Tokens {
   before: number;
@@ -352,6 +361,18 @@ export interface Alert {
    * The index of the message where it began.
    */
   index?: number | null;
+}
+/**
+ * How this request added its `files`. What is in context already is not added again.
+ */
+export interface FilesReport {
+  whole: string[];
+  excerpted: string[];
+  outlined: string[];
+  /**
+   * How many more were only named or counted.
+   */
+  others: number;
 }
 export interface RecallParams {
   handle: string;
@@ -957,4 +978,33 @@ export interface RestoreResult {
    * Placeholders whose values this process does not know. They stay in the text.
    */
   unknown: string[];
+}
+export interface FetchParams {
+  url: string;
+  /**
+   * What to look for on the page.
+   */
+  goal?: string | null;
+  /**
+   * The most tokens to return. By default, 950 for a short goal, else 3,150.
+   */
+  budget?: number | null;
+  /**
+   * Whether a person gave the URL, and not a model. Its own host may then be a local one.
+   */
+  typedByUser?: boolean;
+}
+export interface FetchResult {
+  /**
+   * Redacted. It opens with the page's title and address, and says what may be missing.
+   */
+  text: string;
+  /**
+   * Recalls the whole redacted page.
+   */
+  handle: string;
+  /**
+   * Whether a browser ran its scripts.
+   */
+  rendered: boolean;
 }

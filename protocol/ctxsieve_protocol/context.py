@@ -24,7 +24,8 @@ class BundleParams(SessionParams):
     purpose: Purpose = "main"
     """`subtask` and `status` give a small one-off view, and leave the main history as it is."""
     files: list[str] = []
-    """Workspace files to add at the end, redacted and fitted to the budget."""
+    """Workspace files and folders to add at the end, redacted and fitted to the budget by the goal.
+    `.` is the whole workspace. A folder leaves out ignored, generated and private files."""
     recall: bool = True
     """Whether the agent has the recall tool. Without it, nothing is cut that it might need."""
 
@@ -66,6 +67,16 @@ class BudgetReport(Model):
     """When it is not met: what takes the room, largest first."""
 
 
+class FilesReport(Model):
+    """How this request added its `files`. What is in context already is not added again."""
+
+    whole: list[str]
+    excerpted: list[str]
+    outlined: list[str]
+    others: int
+    """How many more were only named or counted."""
+
+
 class Report(Model):
     sequence: int
     """This request's number in the session's ledger, from 1."""
@@ -81,6 +92,7 @@ class Report(Model):
     findings: list[Finding]
     alerts: list[Alert]
     """New since the session's previous request."""
+    files: FilesReport | None = None
 
 
 class BundleResult(Model):

@@ -9,13 +9,15 @@ from ctxsieve import providers
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import InputError
+from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.memory.entries import Memory
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.progress import Progress
 from ctxsieve.session import additions, alerts, preamble
+from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
-from ctxsieve.session.message import FindingCounts, counts_of
+from ctxsieve.session.message import counts_of
 from ctxsieve.session.notes import Notes
 from ctxsieve.session.plan import Plan
 from ctxsieve.session.recall import Handles
@@ -39,6 +41,7 @@ class Pipeline:
     guard: Guard
     sessions: Sessions
     handles: Handles
+    files: WorkspaceFiles
     notes: Notes
     memory: Memory
     pricing: Pricing
@@ -88,7 +91,7 @@ class Pipeline:
             pinned=self.notes.pinned(params.session),
         )
         with state.rewriting() as changed:
-            file_findings = self._compact(state, policy, redactor, params)
+            files = self._compact(state, policy, redactor, params)
         prefix = prefix.changed_at(changed)
         messages = tuple(sent for message in state.messages for sent in message.outgoing())
         outside = preamble.joined(request.preamble, state.preamble.whole, metadata)
@@ -102,7 +105,7 @@ class Pipeline:
             model=model,
             budget=budget,
             preamble_findings=state.preamble.findings + counts_of(metadata_findings),
-            file_findings=file_findings,
+            files=files,
         )
 
     def preview(self, params: BundleParams) -> dict[str, Any]:
@@ -117,7 +120,7 @@ class Pipeline:
 
     def _compact(
         self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams
-    ) -> FindingCounts:
+    ) -> Attached:
         """Fold and fit the history, and add what the goal calls for."""
         goal = params.goal or state.goal
         if not state.summary.head and not policy.prefix.fixed:
@@ -125,19 +128,25 @@ class Pipeline:
         if params.purpose == "status":
             keys = self.sessions.keys.session(params.session)
             reduce_to_note(state, policy, self.notes.note(keys, state.derived(Progress)))
-        files, findings = additions.read_files(params.files, self.workspace.roots, redactor)
-        if files and not additions.can_add(state):
+        files = self._attachments(state, params.files, goal, policy, redactor)
+        new_goal = params.goal and state.summary.goal != state.goal_hash(params.goal)
+        compose(state, policy, reserved=0.5 if files and files.wanted() else 0.1 if new_goal else 0)
+        attached = files.add(policy, self.reporter.counter.count) if files else Attached()
+        if new_goal and params.recall and additions.can_add(state):
+            additions.add_fragments(state, goal, room_in(state, policy))
+        return attached
+
+    def _attachments(
+        self, state: SessionState, names: list[str], goal: str, policy: Policy, redactor: Redactor
+    ) -> Attachments | None:
+        if not names:
+            return None
+        if not additions.can_add(state):
             raise InputError(
                 "`files` need a request that ends with a user message or with all results"
             )
-        new_goal = params.goal and state.summary.goal != state.goal_hash(params.goal)
-        wanted = additions.not_in_context(state, files)
-        compose(state, policy, reserved=0.5 if wanted else 0.1 if new_goal else 0)
-        wanted = additions.not_in_context(state, files)  # folding may have taken a copy away
-        additions.add_files(state, wanted, goal, room_in(state, policy))
-        if new_goal and params.recall and additions.can_add(state):
-            additions.add_fragments(state, goal, room_in(state, policy))
-        return counts_of(findings)
+        gathered = self.files.gather(names, goal, policy.budget, redactor)
+        return Attachments(state, gathered, names, goal)
 
     def _commit(
         self, state: SessionState, plan: Plan, entry: LedgerEntry, goal: str | None

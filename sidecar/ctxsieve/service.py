@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar, cast
 
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.files.gather import WorkspaceFiles
+from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
 from ctxsieve.methods import context, editor, ledger, output, privacy, reply, session, text
 from ctxsieve.pipeline import Pipeline
@@ -30,6 +32,7 @@ from ctxsieve.workspace.settings import find_root
 from ctxsieve_protocol.base import Alert, Method, P, R
 from ctxsieve_protocol.context import SessionAlert
 from ctxsieve_protocol.memory import ListMemoryResult
+from ctxsieve_protocol.web import FetchParams, FetchResult
 
 T = TypeVar("T")
 
@@ -103,6 +106,7 @@ class Service:
             "text/count": lambda p: text.count(self.guard, workspace, pricing, self.counter, p),
             "text/redact": lambda p: text.redact(self.guard, p),
             "text/restore": lambda p: text.restore(self.guard, self.replies, p),
+            "web/fetch": self._fetch,
         }
 
     @_Once
@@ -152,12 +156,20 @@ class Service:
             guard=self.guard,
             sessions=self.sessions,
             handles=self.handles,
+            files=WorkspaceFiles(
+                self.workspace, self.guard, FileIndex(self.store, self.keys.state)
+            ),
             notes=self.notes,
             memory=self.memory,
             pricing=self.pricing,
             reporter=Reporter(self.counter, self.pricing),
             announce=self._announce,
         )
+
+    def _fetch(self, params: FetchParams) -> FetchResult:
+        from ctxsieve.methods import web  # aiohttp takes long to import, and few calls need it
+
+        return web.fetch(self.guard, self.handles, self.workspace, params)
 
     def _guard_of(self, roots: tuple[Path, ...]) -> Guard:
         own = roots == self.workspace.roots

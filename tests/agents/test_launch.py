@@ -63,7 +63,8 @@ def test_claude_keeps_the_users_own_settings_flag(context):
     settings = json.loads(Path(command[command.index("--settings") + 1]).read_text())
     assert command[-2:] == ["-p", "hi"]
     assert (settings["model"], settings["env"]["ANTHROPIC_BASE_URL"]) == ("m", PROXY)
-    assert settings["permissions"]["allow"] == ["Bash(ls)", "mcp__ctxsieve"]
+    ours = [f"mcp__ctxsieve__{tool}" for tool in ("recall", "search", "status", "memory")]
+    assert settings["permissions"]["allow"] == ["Bash(ls)", *ours]
 
 
 def test_a_project_names_claudes_upstream_only_once_it_is_trusted(

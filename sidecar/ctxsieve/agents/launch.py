@@ -11,6 +11,9 @@ from ctxsieve.errors import ConfigError
 from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, openai_upstream
 from ctxsieve.workspace import stamps
 
+# The MCP tools that run without a prompt. `fetch` reaches the network, so it is not among them.
+APPROVED_TOOLS = ("recall", "search", "status", "memory")
+
 
 @dataclass(frozen=True)
 class LaunchContext:

@@ -12,7 +12,7 @@ from ctxsieve.cli.tuning import tune_memory
 from ctxsieve.errors import SieveError
 
 _SECTIONS = {
-    "Filter an agent": ("run", "proxy", "exec"),
+    "Filter an agent": ("run", "proxy", "exec", "fetch"),
     "Keep things private": ("private", "scan", "redact"),
     "See what is sent": ("audit", "ledger", "bundle", "count"),
     "Manage what is stored": ("sessions", "recall", "memory", "gc"),

@@ -1,4 +1,4 @@
-"""The four tools. Their descriptions are paid for on every request, so they are terse."""
+"""The tools. Their descriptions are paid for on every request, so they are terse."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any, get_args
 from ctxsieve.errors import InputError
 from ctxsieve.memory.entries import describe
 from ctxsieve.rpc import Call
-from ctxsieve_protocol import memory, session
+from ctxsieve_protocol import memory, session, web
 from ctxsieve_protocol.base import SessionParams
 from ctxsieve_protocol.context import RECALL, RecallParams
 
@@ -23,6 +23,7 @@ class Tool:
     properties: Mapping[str, Any]
     required: tuple[str, ...] = ()
     read_only: bool = True
+    open_world: bool = False  # it reaches beyond this machine
 
 
 def _recall(call: Call, arguments: Arguments) -> str:
@@ -62,6 +63,17 @@ def _memory(call: Call, arguments: Arguments) -> str:
     return "\n\n".join(map(describe, entries)) or "No entries."
 
 
+def _fetch(call: Call, arguments: Arguments) -> str:
+    # Only these two: a model must not be able to claim that the user typed its URL.
+    given = {name: arguments[name] for name in ("url", "goal") if name in arguments}
+    return call(web.FETCH, web.FetchParams(**given)).text
+
+
+def offered(fetch: bool) -> dict[str, Tool]:
+    """`fetch` is the user's setting."""
+    return {name: tool for name, tool in TOOLS.items() if fetch or name != "fetch"}
+
+
 TOOLS = {
     "recall": Tool(
         _recall,
@@ -93,5 +105,13 @@ TOOLS = {
         },
         required=("action",),
         read_only=False,
+    ),
+    "fetch": Tool(
+        _fetch,
+        "Get a web page as Markdown, narrowed to goal. Runs its JavaScript if need be.",
+        {"url": _TEXT, "goal": _TEXT},
+        required=("url",),
+        read_only=False,  # a URL can carry data out, and agents let a read-only tool run unasked
+        open_world=True,
     ),
 }

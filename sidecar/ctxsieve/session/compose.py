@@ -9,7 +9,7 @@ from ctxsieve.session.budget import fit
 from ctxsieve.session.planner import plan_rewrite
 from ctxsieve.session.state import Prefix, SessionState
 
-_MARGIN = 0.85  # of a budget, since sizes are estimates
+MARGIN = 0.85  # of a budget, since sizes are estimates
 _RISKED = 0.015  # of the bill, so that a session that saved nothing can afford a first rewrite
 _HEADROOM = 0.8  # a forced rewrite goes this far below, so that the next request needs none
 
@@ -34,7 +34,7 @@ def compose(state: SessionState, policy: Policy, reserved: float = 0) -> None:
     if policy.rewrite and state.size > policy.threshold:
         plan_rewrite(state, policy.terms, policy.prefix.cached, policy.credit, policy.pinned)
         folding.mend_pointers(state, before, policy.goal)
-    if policy.budget and state.size > (limit := int(policy.budget * _MARGIN * (1 - reserved))):
+    if policy.budget and state.size > (limit := int(policy.budget * MARGIN * (1 - reserved))):
         if policy.rewrite and policy.prefix.cached:
             limit = int(limit * _HEADROOM)
         start = 0 if policy.rewrite else policy.prefix.fixed
@@ -64,4 +64,4 @@ def credit_earned(state: SessionState, terms: CacheTerms, prefix: Prefix) -> flo
 
 def room_in(state: SessionState, policy: Policy) -> int | None:
     """How many more tokens the budget allows."""
-    return policy.budget and max(int(policy.budget * _MARGIN) - state.size, 0)
+    return policy.budget and max(int(policy.budget * MARGIN) - state.size, 0)

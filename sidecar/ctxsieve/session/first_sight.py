@@ -16,19 +16,19 @@ class CutTexts:
 
     def __init__(self, handle_of: Callable[[str], str]) -> None:
         self.can_recall = True  # an agent that cannot is given no handle, and so loses nothing
-        self._handle_of = handle_of
+        self.handle_of = handle_of
         self._unsaved: dict[str, tuple[str, Part | None]] = {}
         self._saved: set[str] = set()
 
     def handle(self, text: str) -> str | None:
-        return self._handle_of(text) if self.can_recall else None
+        return self.handle_of(text) if self.can_recall else None
 
     def __call__(self, text: str, call: Part | None) -> str | None:
         """Keep `text`, the result of `call`, under its handle."""
         return self.always(text, call) if self.can_recall else None
 
     def always(self, text: str, call: Part | None) -> str:
-        handle = self._handle_of(text)
+        handle = self.handle_of(text)
         if handle not in self._saved:
             self._unsaved[handle] = text, call
         return handle

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ctxsieve.privacy.redact import Redactor
+from ctxsieve.session.attachments import Attached
 from ctxsieve.session.compose import Policy
 from ctxsieve.session.message import FindingCounts
 from ctxsieve.session.state import Prefix
@@ -20,4 +21,4 @@ class Plan:
     model: str | None
     budget: int | None
     preamble_findings: FindingCounts
-    file_findings: FindingCounts
+    files: Attached

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ctxsieve.files.index import FileIndex
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.session.locks import locked
 from ctxsieve.session.message import SessionMessage
@@ -35,6 +36,7 @@ def purge(store: Store, workspace: WorkspaceKeys, handles: Handles, plain: Redac
                 _reload_everywhere(store, keys)
     _update(store, handles.owned_by(workspace.owner), redactor.kept_text)
     _update(store, store.keys(workspace.memory), any_text)
+    FileIndex(store, workspace.state).drop()
     store.scrub()
 
 

@@ -35,7 +35,7 @@ class Reporter:
         summary, sent, counts = state.summary, plan.prefix.sent, self._counts(state)
         preamble = state.preamble.token_counts(0, self.counter.count)
         findings = sum((message.findings for message in state.messages[sent:]), FindingCounts())
-        findings += plan.file_findings
+        findings += plan.files.findings
         if summary.preamble != state.preamble.chain_hash:
             findings += plan.preamble_findings
         rewritten = summary.invalidated_from is not None or any(i < sent for i in plan.changed)
@@ -69,8 +69,9 @@ class Reporter:
             cost=entry.cost,
             budget=_budget(state, plan.budget, entry.tokens.after),
             cuts=[cut for each in self._counts(state) for cut in each.cuts],
-            findings=_listed(plan.preamble_findings + state.findings + plan.file_findings),
+            findings=_listed(plan.preamble_findings + state.findings + plan.files.findings),
             alerts=entry.alerts,
+            files=plan.files.report,
         )
 
     def _counts(self, state: SessionState) -> list[TokenCounts]:

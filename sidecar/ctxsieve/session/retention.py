@@ -9,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ctxsieve.errors import SieveError
+from ctxsieve.files.index import FileIndex
 from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.session.locks import locked
 from ctxsieve.session.recall import Handles
@@ -72,6 +73,7 @@ def collect(store: Store, days: float) -> Collected:
                 outputs += 1
     for state in {state_of(key) for key in store.keys(WORKSPACES)}:
         PrivacyMemory(store, state).collect(oldest)
+        FileIndex(store, state).drop(oldest)
     store.scrub()
     return Collected(sessions, outputs)
 

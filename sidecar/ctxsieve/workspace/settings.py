@@ -14,7 +14,7 @@ from ctxsieve.workspace.stamps import read_config, stamp
 
 WORKSPACE_FILE = ".ctxsieve.toml"
 ROOT_SIGNS = (".git", ".ctxsieveignore", WORKSPACE_FILE)
-USER_ONLY = ("retention", "proxy")
+USER_ONLY = ("retention", "proxy", "fetch")
 LOOSENING = ("allow", "public", "other_ignore_files", "aliases")  # a workspace can only tighten
 VARIABLE_PATTERN = r"^[A-Za-z0-9_*?]+$"
 
@@ -56,6 +56,12 @@ class ProxySettings(_Section):
     server_side_clearing: bool = False
 
 
+class FetchSettings(_Section):
+    mcp_tool: bool = False
+    allow: list[str] = []  # local and private hosts, addresses and networks that it may reach
+    browser: str | None = None  # a Chromium's program, where it is not found by itself
+
+
 class Privacy(_Section):
     paths: list[str] = []  # gitignore patterns; in the user's file, for every workspace
     env: list[Annotated[str, Field(pattern=VARIABLE_PATTERN)]] = []
@@ -78,6 +84,7 @@ class Settings(_Section):
     alerts: Alerts = Alerts()
     retention: Retention = Retention()
     proxy: ProxySettings = ProxySettings()
+    fetch: FetchSettings = FetchSettings()
 
 
 def state_folder(environ: Mapping[str, str]) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsieve.agents.launch import (
+    APPROVED_TOOLS,
     Launch,
     LaunchContext,
     direct_to_loopback,
@@ -37,7 +38,8 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
     variables = _variables(settings, arguments, context)
     upstream = Upstream(context.upstream or variables.get(BASE_URL) or ANTHROPIC_API)
     addresses = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
-    allowed = [*settings.get("permissions", {}).get("allow", []), "mcp__ctxsieve"]
+    ours = (f"mcp__ctxsieve__{tool}" for tool in APPROVED_TOOLS)
+    allowed = [*settings.get("permissions", {}).get("allow", []), *ours]
     settings = merged(settings, {"env": addresses, "permissions": {"allow": allowed}})
     program, *rest = context.mcp_command
     # Without alwaysLoad, the model sees the tools only after searching for them.

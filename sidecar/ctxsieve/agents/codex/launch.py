@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsieve.agents.launch import (
+    APPROVED_TOOLS,
     Launch,
     LaunchContext,
     merged,
@@ -45,7 +46,7 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
         "command": program,
         "args": rest,
         **{f"env.{variable}": value for variable, value in context.mcp_environ.items()},
-        "default_tools_approval_mode": "approve",
+        **{f"tools.{tool}.approval_mode": "approve" for tool in APPROVED_TOOLS},
         "omit_tools_from": ["deferred"],  # or the model is not told that they exist
         "required": True,  # or the first request may leave without them
     }

@@ -17,4 +17,5 @@ def command(workspace: Path | None) -> None:
     from ctxsieve.service import Service
     from ctxsieve.workspace.settings import find_root
 
-    asyncio.run(serve(Service([find_root((workspace or Path()).resolve())]).call))
+    service = Service([find_root((workspace or Path()).resolve())])
+    asyncio.run(serve(service.call, lambda: service.workspace.settings().fetch.mcp_tool))
