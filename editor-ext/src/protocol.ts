@@ -4,6 +4,27 @@ export const WIRE_VERSION = 1;
 
 export interface Protocol {
   /**
+   * Gives agents the best cover that they allow, by editing their settings and the shell's.
+   */
+  "ctxsieve/agents/protect": {
+    params: CoverParams;
+    result: CoverResult;
+  };
+  /**
+   * Each agent's level of cover, its latest traffic, and sessions that bypassed ctxsieve.
+   */
+  "ctxsieve/agents/status": {
+    params: AgentsStatusParams;
+    result: AgentsStatus;
+  };
+  /**
+   * Undoes what `protect` did.
+   */
+  "ctxsieve/agents/unprotect": {
+    params: CoverParams;
+    result: CoverResult;
+  };
+  /**
    * Redact and compact a provider request.
    */
   "ctxsieve/context/bundle": {
@@ -212,6 +233,89 @@ export interface Protocol {
     params: FetchParams;
     result: FetchResult;
   };
+}
+export interface CoverParams {
+  /**
+   * The editor's own `settings.json`, in case it lies in no usual place.
+   */
+  settingsFiles?: string[];
+  /**
+   * By default, `protect` takes all that are found, and `unprotect` all.
+   */
+  agents?: string[];
+  /**
+   * Only list the changes.
+   */
+  dryRun?: boolean;
+}
+export interface CoverResult {
+  changes: CoverChange[];
+  /**
+   * Those that were asked for, as they are now.
+   */
+  agents: AgentStatus[];
+}
+export interface CoverChange {
+  path: string;
+  summary: string;
+}
+export interface AgentStatus {
+  name: string;
+  title: string;
+  /**
+   * Whether its command, its extension or its settings are on this machine.
+   */
+  found: boolean;
+  /**
+   * `protected`: its model traffic goes through ctxsieve. `guarded`: its hooks call ctxsieve.
+   */
+  level: "protected" | "guarded" | "not covered";
+  /**
+   * What `protect` can give it.
+   */
+  bestLevel: "protected" | "guarded" | "not covered";
+  /**
+   * Its latest request or hook call in any project, in seconds since 1970.
+   */
+  lastTraffic: number | null;
+  /**
+   * Why it lacks its best level, and the steps that only the user can take.
+   */
+  notes: string[];
+  /**
+   * This workspace's sessions, from the last week and since the agent was covered.
+   */
+  bypassed?: BypassedSession[];
+}
+export interface BypassedSession {
+  /**
+   * The agent's own id for it.
+   */
+  session: string;
+  /**
+   * Of its latest reply that did not come through ctxsieve, in seconds since 1970.
+   */
+  time: number;
+}
+export interface AgentsStatusParams {
+  /**
+   * The editor's own `settings.json`, in case it lies in no usual place.
+   */
+  settingsFiles?: string[];
+}
+export interface AgentsStatus {
+  /**
+   * All that ctxsieve knows, found or not.
+   */
+  agents: AgentStatus[];
+  /**
+   * The folder that belongs first on a terminal's PATH.
+   */
+  launchers: string;
+  /**
+   * The stable local address, if an agent needs it. `ctxsieve address --serve` serves it.
+   */
+  address: string | null;
 }
 export interface BundleParams {
   /**

@@ -1,3 +1,23 @@
-from ctxsieve.cli import main
+"""Launchers and hooks are run often and must be quick, so they do not load the command line."""
 
-main(prog_name="ctxsieve")
+import sys
+from pathlib import Path
+
+from ctxsieve.cover.places import spec_of
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if (spec := spec_of(Path(sys.argv[0]))).exists():  # Windows: a copy of our command, renamed
+        arguments = ["launch", str(spec), *arguments]
+    if arguments[:1] == ["launch"] and arguments[1:2] not in ([], ["--help"]):
+        from ctxsieve.launcher import launch
+
+        launch(Path(arguments[1]), arguments[2:])
+    from ctxsieve import cli
+
+    cli.main(prog_name="ctxsieve")
+
+
+if __name__ == "__main__":
+    main()

@@ -12,7 +12,7 @@ from ctxsieve.cost.pricing import Pricing
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
-from ctxsieve.methods import context, editor, ledger, output, privacy, reply, session, text
+from ctxsieve.methods import agents, context, editor, ledger, output, privacy, reply, session, text
 from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.replies import Replies
@@ -76,6 +76,9 @@ class Service:
     def handlers(self) -> dict[str, Callable[[Any], Any]]:
         workspace, pricing = self.workspace, self.pricing
         return {
+            "agents/protect": lambda p: agents.protect(workspace, p),
+            "agents/status": lambda p: agents.status(workspace, lambda: self.ledger, p),
+            "agents/unprotect": lambda p: agents.unprotect(workspace, p),
             "context/bundle": lambda p: self.pipeline.bundle(p),
             "context/recall": lambda p: context.recall(self.handles, p),
             "editor/describe": lambda p: editor.describe(self.store, p),

@@ -1,12 +1,16 @@
 """All that the rest of ctxsieve knows of an agent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ctxsieve.agents.launch import Launch, LaunchContext
 from ctxsieve.agents.logs.reader import LogReader
+from ctxsieve.privacy.attempt import Attempt
+
+Environ = Mapping[str, str]
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -14,17 +18,76 @@ class Canary:
     """How `doctor` tries the agent out."""
 
     arguments: tuple[str, ...]  # to answer the prompt that follows, and exit
-    read_calls: Callable[[Path], dict[str, Any]]  # by tool, the arguments that read a file
+    read_calls: Callable[[Path], Json]  # by tool, the arguments that read a file
+
+
+@dataclass(frozen=True)
+class Extension:
+    """The agent's VS Code extension."""
+
+    id: str
+    setting: str | None = None  # names the program that it starts
+    # Where it keeps its own program, as a glob. Without one, it passes that as the first argument.
+    program: str | None = None
+    synced: bool = False  # whether Settings Sync copies the setting to other machines
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How an agent that cannot be redirected asks before it reads or sends something."""
+
+    file: Callable[[Environ], Path]
+    shared: bool  # whether the user's own hooks are in that file too
+    events: tuple[str, ...]
+    entry: Callable[[str, str, bool], Json]  # from the POSIX and PowerShell commands, on Windows
+    read: Callable[[Json], Attempt]  # raises ValueError for a payload that it does not know
+    answer: Callable[[Json, str | None], Json]  # to a payload, with the reason to stop it if any
+    denial: Callable[[str], Json]  # stops whatever the event was
+
+
+@dataclass(frozen=True)
+class UrlSetting:
+    file: Path  # JSON
+    keys: list[str]
+    url: str | None
+    default: str
+
+
+@dataclass(frozen=True)
+class FoundUrls:
+    settings: Sequence[UrlSetting] = ()
+    gap: str | None = None  # why redirecting these does not cover the agent
+
+
+@dataclass(frozen=True)
+class BaseUrls:
+    """How an agent is pointed at the stable address."""
+
+    steps: str  # for the user, where we cannot do it
+    # Also takes the prefix that its redirected URLs have.
+    find: Callable[[Environ, str], FoundUrls] = lambda environ, prefix: FoundUrls()
+    has_command: bool = False  # which then needs the address while no editor serves it
 
 
 @dataclass(frozen=True)
 class Agent:
-    name: str  # its command
+    name: str
+    title: str
+    config_folder: Callable[[Environ], Path]
+    commands: tuple[str, ...] = ()  # on PATH; by default its name
+    extension: Extension | None = None
     launch: Callable[[list[str], LaunchContext], Launch] | None = None
+    direct_commands: tuple[str, ...] = ()  # first arguments with which it calls no model
+    hooks: Hooks | None = None
+    base_urls: BaseUrls | None = None
     canary: Canary | None = None
     # Together they name a conversation. A side agent adds or changes one.
     session_headers: tuple[str, ...] = ()
     # Headers that describe the user's machine, each with what takes the private part out.
     metadata_filters: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
     log_reader: type[LogReader] | None = None
-    find_logs: Callable[[Mapping[str, str]], list[Path]] = lambda environ: []
+    find_logs: Callable[[Environ], list[Path]] = lambda environ: []
+
+    @property
+    def has_launcher(self) -> bool:
+        return bool(self.launch or (self.base_urls and self.base_urls.has_command))

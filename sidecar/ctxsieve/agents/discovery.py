@@ -1,10 +1,11 @@
 """Finds the logs of the agent sessions that ran in a workspace."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
+from ctxsieve.agents.agent import Agent
 from ctxsieve.agents.logs.records import parse, text_lines
 from ctxsieve.agents.registry import AGENTS
 from ctxsieve.agents.sources import Source, from_file, opened
@@ -13,20 +14,37 @@ from ctxsieve.errors import InputError
 _OPENING_LINES = 100
 
 
-def discover(roots: Sequence[Path], environ: Mapping[str, str]) -> list[Source]:
-    """A log counts when it says that it ran in a root or below: folder names are ambiguous."""
+def discover(
+    roots: Sequence[Path],
+    environ: Mapping[str, str],
+    agents: Iterable[Agent] = AGENTS.values(),
+    since: float = 0,
+) -> list[Source]:
+    """A log counts when it says that it ran in a root or below: folder names are ambiguous.
+
+    Files that were last written before `since` are left out.
+    """
     homes = [_normal(root) for root in roots]
 
     def wanted(folder: str) -> bool:
         return Path(folder).is_absolute() and any(map(_normal(folder).is_relative_to, homes))
 
     found: list[Source] = []
-    for agent in AGENTS.values():
+    for agent in agents:
         for path in agent.find_logs(environ):
+            if since and path.suffix != ".db" and _modified(path) < since:
+                continue
             folder = None if path.suffix == ".db" else _working_folder(path)
             if folder is None or wanted(folder):
                 found += from_file(path, wanted)
     return found
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
 
 
 def _normal(folder: str | Path) -> Path:

@@ -14,6 +14,9 @@ from ctxsieve.workspace import stamps
 # The MCP tools that run without a prompt. `fetch` reaches the network, so it is not among them.
 APPROVED_TOOLS = ("recall", "search", "status", "memory")
 
+# With -E and -P, neither PYTHONPATH nor a `ctxsieve.py` in the project stands in for ours.
+OWN_COMMAND = (sys.executable, "-E", "-P", "-m", "ctxsieve")
+
 
 @dataclass(frozen=True)
 class LaunchContext:
@@ -24,11 +27,11 @@ class LaunchContext:
     scratch: Path  # private, and gone when the agent ends
     listen: Callable[[Upstream], str]  # gives the proxy's address for an upstream
     upstream: str | None = None  # the user's choice, which beats the agent's settings
+    roams: bool = False  # it starts its MCP servers in each project that it goes on to work in
 
     @property
     def mcp_command(self) -> list[str]:
-        # Without -I, a `ctxsieve.py` in the workspace would run instead.
-        return [sys.executable, "-I", "-m", "ctxsieve", "mcp", "--workspace", str(self.workspace)]
+        return [*OWN_COMMAND, "mcp", *([] if self.roams else ["--workspace", str(self.workspace)])]
 
     @property
     def mcp_environ(self) -> dict[str, str]:

@@ -1,21 +1,23 @@
-"""The agents that ctxsieve knows. A new one is a folder beside this file, and a row here."""
+"""The agents that ctxsieve knows. A new one is a module beside this file, and a name here."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ctxsieve.agents import claude, codex, gemini, opencode
+from ctxsieve.agents import claude, cline, codex, continue_dev, gemini, opencode
+from ctxsieve.agents.agent import Agent
 from ctxsieve.agents.launch import Launch, LaunchContext, any_program, direct_to_loopback
 
-AGENTS = {agent.name: agent for agent in (claude.AGENT, codex.AGENT, opencode.AGENT, gemini.AGENT)}
+_MODULES = (claude, codex, opencode, gemini, cline, continue_dev)
+AGENTS: dict[str, Agent] = {module.AGENT.name: module.AGENT for module in _MODULES}
 METADATA_FILTERS = {
     header: clean for agent in AGENTS.values() for header, clean in agent.metadata_filters.items()
 }
 
 
-def prepare(command: list[str], context: LaunchContext) -> Launch:
+def prepare(command: list[str], context: LaunchContext, name: str | None = None) -> Launch:
     """The command to run in place of the user's, with its whole environment."""
-    agent = AGENTS.get(Path(command[0]).stem.lower())
+    agent = AGENTS.get(name or Path(command[0]).stem.lower())
     launch = (agent.launch if agent and agent.launch else any_program)(command, context)
     environ = {**context.environ, **direct_to_loopback(context.environ), **launch.environ}
     return replace(launch, environ=environ)

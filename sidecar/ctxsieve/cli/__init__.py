@@ -12,11 +12,12 @@ from ctxsieve.cli.tuning import tune_memory
 from ctxsieve.errors import SieveError
 
 _SECTIONS = {
-    "Filter an agent": ("run", "proxy", "exec", "fetch"),
+    "Cover your agents": ("protect", "unprotect", "status"),
+    "Filter one program": ("run", "proxy", "exec", "fetch"),
     "Keep things private": ("private", "scan", "redact"),
     "See what is sent": ("audit", "ledger", "bundle", "count"),
     "Manage what is stored": ("sessions", "recall", "memory", "gc"),
-    "Set up": ("doctor", "serve", "mcp"),
+    "Set up": ("doctor", "serve", "mcp", "address"),
 }
 _HANDLED_BY_CLICK = (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError)
 

@@ -18,7 +18,7 @@ from ctxsieve.agents.agent import Canary
 from ctxsieve.agents.registry import AGENTS
 from ctxsieve.errors import InputError, SieveError
 from ctxsieve.proxy.engine import open_engine
-from ctxsieve.proxy.running import redirected
+from ctxsieve.proxy.running import AgentCommand, redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
 from ctxsieve.proxy.server import Proxy
 from ctxsieve.proxy.sessions import offers_recall, tool_names
@@ -72,12 +72,14 @@ async def _check(agent: str, canary: Canary, folder: Path) -> list[Proof]:
     (project / _FILE).write_text(f"{read.word}\n{read.secret}\n")
     environ = {"CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1", "PWD": str(project)}
     engine = open_engine([project], os.environ | environ)
-    command = [agent, *canary.arguments, f"Reply OK. {typed.word} {typed.secret}"]
+    words = [agent, *canary.arguments, f"Reply OK. {typed.word} {typed.secret}"]
     provider = ScriptedProvider(_call_once(canary.read_calls(project / _FILE)))
     async with (
         provider.serving() as upstream,
         aclosing(Proxy(engine, lambda _: None)) as proxy,
-        redirected(proxy, engine.workspace, command, project, upstream) as launch,
+        redirected(
+            proxy, engine.workspace, AgentCommand.typed(words, os.environ, upstream), project
+        ) as launch,
     ):
         ending = await asyncio.to_thread(_ending, launch.command, launch.environ, project)
     requests = [received for received in provider.received if received.format]

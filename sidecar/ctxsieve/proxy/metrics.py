@@ -26,8 +26,10 @@ class ProxyMetrics(Collector):
         self.alerts: Counter[str] = Counter()
         self.refused_requests = 0
         self.stopped_calls = 0
+        self.note_session: Callable[[str], None] = lambda name: None
 
     def add_request(self, session: str, report: Report) -> None:
+        self.note_session(session)
         with self._lock:
             self._sessions.add(session)
             self.withheld |= {finding.placeholder: finding.kind for finding in report.findings}

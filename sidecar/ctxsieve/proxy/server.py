@@ -47,7 +47,7 @@ class Proxy:
 
     async def listen(self, upstream: Upstream, port: int = 0) -> str:
         server = web.Server(
-            partial(self._handle, upstream),
+            partial(self.handle, upstream),
             handler_cancellation=True,  # when the agent hangs up, so do we
             auto_decompress=False,
             access_log=None,
@@ -71,7 +71,7 @@ class Proxy:
         await self._client.close()
         await asyncio.to_thread(self._bundlers.shutdown)
 
-    async def _handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
+    async def handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         route = route_of(request.method, request.path)
         provider = route.provider if route and route.provider else expected_by(request.headers)
         if _foreign(request):

@@ -1,12 +1,20 @@
 """Claude Code."""
 
-from ctxsieve.agents.agent import Agent, Canary
+from ctxsieve.agents.agent import Agent, Canary, Extension
 from ctxsieve.agents.claude.launch import config_folder, redirect
 from ctxsieve.agents.claude.log import ClaudeCodeReader
 
 AGENT = Agent(
     "claude",
+    "Claude Code",
+    config_folder,
+    extension=Extension("anthropic.claude-code", "claudeCode.claudeProcessWrapper"),
     launch=redirect,
+    direct_commands=(
+        *("--version", "-v", "--help", "-h", "auth", "login", "logout", "setup-token", "mcp"),
+        *("plugin", "plugins", "install", "update", "upgrade", "doctor", "accept-program"),
+        *("logs", "stop", "kill", "rm", "purge"),
+    ),
     canary=Canary(
         ("--no-session-persistence", "-p"), lambda file: {"Read": {"file_path": str(file)}}
     ),

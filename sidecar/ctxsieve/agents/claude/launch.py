@@ -22,6 +22,9 @@ from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, is_loopback
 
 BASE_URL = "ANTHROPIC_BASE_URL"
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
+# These hand the work to another process or machine, which may outlive the proxy.
+_ELSEWHERE = ("--bg", "--background", "--cloud", "--remote", "--desktop", "--environment")
+_COMMANDS_ELSEWHERE = ("agents", "attach", "respawn", "ultrareview")
 _MANAGED_FOLDER = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": "C:/Program Files/ClaudeCode",
@@ -33,6 +36,11 @@ def config_folder(environ: Mapping[str, str]) -> Path:
 
 
 def redirect(command: list[str], context: LaunchContext) -> Launch:
+    elsewhere = [option for option in _ELSEWHERE if take_option(command[1:], option)[0]]
+    if elsewhere := elsewhere or [word for word in command[1:2] if word in _COMMANDS_ELSEWHERE]:
+        raise ConfigError(
+            f"with {elsewhere[0]}, Claude Code's requests would not pass through ctxsieve"
+        )
     given, arguments = take_option(command[1:], "--settings")
     settings = _given_settings(given[-1], context) if given else {}
     variables = _variables(settings, arguments, context)

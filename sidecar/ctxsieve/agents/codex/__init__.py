@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ctxsieve.agents.agent import Agent, Canary
+from ctxsieve.agents.agent import Agent, Canary, Extension
 from ctxsieve.agents.codex.launch import config_folder, redirect
 from ctxsieve.agents.codex.log import CodexReader
 from ctxsieve.text import jsontext
@@ -29,7 +29,14 @@ def _without_workspaces(metadata: str) -> str:
 
 AGENT = Agent(
     "codex",
+    "Codex",
+    config_folder,
+    extension=Extension("openai.chatgpt", "chatgpt.cliExecutable", "bin/*/codex*", synced=True),
     launch=redirect,
+    direct_commands=(
+        *("--version", "-V", "--help", "-h", "help", "login", "logout", "mcp", "plugin", "update"),
+        *("completion", "doctor", "sandbox", "features", "archive", "unarchive", "delete", "apply"),
+    ),
     canary=Canary(("exec", "--ephemeral", "--skip-git-repo-check"), _read_calls),
     session_headers=("thread-id",),
     metadata_filters={"x-codex-turn-metadata": _without_workspaces},

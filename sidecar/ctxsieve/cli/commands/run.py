@@ -1,5 +1,6 @@
 """`ctxsieve run`"""
 
+import os
 import sys
 from collections import deque
 
@@ -24,11 +25,12 @@ def command(upstream: str | None, agent: tuple[str, ...]) -> None:
     import asyncio
 
     from ctxsieve.proxy.engine import open_engine
-    from ctxsieve.proxy.running import run
+    from ctxsieve.proxy.running import AgentCommand, run
     from ctxsieve.proxy.summary import summary
 
     notices: deque[str] = deque(maxlen=100)  # they wait, because the agent owns the screen
-    code, metrics = asyncio.run(run(open_engine(), list(agent), upstream, say, notices.append))
+    typed = AgentCommand.typed(agent, os.environ, upstream)
+    code, metrics = asyncio.run(run(open_engine(), typed, say, notices.append))
     nothing = f"warning: no model request came through. If {agent[0]} made any, it was not filtered"
     for line in [*list(dict.fromkeys(notices))[-5:], *(summary(metrics) or [nothing])]:
         say(line)

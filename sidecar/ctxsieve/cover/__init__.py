@@ -1,0 +1,1 @@
+"""Keeps agents covered without `ctxsieve run`: what `protect` installs, and what `status` sees."""

@@ -1,0 +1,60 @@
+"""Reads and writes the user's files so that all but the edited text stays as it was."""
+
+import codecs
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxsieve.errors import ConfigError
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    exists: bool
+    text: str = ""
+    mark: bytes = b""  # its byte order mark
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        if not path.exists():
+            return cls(path, exists=False)
+        if not path.is_file():
+            raise ConfigError(f"{path} is not a regular file")
+        try:
+            data = path.read_bytes()
+            mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+            text = data.removeprefix(mark).decode(_MARKS.get(mark, "utf-8"), "surrogateescape")
+        except OSError as error:
+            raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
+        except UnicodeError:
+            raise ConfigError(f"{path} is not valid UTF-16") from None
+        return cls(path, True, text, mark)
+
+    @property
+    def missing_folders(self) -> list[Path]:
+        """Those that writing it would create, the innermost first."""
+        return [folder for folder in self.path.parents if not folder.exists()]
+
+    @property
+    def writable(self) -> bool:
+        real = self.path.resolve()
+        folder = next(folder for folder in real.parents if folder.exists())
+        return os.access(folder, os.W_OK) and (not self.exists or os.access(real, os.W_OK))
+
+    def write(self, text: str, executable: bool = False) -> None:
+        """All at once, and through a link, as dotfiles often are."""
+        real = self.path.resolve()
+        mode = real.stat().st_mode if self.exists else 0o600
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=real.parent, delete=False) as new:
+            new.write(self.mark + text.encode(_MARKS.get(self.mark, "utf-8"), "surrogateescape"))
+        Path(new.name).chmod(0o700 if executable else mode)
+        Path(new.name).replace(real)
