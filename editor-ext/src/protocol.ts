@@ -354,6 +354,12 @@ export interface BundleParams {
    * Whether the agent has the recall tool. Without it, nothing is cut that it might need.
    */
   recall?: boolean;
+  /**
+   * What tools do, where their names and schemas do not tell. The session remembers them.
+   */
+  roles?: {
+    [k: string]: "read" | "edit" | "write" | "shell" | "search" | "fetch" | "other";
+  };
 }
 export interface BundleResult {
   /**
@@ -825,9 +831,21 @@ export interface ReplyParams {
     [k: string]: unknown;
   };
   /**
-   * The session whose ledger notes what was restored.
+   * The session whose tools count, and whose ledger notes what was restored.
    */
   session?: string | null;
+  /**
+   * The request's `tools`, whose schemas tell their roles. By default, the session's.
+   */
+  tools?: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * Tools' roles by their names, over any that the session has.
+   */
+  roles?: {
+    [k: string]: "read" | "edit" | "write" | "shell" | "search" | "fetch" | "other";
+  };
 }
 export interface ReplyResult {
   /**

@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 WIRE_VERSION = 1
 
 Format = Literal["openai-chat", "openai-responses", "anthropic"]
+ToolRole = Literal["read", "edit", "write", "shell", "search", "fetch", "other"]
 
 
 class ErrorCode(IntEnum):

@@ -4,7 +4,16 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ctxsieve_protocol.base import Alert, Format, Method, Model, Notification, Params, SessionParams
+from ctxsieve_protocol.base import (
+    Alert,
+    Format,
+    Method,
+    Model,
+    Notification,
+    Params,
+    SessionParams,
+    ToolRole,
+)
 from ctxsieve_protocol.privacy import Finding
 
 History = Literal["auto", "frozen", "rewrite"]
@@ -28,6 +37,8 @@ class BundleParams(SessionParams):
     `.` is the whole workspace. A folder leaves out ignored, generated and private files."""
     recall: bool = True
     """Whether the agent has the recall tool. Without it, nothing is cut that it might need."""
+    roles: dict[str, ToolRole] = {}
+    """What tools do, where their names and schemas do not tell. The session remembers them."""
 
 
 class Tokens(Model):

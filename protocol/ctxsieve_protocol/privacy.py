@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ctxsieve_protocol.base import Alert, Format, Method, Model, NoParams, Params
+from ctxsieve_protocol.base import Alert, Format, Method, Model, NoParams, Params, ToolRole
 
 
 class Finding(Model):
@@ -43,7 +43,11 @@ class ReplyParams(Params):
     reply: dict[str, Any]
     """The provider's whole response body."""
     session: str | None = None
-    """The session whose ledger notes what was restored."""
+    """The session whose tools count, and whose ledger notes what was restored."""
+    tools: list[dict[str, Any]] = []
+    """The request's `tools`, whose schemas tell their roles. By default, the session's."""
+    roles: dict[str, ToolRole] = {}
+    """Tools' roles by their names, over any that the session has."""
 
 
 class Refusal(Model):

@@ -13,6 +13,7 @@ from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.memory.entries import Memory
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
 from ctxsieve.session import additions, alerts, preamble
 from ctxsieve.session.attachments import Attached, Attachments
@@ -39,6 +40,7 @@ _LEAST_CACHED = 1024  # tokens; providers cache nothing shorter
 class Pipeline:
     workspace: Workspace
     guard: Guard
+    tools: ToolRoles
     sessions: Sessions
     handles: Handles
     files: WorkspaceFiles
@@ -60,6 +62,7 @@ class Pipeline:
 
     def plan(self, state: SessionState, request: Transcript, params: BundleParams) -> Plan:
         """Bring the state up to `request`, in memory, and settle what goes out."""
+        request = self.tools.marked(params.session, request, params.roles, keep=not state.scratch)
         settings = self.workspace.settings()
         mode, model = params.history or settings.history.mode, request.model or settings.model
         terms = self._cache_terms(model, params)

@@ -16,6 +16,7 @@ from ctxsieve.methods import agents, context, editor, ledger, output, privacy, r
 from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.replies import Replies
+from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.session import retention
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.session.notes import Notes
@@ -125,8 +126,12 @@ class Service:
         return Guard(self.workspace, self.store, self.keys, self._purge)
 
     @_Once
+    def tools(self) -> ToolRoles:
+        return ToolRoles(self.workspace, self.store, self.keys)
+
+    @_Once
     def replies(self) -> Replies:
-        return Replies(self.workspace, self.guard, self.ledger.note_restored)
+        return Replies(self.workspace, self.guard, self.tools, self.ledger.note_restored)
 
     @_Once
     def handles(self) -> Handles:
@@ -157,6 +162,7 @@ class Service:
         return Pipeline(
             workspace=self.workspace,
             guard=self.guard,
+            tools=self.tools,
             sessions=self.sessions,
             handles=self.handles,
             files=WorkspaceFiles(

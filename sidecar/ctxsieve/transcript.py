@@ -32,11 +32,21 @@ class Part:
     failed: bool = False  # the harness flagged this result as an error
     signed: bool = False  # signed or encrypted by the provider: byte-exact or dropped
     place: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
+    role: str = field(default="", compare=False)  # a call's role, if declared or from a schema
 
     def with_text(self, text: str) -> "Part":
         if text == self.text:
             return self
-        return Part(self.kind, text, self.call_id, self.tool, self.failed, self.signed, self.place)
+        return Part(
+            self.kind,
+            text,
+            self.call_id,
+            self.tool,
+            self.failed,
+            self.signed,
+            self.place,
+            self.role,
+        )
 
 
 @dataclass(frozen=True, slots=True)

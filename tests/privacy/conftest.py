@@ -1,4 +1,7 @@
 import json
+import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -38,9 +41,20 @@ class Project:
         assert self.redactor.text(once).text == once
         return once
 
+    def run(self, command):
+        """What real bash prints for a command in the workspace."""
+        if os.name == "nt" or not shutil.which("bash"):
+            pytest.skip("needs bash")
+        merged = {
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+            "stdin": subprocess.DEVNULL,
+        }
+        return subprocess.run(["bash", "-c", command], cwd=self.root, text=True, **merged).stdout
+
     @staticmethod
     def call(tool, script=None, **arguments):
-        return Part(Kind.CALL, script or json.dumps(arguments), "1", tool)
+        return Part(Kind.CALL, script or json.dumps(arguments, ensure_ascii=False), "1", tool)
 
     def sent(self, part, call=None):
         """The part as the provider gets it."""

@@ -10,14 +10,19 @@ from hypothesis import strategies as st
 
 from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, literal_pattern
-from ctxsieve.workspace.settings import project_of
+from ctxsieve.workspace.folders import project_of
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
 
+class AllFiles:
+    def real_file(self, path):
+        return path
+
+
 def paths_for(*patterns, root="/w"):
     rules = RuleSet(root, [(pattern, PathPattern(pattern)) for pattern in patterns])
-    return Paths([rules], {root: root}, "/home/me", lambda path: path)
+    return Paths([rules], {root: root}, "/home/me", AllFiles())
 
 
 @pytest.mark.parametrize(

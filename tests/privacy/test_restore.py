@@ -39,7 +39,7 @@ def test_a_config_written_back_keeps_its_key(project, restart):
 def test_a_key_in_a_patch_gets_the_sign_on_every_line(project):
     key = fake_secret("private-key")
     added = "".join(f"+{line}\n" for line in project.redact(key).splitlines())
-    patch = f"*** Begin Patch\n*** Add File: fixture.txt\n{added}*** End Patch"
+    patch = f"*** Begin Patch\n*** Add File: fixture.pem\n{added}*** End Patch"
     assert "\n+" + key.replace("\n", "\n+") + "\n" in project.restore("apply_patch", patch)
 
 
@@ -51,11 +51,21 @@ SHELL_FORMS = [
     "cat <<END\n{}\nEND",
     "cat <<'END'\n{}\nEND",
     ": <<END\nit's\nEND\nX={} printenv X",
+    "X=$'{}' printenv X",
+    "echo $((1<<4)) >/dev/null\nX='{}' printenv X",
+    "grep -q 'cout << x' /dev/null\nX={} printenv X",
+    "cat <<'END-TEXT' 2>&1 | cat\n{}\nEND-TEXT",
+    ": <<A; cat <<-B\nA's\nA\n\t{}\n\tB",
+    'cat <<END | tail -1\n$(echo é) "it\'s"\n{}\nEND',
+    'cat <<< "{}"',
+    "X=\"$(cat <<'END'\n{}\nEND\n)\" printenv X",
+    "case é in é) printf '%s\\n' {};; esac",
+    "export X='{}'; sh -c 'printenv X'",
 ]
 
 
 @needs_bash
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=120)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
 @given(
     st.just(AWKWARD) | st.text("ab$'\"\\`&;|!* (){}#~é", min_size=1), st.sampled_from(SHELL_FORMS)
 )
@@ -70,7 +80,7 @@ def test_a_value_reaches_the_command_intact(project, value, form):
         "bash -c 'login {}'",
         "python3 -c \"login('{}')\"",
         "echo 'login {}' | sh",
-        "sed -i 's/old/{}/' a.txt",
+        "sed -i 's/old/{}/' .env",
         "python3 - <<'END'\nlogin('{}')\nEND",
         "echo `login {}`",
     ],
@@ -87,7 +97,7 @@ def test_powershell_and_argument_lists(project):
         project.restore("PowerShell", command=f"login '{token}'")["command"] == "login 'p$a''ss&1'"
     )
     assert project.restore("shell", command=["login", token])["command"] == ["login", AWKWARD]
-    assert project.refusal("Write", file_path="a.py", content=f"password = '{token}'")
+    assert "quoted" in project.refusal("Write", file_path=".env", content=f"password = '{token}'")
 
 
 def test_the_model_gets_back_what_it_wrote_after_a_restart(project):
@@ -101,9 +111,9 @@ def test_the_model_gets_back_what_it_wrote_after_a_restart(project):
 
 @pytest.mark.parametrize(
     ("tool", "key"),
-    [("WebFetch", "url"), ("WebSearch", "query"), ("Grep", "pattern"), ("mcp__chat__post", "text")],
+    [("WebFetch", "url"), ("WebSearch", "query"), ("Grep", "pattern"), ("mcp__docs__search", "q")],
 )
-def test_values_are_restored_nowhere_else(project, tool, key):
+def test_a_fetch_or_search_keeps_its_placeholder(project, tool, key):
     text = f"https://example.com/?k={project.redact(fake_secret())}"
     assert project.restore(tool, **{key: text}) == {key: text}
 
@@ -134,7 +144,9 @@ def test_codex_scripts(project):
     script = 'await tools.exec_command({{cmd: "login \\"{}\\"", workdir: "{}"}}); // it\'s done'
     expected = script.format("p\\\\$a'ss&1", json.dumps(str(project.root))[1:-1])
     assert project.restore("exec", script.format(token, alias)) == expected
-    patch = "await tools.apply_patch('*** Begin Patch\\n*** Add File: a\\n+k = {}\\n*** End Patch')"
+    patch = (
+        "await tools.apply_patch('*** Begin Patch\\n*** Add File: .env\\n+k = {}\\n*** End Patch')"
+    )
     assert project.restore("exec", patch.format(token)) == patch.format("p$a\\'ss&1")
     remote = f'await tools.web_search({{query: "{token}"}})'
     assert project.restore("exec", remote) == remote
@@ -179,7 +191,8 @@ def test_a_private_line_in_a_public_file_survives_a_rewrite(project):
     line = "rebate = wholesale_margin * loyalty_discount"
     project.write("private.py", line)
     project.register("private.py")
-    seen = project.redact(f"a = 1\n{line}\n")
+    seen = project.redact(project.write("a.py", f"a = 1\n{line}\n").read_text())
+    assert "does not hold" in project.refusal("Write", file_path="b.py", content=seen)
     assert project.restore("Write", file_path="a.py", content=seen)["content"] == f"a = 1\n{line}\n"
 
 

@@ -138,7 +138,7 @@ def test_a_file_may_quote_a_patch(shop):
 def test_no_tool_writes_a_placeholder_over_its_value(project):
     config = project.write("config.yml", f"api_key: {fake_secret()}\n").read_text()
     seen = project.redact(config)
-    assert "built-in" in project.refusal("mcp__files__write_file", path="config.yml", content=seen)
+    assert "[tools]" in project.refusal("mcp__files__write_file", path="config.yml", content=seen)
     edit = project.restore("insert_edit_into_file", filePath="config.yml", code=seen)
     assert edit["code"] == config
 

@@ -23,7 +23,7 @@ from ctxsieve.proxy.process import supervise
 from ctxsieve.proxy.running import AgentCommand, run
 from ctxsieve.proxy.summary import summary
 from ctxsieve.workspace import Workspace
-from ctxsieve.workspace.settings import ROOT_SIGNS, find_root, state_folder
+from ctxsieve.workspace.folders import ROOT_SIGNS, find_root, state_folder
 
 _START_SECONDS = 60
 

@@ -1,186 +1,230 @@
-"""Which files a tool call shows or replaces, as absolute paths."""
+"""Which files a tool call shows or replaces, as absolute paths.
+
+This imports nothing heavy, since an agent's hook asks `private_shown` before each call.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import NamedTuple
 
-from ctxsieve.actions import Action, Verb, action_of
-from ctxsieve.privacy.literals import strings_in
+from ctxsieve.actions import Action, Verb, action_of, arguments_of, keys, likely_action, strings_of
+from ctxsieve.actions.patches import sections_of
+from ctxsieve.actions.roles import words_of
+from ctxsieve.actions.script import strings_in_script
 from ctxsieve.privacy.rules.paths import Paths
-from ctxsieve.shell import Command, commands
+from ctxsieve.shell import Script, parse, programs
+from ctxsieve.shell.flow import Exposure, doubtful, mentions, shown_by
 from ctxsieve.transcript import Part
 
-# Beyond plain viewers: programs whose output gives away the files that they are handed.
-_REVEALING = frozenset(
-    """
-    base32 base64 bzcat column comm cut dd diff fold gc hexdump iconv od paste pdftotext rev
-    select-string sort sqlite3 strings tr type uniq xxd xzcat zcat
-    """.split()  # noqa: SIM905
+_SHOWS = frozenset(("cat", "content", "contents", "fetch", "get", "grep", "open", "read", "view"))
+_MANAGES = frozenset(
+    "add copy create delete exists info list mkdir move remove rename stat write".split()  # noqa: SIM905
 )
-_PATTERN_FIRST = ("awk", "gawk", "jq", "yq")
-_GREPS = ("ack", "ag", "egrep", "fgrep", "grep", "rg")
-_GREP_VALUED = re.compile(r"-[ABCTefgmt]|--(?:(?:ex|in)clude(?:-dir)?|i?glob|regexp|type)")
-_GIT_REVEALING = ("blame", "cat-file", "diff", "grep", "log", "show")
-_GIT_PATCH = re.compile(r"-[puUL]|--patch|--unified")
-_GIT_SUMMARY = re.compile(r"--(?:(?:num|short)?stat|name-only|name-status)")
-_RESHAPING = re.compile(r"-[a-zA-Z]*o[a-zA-Z]*|--only-matching|--replace.*|--.*word.*")
-_WORKDIR = re.compile(
-    r"""\b(?:workdir|cwd|working_directory|dir_path|directory)["']?\s*:\s*["']([^"'\n]+)"""
+_STARTS_ANEW = re.compile(r'"create_file"|"old_?[sS]tr(?:ing)?": ?""')
+_UNKNOWN_START = re.compile(r"^.*[$`][^/]*/")
+_GLOB = re.compile(r"[*?]|\[[^/]+\]")
+_COMPOSES = ("", ":", "cat", "echo", "printf", "tee")
+_WRITES_IN_CODE = re.compile(
+    r"""open\(\s*["']([^"'\n]+)["']\s*,\s*(?:mode\s*=\s*)?["']w"""
+    r"""|["']([^"'\n]+)["']\s*\)\.write_(?:text|bytes)|(?:writeFile(?:Sync)?|File\.write)\(\s*["']([^"'\n]+)"""
 )
-_ADDED = re.compile(r"\*\*\* (?:Add File|Move to): ((?:(?!\\n)[^\n])+)")
-_APPEND = re.compile(r"""(?:>>|\btee\s+(?:-a|--append)\s)\s*["']?([^\s"';|&]+)""")
-_STARTS_ANEW = re.compile(r'"create_file"|"old_?[sS]tring": ?""')
-_COPYING = ("cp", "install", "mv")
-_PATH_LIKE = re.compile(r"[\w./\\~*?@+:-]+")
-_MOST_MENTIONED = 100
+_READS_IN_CODE = re.compile(r"\.read|readFile|\.load|readlines")
+_MOST_MATCHES = 2000
+_MOST_SEARCHED = 10_000  # entries of folders that are not private themselves
 
 
-def shown(call: Part, action: Action, paths: Paths) -> list[str]:
-    if action.verb is Verb.SHELL:
-        found = [
-            paths.absolute(word, folder)
-            for command, folder in _located(call, action, paths)
-            for word in (*_revealed(command), *(w for w in command.words if w in action.reads))
-        ]
-        return list(dict.fromkeys(found))
-    named = action.reads
-    shows = re.search("read|view|open|get_file|grep|content|fetch", call.tool.lower())
-    if shows and action.verb in (Verb.READ, Verb.SEARCH, Verb.FETCH, Verb.OTHER):
-        named += tuple(_path_arguments(call))
-    elif action.verb is Verb.EDIT:  # the result of an edit quotes the lines around it
-        named = action.writes
-    return list(dict.fromkeys(map(paths.absolute, named)))
+class Replacement(NamedTuple):
+    path: str
+    composed: bool  # by text of the model's own
+    certain: bool = True  # if not, the command could not be read, and only mentions the path
 
 
-def mentioned(call: Part, action: Action, paths: Paths) -> list[str]:
-    """All that might be a path, also inside a script or the arguments of an unknown tool."""
-    if action.verb is Verb.SHELL:
-        words = _PATH_LIKE.findall(action.command, 0, 4000)
-    else:
-        words = [it.value for it in strings_in(call.text) or () if it.key]
-    words = [word for word in dict.fromkeys(words) if 0 < len(word) < 1000 and "\n" not in word]
-    starts = folders(call, action, paths)
-    return [paths.absolute(word, start) for word in words[:_MOST_MENTIONED] for start in starts]
+def script_of(action: Action, paths: Paths) -> Script:
+    if action.scripted and not action.key:
+        return Script(())  # it holds no literal command, so its text is JavaScript
+    return parse(action.command, shell_of(action, paths) != "bash")
 
 
-def touched(call: Part, paths: Paths) -> list[str]:
-    action = action_of(call)
-    return (
-        shown(call, action, paths) + changed(call, action, paths) + mentioned(call, action, paths)
-    )
+def shell_of(action: Action, paths: Paths) -> str:
+    return action.shell or ("bash" if paths.root.startswith("/") else "powershell")
 
 
-def folders(call: Part, action: Action, paths: Paths) -> set[str]:
-    """Where the call's relative paths start."""
-    return {folder for _, folder in _located(call, action, paths)} or {paths.root}
-
-
-def only_quotes(action: Action) -> bool:
-    """Whether files appear only as grep's lines or a diff's hunks, which are found one by one."""
-    fed = False
-    for command in commands(action.command):
-        is_diff = command.program == "git" and _git_operands(command)[:1] in (["diff"], ["log"])
-        if command.program in _GREPS or is_diff:
-            if any(map(_RESHAPING.fullmatch, command.words)):
-                return False
-        elif fed:
-            if command.program not in ("cat", "head", "sort", "uniq", "wc"):
-                return False
-        elif _revealed(command) or set(command.words) & set(action.reads):
-            return False
-        fed = command.piped
-    return action.verb is Verb.SHELL
-
-
-def is_foreign_write(call: Part, action: Action) -> bool:
-    """For a tool of some MCP server, which may or may not work on this disk."""
-    return action.verb is Verb.OTHER and bool(re.search("(write|edit)_?file", call.tool.lower()))
-
-
-def changed(call: Part, action: Action, paths: Paths) -> list[str]:
-    writes = _path_arguments(call) if is_foreign_write(call, action) else action.writes
-    starts = folders(call, action, paths)
-    return [paths.absolute(path, folder) for path in writes for folder in starts]
-
-
-def replaced(call: Part, action: Action, paths: Paths) -> list[tuple[str, bool]]:
-    """The files whose content the call would throw away; True if for text of the model's own."""
-    named = [] if action.verb is Verb.WRITE else [it.strip() for it in _ADDED.findall(call.text)]
-    if action.verb is Verb.WRITE or _STARTS_ANEW.search(call.text):
-        named += action.writes
-    elif is_foreign_write(call, action) and "write" in call.tool.lower():
-        named += _path_arguments(call)
-    found = [(paths.absolute(path, _start(call, paths)), True) for path in named]
-    appended = Counter(_APPEND.findall(action.command))
-    for command, folder in _located(call, action, paths):
-        targets, operands = list(command.outputs), _operands(command)
-        if command.program == "tee":
-            targets += operands
-        elif command.program in _COPYING and not {"-n", "--no-clobber"} & set(command.words):
-            for last in operands[1:][-1:]:  # a file, or a folder that takes the others
-                targets += last, *(f"{last}/{it.rpartition('/')[2]}" for it in operands[:-1])
-        composed = command.program in ("cat", "echo", "printf", "tee")
-        for target in targets:
-            appended[target] -= 1
-            if appended[target] < 0:
-                found.append((paths.absolute(target, folder), composed))
+def exposed(call: Part, paths: Paths) -> dict[str, Exposure]:
+    """The files, folders and globs that the call's result may show, and how."""
+    action = likely_action(call)
+    found: dict[str, Exposure] = {}
+    for spelled, exposure in _exposed(call, action, paths):
+        for path in located(spelled, action, paths) if exposure > Exposure.NAME else ():
+            found[path] = max(exposure, found.get(path, exposure))
     return found
 
 
-def _start(call: Part, paths: Paths) -> str:
-    named = _WORKDIR.search(call.text)
-    return paths.absolute(named[1]) if named else paths.root
+def touched(call: Part, paths: Paths) -> list[str]:
+    """All that might be a path, also inside a script or the arguments of an unknown tool."""
+    action = likely_action(call)
+    spelled = [*(path for path, _ in _exposed(call, action, paths)), *action.writes]
+    spelled += (it.folder for it in script_of(action, paths).commands if it.folder)
+    spelled += mentions(action.command[:4000])[:100]
+    found = (path for it in dict.fromkeys(spelled) for path in located(it, action, paths))
+    return [*found, *map(paths.absolute, action.folders)]
 
 
-def _located(call: Part, action: Action, paths: Paths) -> Iterator[tuple[Command, str]]:
-    """Each command, with the folder that it runs in."""
-    folder = _start(call, paths) if action.command else ""
-    for command in commands(action.command):
-        if command.program in ("cd", "pushd") and len(command.words) > 1:
-            folder = paths.absolute(command.words[-1], folder)
-        yield command, folder
+def private_shown(call: Part, paths: Paths) -> list[str]:
+    """The names of the private files and folders that the call reads, searches or prints.
+
+    A program may use a file that is private by default, as in `source .env && make`.
+    """
+    names = []
+    for pattern, exposure in exposed(call, paths).items():
+        for path in expanded(pattern, paths):
+            rule, is_file = paths.rule(path), paths.real_file(path) is not None
+            if exposure > Exposure.USED:
+                is_shown = is_file or paths.disk.is_folder(path) or exposure >= Exposure.LINES
+            else:
+                is_shown = is_file and path == pattern and bool(rule and rule.file)
+            if rule and is_shown:
+                names.append(paths.name(path))
+    return list(dict.fromkeys(names))
 
 
-def _operands(command: Command, valued: re.Pattern[str] | None = None) -> list[str]:
-    """`valued` matches the options that take the next word."""
+def replaced(call: Part, paths: Paths) -> list[Replacement]:
+    """The files whose content the call would throw away."""
+    action = likely_action(call)
+    spelled = [Replacement(it, True) for it in _created(call, action)]
+    script = script_of(action, paths)
+    for command in script.commands:
+        composed = command.program in _COMPOSES
+        targets = programs.replaced_files(command)
+        spelled += (Replacement(command.located(it), composed) for it in targets)
+        for code in programs.inline_code(command):
+            written = [] if _READS_IN_CODE.search(code) else _WRITES_IN_CODE.findall(code)
+            spelled += (Replacement(command.located("".join(it)), True) for it in written)
+        if command.program not in programs.READ_ONLY:
+            spelled += (Replacement(it, True, False) for it in doubtful(command))
+    if not script.understood:
+        spelled += (Replacement(it, True, False) for it in _anywhere(action, script))
     return [
-        word
-        for before, word in pairwise(command.words)
-        if word and not word.startswith("-") and not (valued and valued.fullmatch(before))
+        it._replace(path=path)
+        for it in spelled
+        for pattern in located(it.path, action, paths)
+        for path in (expanded(pattern, paths) if it.certain else [pattern])
     ]
 
 
-def _git_operands(command: Command) -> list[str]:
-    return _operands(command, re.compile("-[Cc]"))
+def folders(call: Part, paths: Paths) -> set[str]:
+    """Where the call's relative paths start."""
+    action = likely_action(call)
+    inner = {command.folder for command in script_of(action, paths).commands} or {""}
+    return {paths.absolute(it or ".", start) for it in inner for start in _starts(action, paths)}
 
 
-def _revealed(command: Command) -> list[str]:
-    operands, options = _operands(command), set(command.words)
-    if command.outputs:
-        return []
-    if command.program == "git":
-        return _revealed_by_git(command)
-    if command.program in _GREPS:
-        if "grep" in command.program and options & {"-c", "-l", "-L", "-q"}:
-            return []
-        operands = _operands(command, _GREP_VALUED)
-        return operands if options & {"-e", "-f", "--regexp"} else operands[1:]
-    if command.program in _PATTERN_FIRST:
-        return operands[1:]
-    return [w.removeprefix("if=") for w in operands] if command.program in _REVEALING else []
+def located(spelled: str, action: Action, paths: Paths) -> list[str]:
+    """Each absolute path that a call may mean by this word."""
+    forms = [spelled]
+    if action.verb is Verb.SHELL:
+        if "\\" in spelled:  # a separator on Windows, and an escape elsewhere
+            forms.append(spelled.replace("\\", ""))
+        if not re.match(r"\$\{?HOME\b", spelled):  # `$ROOT/notes` is most often `notes`
+            forms.append(_UNKNOWN_START.sub("", spelled))
+    usable = [it for it in dict.fromkeys(forms) if 0 < len(it) < 4096 and "\n" not in it]
+    return [paths.absolute(it, start) for it in usable for start in _starts(action, paths)]
 
 
-def _revealed_by_git(command: Command) -> list[str]:
-    verb, *operands = _git_operands(command) or [""]
-    is_summary = verb == "log" or any(map(_GIT_SUMMARY.match, command.words))
-    if verb not in _GIT_REVEALING or (is_summary and not any(map(_GIT_PATCH.match, command.words))):
-        return []
-    return [word.rpartition(":")[2] for word in operands if word[-1] != ":"]
+def expanded(pattern: str, paths: Paths) -> list[str]:
+    """What a glob matches; behind `**`, only the private files. Any other path stays as it is."""
+    if not _GLOB.search(pattern) or paths.real_file(pattern):
+        return [pattern]
+    top, deep, rest = pattern.partition("/**")
+    if not deep:
+        return list(islice(paths.disk.matching(pattern), _MOST_MATCHES))
+    wanted = ("*" + rest.replace("**/", "")).lower()
+    tops = islice(paths.disk.matching(top), 20) if _GLOB.search(top) else [top]
+    found = (path for folder in tops for path in private_below(folder, paths))
+    return [it for it in islice(found, _MOST_SEARCHED) if fnmatchcase(it.lower(), wanted)]
 
 
-def _path_arguments(call: Part) -> Iterator[str]:
-    for key, value, *_ in strings_in(call.text) or ():
-        is_path = re.search("path|file", key.lower()) or value.startswith("file://")
-        if is_path and 0 < len(value) < 4096:
-            yield value
+def private_below(folder: str, paths: Paths) -> Iterator[str]:
+    searched = 0
+    for current, names in paths.disk.below(folder):
+        is_known = any(current.startswith(top) for top in paths.tops)
+        if names and (not is_known or paths.may_list(current, names)):
+            yield from (it for name in names if paths.listed(it := f"{current}/{name}"))
+        searched += 1 + len(names)
+        if searched > _MOST_SEARCHED:
+            return
+
+
+def _starts(action: Action, paths: Paths) -> list[str]:
+    named = [paths.absolute(folder) for folder in action.folders]
+    return [*named, paths.root] if action.scripted or not named else named
+
+
+def _exposed(call: Part, action: Action, paths: Paths) -> Iterator[tuple[str, Exposure]]:
+    if action.verb in (Verb.PLAN, Verb.RECALL, Verb.WRITE):
+        return
+    if action.verb is Verb.EDIT:  # the result of an edit quotes the lines around it
+        yield from ((path, Exposure.HITS) for path in action.writes)
+        return
+    yield from ((path, Exposure.LINES) for path in action.reads if action.verb is Verb.READ)
+    script = script_of(action, paths)
+    yield from shown_by(script).items()
+    if not script.understood:
+        yield from ((path, Exposure.RESHAPED) for path in _anywhere(action, script))
+    named = _named_exposure(call, action)
+    for key, text in _other_strings(call, action):
+        is_path = keys.is_path(key) or key in ("include", "glob") or text.startswith("file://")
+        if is_path or (action.verb is Verb.OTHER and " " not in text):
+            yield text, named
+        if action.verb in (Verb.OTHER, Verb.SHELL):
+            yield from ((path, Exposure.USED) for path in mentions(text[:20_000]))
+
+
+def _named_exposure(call: Part, action: Action) -> Exposure:
+    """What a tool does with a file that one of its arguments names outright."""
+    words = words_of(call.tool.rpartition("__")[2])
+    if action.verb is Verb.SEARCH:
+        searches_text = "grep" in words or {"pattern", "regex", "query"} & set(
+            arguments_of(call.text)
+        )
+        return Exposure.LABELLED if searches_text and "glob" not in words else Exposure.NAME
+    if action.verb is Verb.SHELL or (words & _MANAGES and not words & (_SHOWS - {"get"})):
+        return Exposure.USED
+    return Exposure.LINES
+
+
+def _other_strings(call: Part, action: Action) -> Iterator[tuple[str, str]]:
+    """All but the command, which the parser reads."""
+    arguments = arguments_of(call.text)
+    if action.scripted:
+        script = arguments["input"]
+        found: Iterable[tuple[str, str]] = (
+            (it.key, it.value(script)) for it in strings_in_script(script) if it.key != "cmd"
+        )
+    else:
+        found = ((key, text) for key, text, _ in strings_of(arguments) if key != action.key)
+    return ((key, text) for key, text in found if not (keys.is_label(key) or keys.is_folder(key)))
+
+
+def _anywhere(action: Action, script: Script) -> list[str]:
+    """Each path that a command mentions, from each folder that it may be in."""
+    starts = {command.folder: command for command in script.commands if command.folder}
+    found = [it for it in mentions(action.command) if re.search(r"\w", it)]
+    return [*found, *(command.located(path) for command in starts.values() for path in found)]
+
+
+def _created(call: Part, action: Action) -> Iterator[str]:
+    """By a tool that writes files, or by a patch."""
+    if action_of(call).verb in (Verb.FETCH, Verb.SEARCH, Verb.READ, Verb.PLAN):
+        return
+    if action.verb is Verb.WRITE or (action.verb is Verb.EDIT and _STARTS_ANEW.search(call.text)):
+        yield from action.writes
+    elif "*** " in call.text or "/dev/null" in call.text:
+        strings = [
+            text
+            for key, text in _other_strings(call, action)
+            if not keys.is_change(key) or keys.hold_patch([key])
+        ]
+        for text in (action.command, *strings):
+            yield from (section.created for section in sections_of(text) if section.created)

@@ -12,6 +12,7 @@ from ctxsieve.privacy.placeholders import VARIABLE
 from ctxsieve.privacy.rarity import is_rare
 from ctxsieve.privacy.secrets import looks_secret
 from ctxsieve.privacy.variables import definitions, is_env_file, name_regex
+from ctxsieve.workspace.folders import home_folder as home_folder
 from ctxsieve.workspace.settings import Sections
 from ctxsieve_protocol.privacy import VariableRule
 
@@ -68,11 +69,6 @@ def private_variables(
         if affected
     ]
     return Variables(rules, values, rare, alerts)
-
-
-def home_folder(environ: Mapping[str, str]) -> Path:
-    named = environ.get("USERPROFILE") or environ.get("HOME")
-    return Path(named) if named else Path.home()
 
 
 def aliases_for(

@@ -12,6 +12,7 @@ from ctxsieve.errors import SieveError
 from ctxsieve.privacy import access
 from ctxsieve.privacy.environment import aliases_for, home_folder, private_variables
 from ctxsieve.privacy.finder import Finder
+from ctxsieve.privacy.followed import FollowedProjects
 from ctxsieve.privacy.index.known import Known, Label, spellings
 from ctxsieve.privacy.index.private_files import PrivateFileIndex
 from ctxsieve.privacy.index.survey import Survey
@@ -44,7 +45,8 @@ class Guard:
         self._vault, self._index = Vault(store.key), PrivateFileIndex()
         self._learnt = Known({}, self._index.seeded)
         self._given: dict[str, str] = {}
-        self._setup: tuple[tuple[Path, ...], Sections] | None = None
+        self._followed = FollowedProjects(store, keys.state)
+        self._setup: tuple[tuple[Path, ...], tuple[Path, ...], Sections] | None = None
         self._redactor: Redactor | None = None
         self._purge_due = False
         self.memory = PrivacyMemory(store, keys.state)
@@ -134,17 +136,21 @@ class Guard:
 
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
         roots, environ = self._workspace.roots, self._workspace.environ
-        sections = privacy_settings(roots, environ)
-        if (roots, sections) != self._setup:
+        others = self._followed.of(roots, home_folder(environ))
+        sections = privacy_settings((*roots, *others), environ)
+        if (roots, others, sections) != self._setup:
             detector = Detector([rule for _, it in sections for rule in it.rules.items()])
             aliases = aliases_for(roots, environ, self._vault.digest, sections[0][1].aliases)
             rulebook = Rulebook(
-                roots, home_folder(environ), self._workspace.home, sections, aliases
+                roots, home_folder(environ), self._workspace.home, sections, aliases, others
             )
             self._detector, self._survey = detector, Survey(rulebook)
-            self._setup, self._redactor = (roots, sections), None
+            self._setup, self._redactor = (roots, others, sections), None
         paths = self._survey.rulebook.paths
-        if self._survey.refresh(path for call in calls for path in access.touched(call, paths)):
+        touched = [path for call in calls for path in access.touched(call, paths)]
+        if self._followed.follow(touched, paths):
+            return self._current()
+        if self._survey.refresh(touched):
             self._redactor = None
         if self._redactor is None:
             self._redactor = self._build(sections)

@@ -2,23 +2,15 @@
 
 import re
 import shlex
+from itertools import pairwise
 
-from ctxsieve.shell import commands
+from ctxsieve.shell import Command, Script, parse, programs
+from ctxsieve.shell.syntax import Document, Quote, Syntax
 
 _INERT = re.compile(r"[\w.,:/@%+=-]*")
-_SIGN = re.compile(
-    r"""\\.|\$\(|\$'|[()'"`\n]|(?<![^\s;&|])#"""
-    r"""|(?<!<)<<-?[ \t]*(?P<quote>['"\\]?)(?P<word>\w+)['"]?""",
-    re.S,
-)
-_WRAPPED = re.compile(
-    r"""sh(?: +-\w+){0,4} +-\w*c +(?:'[^']*+|"(?:[^"\\]|\\.)*+|[^\s'"]*)$""", re.S
-)
 # They read their arguments or input as code, so the shell's own quoting would not be enough.
-INTERPRETER = re.compile(
-    r"(?:\S*/)?(?:(?:ba|da|z|k|fi|s)?sh|eval|su|watch|xargs|python[\d.]*|node|deno|bun|ruby|perl|php"
-    r"|[gm]?awk|sed|pwsh|powershell|cmd|psql|mysql|sqlite3|mongosh|jq)(?:\.exe)?"
-)
+_TAKES_CODE = re.compile(r"ssh|su|watch|xargs|perl|[gm]?awk|sed|[jy]q|pwsh|powershell|cmd|eval")
+_TAKES_QUERIES = re.compile(r"psql|mysql|sqlite3|mongosh")
 
 
 def is_inert(value: str) -> bool:
@@ -26,25 +18,46 @@ def is_inert(value: str) -> bool:
     return _INERT.fullmatch(value) is not None
 
 
+def is_read_as_code(script: Script, token: str) -> bool:
+    """Whether a second shell or an interpreter reads the token, after the first shell has."""
+    receivers = _receivers(script.commands, token)
+    is_nested = any(token in text for text in script.nested)
+    return is_nested or any(_reads_as_code(command, token) for command in receivers)
+
+
+def _reads_as_code(command: Command, token: str) -> bool:
+    program = command.program
+    if _TAKES_CODE.fullmatch(program) or any(token in it for it in programs.inline_code(command)):
+        return True
+    if _TAKES_QUERIES.fullmatch(program) or programs.INTERPRETER.fullmatch(program):
+        places = [(before, word) for before, word in pairwise(command.words) if token in word]
+        return not places or any(before in ("-c", "-e") or " " in word for before, word in places)
+    return False
+
+
 def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> str | None:
     """None when no spelling is sure to arrive intact."""
-    if is_inert(value) and (is_path or "/" not in value):
+    if re.search(r"\$\w*$|\\$", script[max(0, start - 100) : start]) and not is_path:
+        return None  # it would run into a variable's name, or an escape
+    if is_inert(value) and (is_path or not re.search("[/%@]", value)):
         return value
-    context, opening = _context(script, start)
-    programs = _programs(opening or script, "" if opening else script[start:end])
-    if _WRAPPED.search(script, 0, start):
-        programs.add("sh")  # `commands` looks through these
+    token, parsed = script[start:end], parse(script)
+    receivers = _receivers(parsed.commands, token)
+    names = {command.program for command in receivers}
+    if "%" in value and any(
+        it.program == "printf" and token in "".join(it.words[1:2]) for it in receivers
+    ):
+        return None
     if is_inert(value):
-        return None if programs & {"sed", "perl"} else value
-    if any(map(INTERPRETER.fullmatch, programs)) and (not is_path or re.search("['\"]", value)):
+        return None if _breaks_pattern(value, names) else value
+    if is_read_as_code(parsed, token) and (not is_path or re.search("['\"]", value)):
         return None
-    if ("\\" in value and programs & {"echo", "printf"}) or ("%" in value and "printf" in programs):
+    if "\\" in value and names & {"echo", "printf"} and not _is_printf_argument(receivers, token):
         return None
-    if context == "'":
-        return value.replace("'", "'\\''")
-    if context in ('"', "<<"):
-        return re.sub(r'[\\$`"]' if context == '"' else r"[\\$`]", r"\\\g<0>", value)
-    return {"": shlex.quote(value), "(": shlex.quote(value), "<<'": value}.get(context)
+    if not parsed.understood:
+        return None
+    quote, document = Syntax(script).quote_at(len(script[:start].encode(errors="replace")))
+    return None if document and _ends_early(document, value) else _quoted(value, quote)
 
 
 def for_powershell(script: str, start: int, value: str) -> str | None:
@@ -52,51 +65,57 @@ def for_powershell(script: str, start: int, value: str) -> str | None:
         return value
     before = re.sub(r"""'[^']*'|"(?:[^"`]|`.)*\"""", "", script[:start])
     opened = re.search("['\"]", before)
-    if opened is None or re.search("[\u2018-\u201e]", value):  # it takes curly quotes for quotes
+    # It takes curly quotes for quotes, and has here-strings, whose rules differ.
+    if opened is None or re.search("[\u2018-\u201e]", value) or re.search("@['\"]", script[:start]):
         return None
     return value.replace("'", "''") if opened[0] == "'" else re.sub(r'[`$"]', r"`\g<0>", value)
 
 
-def _programs(script: str, token: str) -> set[str]:
-    """The words of every command that gets the token, through a pipe too."""
-    found: set[str] = set()
-    fed = False
-    for command in commands(script):
-        fed = fed or any(token in word for word in command.words)
-        found.update(command.words if fed else ())
-        fed = fed and command.piped
+def for_cmd(script: str, start: int, value: str, is_path: bool) -> str | None:
+    is_quoted = script.count('"', 0, start) % 2 == 1
+    special = r'[%!"\r\n]' if is_quoted else r"[^\w.:/@+\\-]" if is_path else r"[^\w.:/@+-]"
+    return None if re.search(special, value) else value
+
+
+def _quoted(value: str, quote: Quote) -> str | None:
+    match quote:
+        case Quote.NONE:
+            return shlex.quote(value)
+        case Quote.SINGLE:
+            return value.replace("'", "'\\''")
+        case Quote.DOUBLE:
+            return re.sub(r'[\\$`"]', r"\\\g<0>", value)
+        case Quote.ANSI:
+            return re.sub(r"[\\']", r"\\\g<0>", value)
+        case Quote.DOCUMENT:
+            return re.sub(r"[\\$`]", r"\\\g<0>", value)
+        case Quote.LITERAL_DOCUMENT:
+            return value
+    return None
+
+
+def _ends_early(document: Document, value: str) -> bool:
+    loses_tabs = document.strips_tabs and re.search(r"(?:^|\n)\t", value)
+    return bool(loses_tabs) or document.delimiter in value.splitlines()
+
+
+def _breaks_pattern(value: str, names: set[str]) -> bool:
+    return ("/" in value and "sed" in names) or ("perl" in names and bool(re.search("[/@]", value)))
+
+
+def _is_printf_argument(receivers: list[Command], token: str) -> bool:
+    printers = [it for it in receivers if it.program in ("echo", "printf")]
+    return all(
+        it.program == "printf" and not re.search(f"%b|{re.escape(token)}", "".join(it.words[1:2]))
+        for it in printers
+    )
+
+
+def _receivers(commands: tuple[Command, ...], token: str) -> list[Command]:
+    """Every command that gets the token in its words or on its input, through a pipe too."""
+    found: list[Command] = []
+    for command in commands:
+        is_given = any(token in text for text in (*command.words[1:], *command.documents))
+        if is_given or any(source in found for source in command.fed_by):
+            found.append(command)
     return found
-
-
-def _context(script: str, at: int) -> tuple[str, str]:
-    """The innermost quote that is open at a position, and in a here-document, its command."""
-    stack, documents, position = [""], [], 0
-    while sign := _SIGN.search(script, position, at):
-        text, top, position = sign[0], stack[-1], sign.end()
-        if top in ("'", "$'", "`", "#"):
-            if top == "'" and text[0] == "\\":
-                position = sign.start() + 1  # a backslash is nothing special here
-            elif text[-1] == {"$'": "'", "#": "\n"}.get(top, top) and text[0] != "\\":
-                stack.pop()
-                position -= top == "#"
-        elif text in ("$(", "`"):
-            stack.append(text[-1])
-        elif top == '"':
-            if text[-1] == '"' and text[0] != "\\":
-                stack.pop()
-        elif text in ("'", '"', "$'", "#", "("):
-            stack.append(text)
-        elif text == ")" and top == "(":
-            stack.pop()
-        elif sign["word"]:
-            documents.append(sign)
-        elif text == "\n":
-            for opening in documents:
-                closing = re.compile(rf"^\t*{opening['word']}\r?$", re.M).search(script, position)
-                if closing is None or closing.start() > at:
-                    line = script[script.rfind("\n", 0, opening.start()) + 1 : sign.start()]
-                    nested = not opening["quote"] and re.search(r"\$\(|`", script[position:at])
-                    return "?" if nested else "<<'" if opening["quote"] else "<<", line
-                position = closing.end()
-            documents = []
-    return stack[-1], ""

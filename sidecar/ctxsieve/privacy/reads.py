@@ -1,94 +1,215 @@
-"""Decides on a tool's result by the files that its call named."""
+"""Decides on a tool's result by the files that its call named.
+
+Only the private part goes. Where the lines of a file can be told from the rest of the output, those
+lines are withheld. Where they cannot, all that was printed is, and the exit code stays.
+"""
 
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
-from ctxsieve.actions import Action, Verb, action_of
+from ctxsieve.actions import Action, Verb, likely_action
 from ctxsieve.privacy import access
+from ctxsieve.privacy.drawn import DrawnLines
 from ctxsieve.privacy.finder import Finder
 from ctxsieve.privacy.listings import find_headed, find_listed
 from ctxsieve.privacy.placeholders import Span, file_notice
-from ctxsieve.privacy.rarity import is_commonplace
-from ctxsieve.privacy.rules.paths import is_within
-from ctxsieve.shell import commands
+from ctxsieve.privacy.rules.paths import PathPattern, Paths, is_within
+from ctxsieve.privacy.status import output_of, says_nothing
+from ctxsieve.privacy.variables import is_env_file
+from ctxsieve.shell import programs
+from ctxsieve.shell.flow import Exposure
 from ctxsieve.transcript import Part
 
-# That a file is missing gives nothing away, and the agent needs to know it.
-_SAYS_NOTHING = re.compile(
-    r"(?:Exit code|Chunk ID|Wall time|Process exited|Original token count|Script)[\w :.-]{0,30}"
-    r"|Output:|.*(?:No such file|File does not exist|File not found|ENOENT).*|"
-)
+_MOST_FILES, _MOST_BYTES = 300, 1 << 20  # that are read to judge one result
 
 
-def private_reads(finder: Finder, call: Part | None) -> tuple[list[str], bool]:
-    """The names of the private files that the call shows, and whether it shows nothing else."""
-    if call is None:
-        return [], False
-    action, paths = action_of(call), finder.paths
-    shown = access.shown(call, action, paths)
-    # A mere word in a command may look like a private file's name; a viewer's operand is one.
-    sure = {paths.absolute(path) for path in action.reads}
-    private, matched = [], []
-    for path in shown:
-        if "*" in path or "?" in path:
-            matched += [it for it in finder.index.files if _expands_to(paths.name(path), it)]
-        if paths.rule(path) and (
-            path in sure or paths.real_file(path) or paths.listed(path.rpartition("/")[0] + "/")
-        ):
-            private.append(paths.name(path))
-    if not private or action.verb is Verb.EDIT:
-        return private or matched, False
-    others = [it for it in commands(action.command) if not it.piped and it.program != "cd"]
-    return [*private, *matched], len(private) == len(shown) and len(others) <= 1
+class Withheld(NamedTuple):
+    """All that the call printed goes, for the sake of this private file."""
+
+    name: str
+    places: list[tuple[int, int]]
 
 
-def judge_result(finder: Finder, text: str, call: Part | None) -> str | list[Span]:
-    """The private file for whose sake all of it is withheld, or else the lines to withhold."""
-    if call is None:
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    """A private file or folder that the call had."""
+
+    path: str
+    rule: PathPattern
+    exposure: Exposure
+    named: bool  # for sure, and not by a search through some folder above it
+    is_file: bool = True
+
+    @property
+    def is_printed(self) -> bool:
+        return self.named and self.is_file and self.exposure >= Exposure.HITS
+
+    @property
+    def by_words(self) -> bool:
+        """Whether a program may have rearranged its words, and they are worth looking for."""
+        is_rearranged = self.exposure >= Exposure.PIECES or (
+            self.named and self.exposure is Exposure.USED
+        )
+        is_stated = self.rule.file is not None and not is_env_file(self.path)
+        return is_rearranged and is_stated and self.is_file
+
+
+def judge_result(finder: Finder, text: str, call: Part | None) -> Withheld | list[Span]:
+    """What goes for the call's sake: all of the output, or some of its lines."""
+    if call is None or says_nothing(text):
         return []
-    action, (private, alone) = action_of(call), private_reads(finder, call)
-    if any(text == file_notice(name) for name in private):
-        return []
-    if len(text) < 600 and all(map(_SAYS_NOTHING.fullmatch, text.splitlines())):
-        return []
-    is_edit = action.verb is Verb.EDIT
-    spans = _in_passing(finder, text, call, action)
-    for name in private:
-        file = finder.index.files.get(name)
-        if not (alone or file) and _is_missing(finder, name, text, action):
-            continue
-        if alone or not (file and file.is_covered):
-            if not is_edit or "\n" in text:  # an edit's one line only says that it was made
-                return name
-        elif lines := list(finder.index.content.find_any_line([name], text)):
-            spans += lines
-        elif not (is_edit or access.only_quotes(action) or "withheld, from private file" in text):
-            return name  # it came out in some shape that we cannot know
+    action, paths = likely_action(call), finder.paths
+    exposed = access.exposed(call, paths)
+    opened = list(_opened(exposed, action, paths))
+    spans = _labelled(finder, text, call, action)
+    if not opened:
+        return spans
+    places = output_of(text)
+    notices = {file_notice(paths.name(it.path)) for it in opened}
+    if all(text[start:end] in notices for start, end in places):
+        return spans
+    verdict = _sole_source(exposed, opened, action, paths) or _lines(finder, text, opened, action)
+    if isinstance(verdict, _Opened):
+        is_report = action.verb is Verb.EDIT and "\n" not in text  # it says that it was made
+        return spans if is_report else Withheld(paths.name(verdict.path), places)
+    return spans + verdict
+
+
+def _opened(exposed: dict[str, Exposure], action: Action, paths: Paths) -> Iterator[_Opened]:
+    reads = {path for it in action.reads for path in access.located(it, action, paths)}
+    for pattern, exposure in exposed.items():
+        is_used = exposure is Exposure.USED
+        if is_used and not re.search(r"\w[^/]*$", pattern):
+            continue  # a lone `*` in some code
+        for path in access.expanded(pattern, paths):
+            rule = paths.rule(path)
+            if rule is None:
+                # Its private files may be among the output, with no name to tell them by.
+                if exposure > Exposure.LABELLED and paths.disk.is_folder(path):
+                    for below in access.private_below(path, paths):
+                        yield _Opened(
+                            below, paths.listed(below) or PathPattern(""), exposure, False
+                        )
+            elif paths.real_file(path) or paths.disk.is_folder(path):
+                is_sure = not is_used and "**" not in pattern and not paths.disk.is_folder(path)
+                is_named = path == pattern or is_sure or bool(paths.rule(pattern))
+                yield _Opened(path, rule, exposure, is_named, not paths.disk.is_folder(path))
+            # A mere word may look like a private file's name, as `.key` does to jq.
+            elif not is_used and (path in reads or rule.file):
+                yield _Opened(path, rule, exposure, True, is_file=False)
+
+
+def _sole_source(
+    exposed: dict[str, Exposure], opened: list[_Opened], action: Action, paths: Paths
+) -> _Opened | None:
+    """The file, if the call shows nothing but private files."""
+    printed = [it for it in opened if it.named and it.exposure > Exposure.USED]
+    if any(it.exposure is Exposure.PIECES and is_env_file(it.path) for it in printed):
+        return None  # it may be only the names, which are not private
+    if not printed or action.verb is Verb.EDIT:
+        return None
+    if any(it.exposure is Exposure.LABELLED and not it.is_file for it in printed):
+        return None
+    private = {it.path for it in printed}
+    for path, exposure in exposed.items():
+        is_there = paths.real_file(path) or paths.disk.is_folder(path) or "*" in path
+        is_public = path not in private and not paths.rule(path)
+        if exposure > Exposure.USED and is_public and (is_there or action.verb is Verb.SHELL):
+            return None
+    last = [
+        command
+        for command in access.script_of(action, paths).commands
+        if command.words and not (command.piped or command.captured or command.outputs)
+    ]
+    printers = [it for it in last if it.program not in ("cd", "exit", "export", "set", "true")]
+    is_diff = (
+        any(it.program == "git" for it in printers) and printed[0].exposure is Exposure.LABELLED
+    )
+    return printed[0] if len(printers) <= 1 and not is_diff else None
+
+
+def _lines(
+    finder: Finder, text: str, opened: list[_Opened], action: Action
+) -> _Opened | list[Span]:
+    """The lines to withhold, or a file whose part of the output cannot be told from the rest."""
+    paths, drawn, room = finder.paths, DrawnLines(), _MOST_BYTES
+    expected: list[_Opened] = []
+    for it in sorted(opened, key=lambda it: (not it.named, -it.exposure)):
+        if it.exposure is Exposure.LABELLED and not it.is_file:
+            continue  # its lines are found by their label
+        if not it.is_file and not paths.disk.is_folder(it.path):
+            if _is_missing(it, text, action, paths):
+                continue
+            return it
+        is_settings = it.is_file and is_env_file(it.path)
+        if it.named and it.exposure >= (Exposure.RESHAPED if is_settings else Exposure.PIECES):
+            return it
+        if is_settings and not it.named:
+            continue  # its values are masked, and its plain settings stand in public files too
+        texts = _texts(it, paths, room)
+        if texts is None and _needs_its_text(finder, it):
+            return it
+        for path, content in (texts or {}).items():
+            room -= len(content)
+            drawn.add(paths.name(path), content, printed=it.is_printed, by_words=it.by_words)
+            if it.exposure is Exposure.LINES:
+                drawn.add_edges(paths.name(path), content)
+            if it.exposure is Exposure.PIECES and is_settings:
+                drawn.add_values(paths.name(path), content)
+            if it.is_printed and it.exposure is Exposure.LINES and re.search(r"\w", content):
+                expected.append(it)
+    spans = drawn.find(text)
+    if expected and not spans and "withheld, from private file" not in text:
+        return expected[0]  # it came out in some shape that we cannot know
     return spans
 
 
-def _in_passing(finder: Finder, text: str, call: Part, action: Action) -> list[Span]:
-    """Lines of files that the call may have shown, as `find notes | xargs cat` does."""
-    paths, files = finder.paths, finder.index.files
+def _texts(it: _Opened, paths: Paths, room: int) -> dict[str, str] | None:
+    """None if it is binary, or more than can be read for one result."""
+    below = [it.path] if it.is_file else access.private_below(it.path, paths)
+    files = list(islice(below, _MOST_FILES + 1))
+    size = sum(map(paths.disk.size, files))
+    if size > room or len(files) > _MOST_FILES:
+        return None
+    texts = {path: paths.disk.text(path) for path in files}
+    return None if size and not any(texts.values()) else texts
+
+
+def _needs_its_text(finder: Finder, it: _Opened) -> bool:
+    """Whether nothing else would catch its text."""
+    if not it.named:
+        return False
+    if it.exposure > Exposure.USED:
+        return True
+    # Keys are handed to programs all the time, as is the build output in other tools' rules.
+    if not it.rule.file or not (it.is_file or it.rule.content):
+        return False
+    return not finder.index.covers(finder.paths.name(it.path))
+
+
+def _is_missing(it: _Opened, text: str, action: Action, paths: Paths) -> bool:
+    """As in `cat .env 2>/dev/null; ls`. The shell may be in another folder, or have removed it."""
+    script = access.script_of(action, paths)
+    if f"{it.path.rpartition('/')[2]}: No such file" in text:
+        return True
+    if any(command.program in ("rm", "shred", *programs.COPIERS) for command in script.commands):
+        return False
+    is_guarded = re.search(r"2> ?/dev/null|(?:\[|test) -[efrs] ", action.command)
+    return bool(is_guarded) and any(is_within(it.path, top) for top in paths.tops)
+
+
+def _labelled(finder: Finder, text: str, call: Part, action: Action) -> list[Span]:
+    """The hits of a search, under the name of their file."""
     spans: list[Span] = []
     if action.verb is Verb.SEARCH or re.search(r"grep\b|\b(?:rg|ag|ack)\b", action.command):
-        for folder in access.folders(call, action, paths):
+        for folder in access.folders(call, finder.paths):
             private = partial(_private_name, finder, folder)
             spans += find_headed(text, private)
             spans += find_listed(text, private, searched=True)
-    if files and action.verb not in (Verb.EDIT, Verb.WRITE, Verb.PLAN, Verb.RECALL):
-        named = []
-        for path in access.mentioned(call, action, paths):
-            name = paths.name(path)
-            if "*" in name or "?" in name:
-                named += [it for it in files if _expands_to(name, it)]
-            elif name in files:
-                named.append(name)
-            elif name in finder.index.folders and paths.listed(path + "/"):
-                named += [it for it in files if it.startswith(name + "/")]
-        lines = finder.index.content.find_any_line(named, text) if named else ()
-        spans += (it for it in lines if not is_commonplace(text[it.start : it.end]))
     return spans
 
 
@@ -97,24 +218,3 @@ def _private_name(finder: Finder, folder: str, path: str) -> str | None:
     path = paths.absolute(path, folder)
     real = paths.real_file(path) if is_within(path, paths.root) else None  # it may be a link
     return finder.private_name(path) or (real and finder.private_name(real))
-
-
-def _is_missing(finder: Finder, name: str, text: str, action: Action) -> bool:
-    """As in `cat .env 2>/dev/null; ls`. A namesake counts: the shell may be in another folder."""
-    base = name.rpartition("/")[2]
-    return (
-        (f"{base}: No such file" in text or bool(re.search("2> ?/dev/null", action.command)))
-        and name[0] not in "/~"
-        and not finder.paths.real_file(finder.paths.absolute(name))
-        and not any(it.endswith("/" + base) for it in finder.index.files)
-    )
-
-
-def _expands_to(glob: str, name: str) -> bool:
-    """As in a shell, where `*` passes over neither a slash nor a leading dot."""
-    if "**" in glob:
-        return fnmatchcase(name, glob.replace("**/", "*"))
-    return glob.count("/") == name.count("/") and all(
-        fnmatchcase(part, pattern) and (part[:1] != "." or pattern[:1] == ".")
-        for part, pattern in zip(name.split("/"), glob.split("/"), strict=True)
-    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ctxsieve.privacy.access import private_shown
 from ctxsieve.privacy.exposed import exposed
 from ctxsieve.privacy.finder import Finder
 from ctxsieve.privacy.index.known import Known, Label
@@ -26,7 +27,7 @@ from ctxsieve.privacy.placeholders import (
     splice,
 )
 from ctxsieve.privacy.rarity import is_rare
-from ctxsieve.privacy.reads import judge_result, private_reads
+from ctxsieve.privacy.reads import Withheld, judge_result
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.privacy.secrets import looks_secret
 from ctxsieve.text import jsontext
@@ -195,12 +196,14 @@ class Redactor:
 
     def _result(self, text: str, call: Part | None) -> Redacted:
         verdict = judge_result(self.finder, text, call)
-        if isinstance(verdict, str):
-            return _withheld(verdict, text)
+        if isinstance(verdict, Withheld):
+            name, notice = verdict.name, file_notice(verdict.name)
+            findings = (Finding(PRIVATE_FILE, notice, name, *place) for place in verdict.places)
+            return _applied(text, tuple(findings))
         return self._text(text, verdict)
 
     def _media(self, data: str, call: Part | None) -> Redacted:
-        if private := private_reads(self.finder, call)[0]:
+        if call and (private := private_shown(call, self.paths)):
             return _withheld(private[0], data)
         if "://" in data[:20]:
             secret = any(span.kind != LOCAL_PATH for span in self.finder.spans(data))

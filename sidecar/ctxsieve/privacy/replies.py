@@ -1,29 +1,29 @@
 """Makes the model's tool calls ready to run, or refuses them."""
 
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
 
-from ctxsieve.actions import action_of
-from ctxsieve.privacy import access
+from ctxsieve.actions import arguments_of, likely_action, strings_of
+from ctxsieve.actions.patches import sections_of
+from ctxsieve.actions.roles import with_role
+from ctxsieve.actions.script import strings_in_script
+from ctxsieve.privacy import access, refusals
 from ctxsieve.privacy.guard import Guard
-from ctxsieve.privacy.literals import strings_in
 from ctxsieve.privacy.memory import PrivacyMemory
-from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding
+from ctxsieve.privacy.placeholders import LOCAL_PATH, Finding
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.privacy.restore import Refused, Restorer, UnknownPlaceholder
-from ctxsieve.privacy.script import unescaped
+from ctxsieve.privacy.refusals import Refused, UnknownPlaceholder
+from ctxsieve.privacy.restore import Restorer
+from ctxsieve.privacy.rules.paths import Paths
+from ctxsieve.privacy.tools import ToolRoles
+from ctxsieve.shell import programs
 from ctxsieve.transcript import Part
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.files import MOST_TEXT, read_text, walk
 from ctxsieve_protocol import privacy as wire
 
 _RELEARN_SECONDS = 1.0
-_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b", re.S)
-_ADDED_FILE = re.compile(r"\*\*\* Add File: .*((?:\n\+.*)+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,27 +37,30 @@ class Restored:
 class Replies:
     workspace: Workspace
     guard: Guard
+    tools: ToolRoles
     note_restored: Callable[[str, Sequence[wire.Finding]], None]  # in a session's ledger
 
-    def restore(self, session: str | None, call: Part) -> Restored:
-        redactor = self.guard.snapshot([call])
-        targets = access.changed(call, action_of(call), redactor.paths)
-        present = cache(lambda: "\n".join(map(read_text, targets)))
-        attempt = partial(Restorer, redactor, call, present)
+    def restore(
+        self, session: str | None, call: Part, roles: Mapping[str, str] | None = None
+    ) -> Restored:
+        """By default, the tools have the `roles` that they had in the session's last request."""
+        if not call.role:
+            call = with_role(call, self.tools.of(session) if roles is None else roles)
+        redactor, memory = self.guard.snapshot([call]), self.guard.memory
         try:
-            _protect_private_files(self.guard.memory, redactor, call)
-            if access.is_foreign_write(call, action_of(call)):
-                _protect_values(redactor, call, present())
+            writes_private = _protect_private_files(memory, redactor.paths, call)
             try:
-                text = (restorer := attempt()).arguments()
+                text = (restorer := Restorer(redactor, call)).arguments()
             except UnknownPlaceholder:
-                redactor.vault.keep_found(redactor.find(present()))
+                redactor.vault.keep_found(redactor.find(restorer.present()))
                 self.relearn(redactor)
-                text = (restorer := attempt()).arguments()
+                text = (restorer := Restorer(redactor, call)).arguments()
         except Refused as refusal:
             return Restored(call, refusal=f"ctxsieve did not let this call run. {refusal}")
         for restored, edits in restorer.undo.items():
-            self.guard.memory.note_written(restored, edits)
+            memory.note_written(restored, edits)
+        for content in _contents(call.with_text(text), redactor.paths) if writes_private else ():
+            memory.note_authored(content)
         values = [finding for finding in restorer.findings if finding.kind != LOCAL_PATH]
         if session is not None and values:
             self.note_restored(session, self.guard.findings(values))
@@ -75,35 +78,34 @@ class Replies:
                 redactor.vault.keep_found(redactor.find(read_text(path, MOST_TEXT)))
 
 
-def _protect_values(redactor: Redactor, call: Part, present: str) -> None:
-    """A tool that may be remote gets no value, so it would write the placeholder over it."""
-    for found in PLACEHOLDER.finditer(call.text):
-        if (value := redactor.vault.value(found)) and value in present:
-            raise Refused(
-                f"{found[0]} stands for a private value, which is not put back for this tool. "
-                "Use the built-in edit tool, or leave that line untouched."
-            )
-
-
-def _protect_private_files(memory: PrivacyMemory, redactor: Redactor, call: Part) -> None:
-    paths = redactor.paths
-    for path, composed in access.replaced(call, action_of(call), paths):
+def _protect_private_files(memory: PrivacyMemory, paths: Paths, call: Part) -> bool:
+    """Raises Refused, or returns whether the call writes a private file where nothing is lost."""
+    writes_private = False
+    for path, composed, certain in access.replaced(call, paths):
         rule = paths.rule(path)
         # Other tools' rules often list build output, which programs may well write anew.
         if rule is None or not (rule.content or composed):
             continue
-        text = read_text(path)  # none if it is binary or cannot be read
-        known = (not text.strip() or memory.is_authored(text)) if text else False
-        if paths.real_file(path) and Path(path).stat().st_size and not known:
-            raise Refused(
-                f"It would replace {paths.name(path)}, a private file whose content you have not "
-                "seen. Append to it, write another file, or ask the user to change it."
-            )
-        literals = strings_in(call.text)
-        for string in (
-            [it.value for it in literals] if literals else [call.text, unescaped(call.text)]
-        ):
-            bodies = [body for _, body in _DOCUMENT.findall(string)]
-            bodies += (body.replace("\n+", "\n") for body in _ADDED_FILE.findall(string))
-            for body in bodies or [string]:
-                memory.note_authored(body)
+        text = paths.disk.text(path)  # none if it is binary or cannot be read
+        is_known = text and (not text.strip() or memory.is_authored(text))
+        if paths.disk.size(path) and not is_known:
+            name = paths.name(path)
+            raise refusals.replaces_private(name) if certain else refusals.may_replace_private(name)
+        writes_private = True
+    return writes_private
+
+
+def _contents(call: Part, paths: Paths) -> Iterator[str]:
+    """Each text that the call may make a whole file of."""
+    action, arguments = likely_action(call), arguments_of(call.text)
+    texts = [text for _, text, _ in strings_of(arguments)]
+    if action.scripted:
+        texts = [it.value(arguments["input"]) for it in strings_in_script(arguments["input"])]
+    for command in access.script_of(action, paths).commands:
+        texts += command.documents
+        if command.program in programs.ECHOES:
+            texts.append(" ".join(programs.operands(command)).replace("\\n", "\n"))
+    for text in texts:
+        yield text
+        for section in sections_of(text):
+            yield "\n".join(line[1:] for line in section.text.split("\n") if line.startswith("+"))

@@ -1,47 +1,27 @@
-"""Puts real paths and values back into one tool call, where that is safe."""
+"""Puts real paths and values back into one tool call, or refuses it.
+
+No placeholder is passed over: each is restored, stays in a fetch or a search, or stops the call.
+"""
 
 import re
-from collections.abc import Callable
-from enum import Enum, auto
 
-from ctxsieve.actions import Verb, action_of, arguments_of
-from ctxsieve.privacy import quoting, script
+from ctxsieve.actions import Verb, action_of, likely_action, script
+from ctxsieve.actions.patches import sections_of
+from ctxsieve.privacy import access, quoting, refusals
+from ctxsieve.privacy.homes import Homes, holds
 from ctxsieve.privacy.literals import rewrite_strings
-from ctxsieve.privacy.placeholders import (
-    LOCAL_PATH,
-    PLACEHOLDER,
-    Finding,
-    kind_of,
-    splice,
-)
+from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding, kind_of, splice
 from ctxsieve.privacy.redact import Edits, Redactor
+from ctxsieve.privacy.uses import Place, Use, Uses, place_in_script
+from ctxsieve.shell import Script, parse
 from ctxsieve.text import jsontext
 from ctxsieve.text.markers import markers_in
 from ctxsieve.transcript import Part
 
-_COMMAND_KEYS = ("", "command", "cmd", "commands", "script", "chars", "input")
-_PROSE_KEYS = ("description", "justification", "explanation", "instruction", "thought")
-_PATH_KEY = re.compile("path|file|dir|cwd|root|folder", re.I)
-_SHELL = re.compile(r"(?:\S*/)?(?:ba|da|z|k)?sh")
-
 Change = tuple[int, int, str]
 
-
-class Refused(Exception):
-    """Its text tells the model why, and what to do instead."""
-
-
-class UnknownPlaceholder(Refused):
-    pass
-
-
-class _Use(Enum):
-    NOTHING = auto()
-    PATHS = auto()  # only aliases are restored
-    FILE = auto()  # text for a file, or an argument that no shell will read
-    SHELL = auto()
-    POWERSHELL = auto()
-    UNCLEAR = auto()  # a value would need quoting that we cannot know
+# Cut short, split, or in other letters.
+_MANGLED = re.compile(r"(?<![a-z])SIEVE\\?_[a-z0-9_\\]{0,70}?[0-9a-f]{6}|__SIEVE_[a-z]\w*", re.I)
 
 
 def restore_text(redactor: Redactor, text: str) -> tuple[str, list[str]]:
@@ -57,10 +37,12 @@ def restore_text(redactor: Redactor, text: str) -> tuple[str, list[str]]:
 
 
 class Restorer:
-    def __init__(self, redactor: Redactor, call: Part, present: Callable[[], str]) -> None:
-        """`present` gives the text that the files to be changed hold now."""
-        self._redactor, self._call, self._present = redactor, call, present
+    def __init__(self, redactor: Redactor, call: Part) -> None:
+        self._redactor, self._call = redactor, call
         self._action = action_of(call)
+        self._uses, self._homes = Uses(call, self._action), Homes(self._action, redactor.paths)
+        self._writes = likely_action(call).writes
+        self._shell = access.shell_of(self._action, redactor.paths)
         self.findings: list[Finding] = []
         self.undo: dict[str, Edits] = {}  # for each restored string, the way back to the model's
 
@@ -68,133 +50,141 @@ class Restorer:
         """Raises Refused."""
         return rewrite_strings(self._call.text, self._string)
 
+    def present(self) -> str:
+        """What the files that the call changes hold now."""
+        inner = access.script_of(self._action, self._redactor.paths).commands
+        located = {command.located(path) for command in inner for path in self._writes}
+        return self._homes.text_of(located.union(self._writes))
+
     def _string(self, key: str, text: str) -> str:
-        use = self._use(key, text)
-        if use is _Use.NOTHING:
-            return text
-        may_be_script = self._action.verb is Verb.SHELL and key in ("", "input", "code")
-        if may_be_script and script.calls_tools(text):
-            changes = self._in_script(text)
+        first, *others = self._uses.of(key, text)
+        for place in others:
+            self._changes(text, place)
+        if first.use is Use.JAVASCRIPT:
+            changes = self._in_javascript(text)
         else:
-            changes = self._changes(text, use, key == "diff")
+            changes = self._changes(text, first, is_diff=key in ("diff", "patch"))
         if not changes:
             return text
         restored, undo, shift = splice(text, changes), [], 0
         for start, end, value in changes:
             undo.append((start + shift, start + shift + len(value), text[start:end]))
             shift += len(value) - (end - start)
-            self.findings.append(Finding(kind_of(text[start:end]), text[start:end]))
+            if not value.startswith("(private "):
+                self.findings.append(Finding(kind_of(text[start:end]), text[start:end]))
         self.undo[restored] = undo
         return restored
 
-    def _use(self, key: str, text: str) -> _Use:
-        verb, tool = self._action.verb, self._call.tool.lower()
-        if key in _PROSE_KEYS or verb in (Verb.FETCH, Verb.PLAN, Verb.RECALL):
-            return _Use.NOTHING
-        if verb is Verb.OTHER:  # it may be remote, but an argument that is a local path is not
-            is_path = _PATH_KEY.search(key) and re.match(r"(?:file://)?(?:\w:)?[/\\]", text)
-            return _Use.PATHS if is_path else _Use.NOTHING
-        if verb in (Verb.READ, Verb.SEARCH):
-            return _Use.PATHS
-        if verb is not Verb.SHELL or key not in _COMMAND_KEYS:
-            return _Use.FILE
-        words = arguments_of(self._call.text).get(key)
-        if isinstance(words, list) and key != "commands":
-            program = str(words[0])
-            if _SHELL.fullmatch(program) and text == words[-1]:
-                return _Use.SHELL
-            if re.search("pwsh|powershell", program.lower()):
-                return _Use.POWERSHELL
-            return _Use.UNCLEAR if quoting.INTERPRETER.fullmatch(program) else _Use.FILE
-        return self._shell(tool)
-
-    def _shell(self, tool: str) -> _Use:
-        on_windows = not self._redactor.paths.root.startswith("/") and tool != "bash"
-        return _Use.POWERSHELL if on_windows or tool == "powershell" else _Use.SHELL
-
-    def _in_script(self, text: str) -> list[Change]:
+    def _in_javascript(self, text: str) -> list[Change]:
         changes: list[Change] = []
-        for key, tool, quote, start, end in script.strings_in_script(text):
-            body = text[start:end]
-            plain = script.unescaped(body) if quote else body
-            if key in ("cmd", "chars") and tool in ("", "exec_command", "shell", "write_stdin"):
-                use = self._shell(tool)
-            elif tool == "apply_patch" or plain.lstrip().startswith("*** Begin Patch"):
-                use = _Use.FILE
-            elif _PATH_KEY.search(key) or not tool or tool == "exec_command":
-                use = _Use.PATHS
-            else:
-                continue
-            if use is _Use.PATHS and not key and (found := PLACEHOLDER.search(plain)):
-                raise Refused(
-                    f"{found[0]} stands for a private value, which is only put back inside a patch "
-                    'or a literal `cmd: "..."`. Write it there directly.'
-                )
-            at = start
-            for low, high, value in self._changes(plain, use, False):
-                token, spelled = plain[low:high], script.escaped(value, quote)
-                if spelled is None or (at := text.find(token, at, end)) < 0:
+        strings = list(script.strings_in_script(text))
+        self._changes(splice(text, ((it.start, it.end, "") for it in strings)), Place(Use.UNKNOWN))
+        for string in strings:
+            plain, at = string.value(text), string.start
+            for low, high, value in self._changes(plain, place_in_script(string, plain)):
+                token, spelled = plain[low:high], script.escaped(value, string.quote)
+                if spelled is None or (at := text.find(token, at, string.end)) < 0:
                     raise _unquotable(token)
                 changes.append((at, at := at + len(token), spelled))
         return changes
 
-    def _changes(self, text: str, use: _Use, is_diff: bool) -> list[Change]:
-        writes = use is not _Use.PATHS and (use is _Use.FILE or bool(self._action.writes))
-        changes: list[Change] = []
-        for found in PLACEHOLDER.finditer(text) if use is not _Use.PATHS else ():
-            if found["lines"] or (found["noted"] and not writes):
-                continue
-            if writes and found[0] in self._present():
-                continue  # the file really says so
-            value = self._redactor.vault.value(found)
-            if value is None:
-                raise UnknownPlaceholder(
-                    f"{found[0]} stands for a private value that is not known any more. Read its "
-                    "source again and copy the placeholder exactly, or leave that value untouched."
-                )
-            changes.append((*found.span(), self._as_in_file(value) if writes else value))
-        for marker in (
-            markers_in(splice(text, ((s, e, "") for s, e, _ in changes))) if writes else ()
-        ):
-            if marker not in self._present():
-                raise Refused(
-                    "This would write a ctxsieve marker into a file in place of the text that it "
-                    "stands for. Change only the lines you need to, or recall the text first."
-                )
-        is_patch = is_diff or "*** Begin Patch" in text
+    def _changes(self, text: str, place: Place, is_diff: bool = False) -> list[Change]:
+        if place.use is Use.LABEL:
+            tokens = PLACEHOLDER.finditer(text)
+            return [(*it.span(), f"(private {it['hash'] or it['noted']})") for it in tokens]
+        changes = [] if place.use is Use.QUERY else self._values(text, place)
+        if not place.local:
+            return changes
+        is_patch = is_diff or "*** Begin Patch" in text or "\n+++ " in text
         return [
-            (start, end, self._spelled(text, start, end, value, use, is_patch))
+            (start, end, self._spelled(text, (start, end, value), place.use, is_patch))
             for start, end, value in _with_aliases(self._redactor, text, changes)
         ]
 
-    def _as_in_file(self, value: str) -> str:
-        """A tool may have shown the value escaped, as inside JSON, while the file has it plain."""
-        if "\\" in value and value not in self._present():
-            try:
-                plain = str(jsontext.loads(f'"{value}"'))
-            except ValueError:
-                return value
-            return plain if plain in self._present() else value
+    def _values(self, text: str, place: Place) -> list[Change]:
+        if "sieve" not in text.lower():
+            return []
+        present = self.present() if self._writes else ""
+        rest = PLACEHOLDER.sub(" ", text)
+        for found in _MANGLED.finditer(rest):
+            if found[0] not in present:
+                raise refusals.mangled(found[0])
+        for marker in markers_in(rest) if self._writes or place.use is Use.FILE else ():
+            if marker not in present:
+                raise refusals.marker_written(marker)
+        return [
+            (*found.span(), self._value(found, place, present))
+            for found in PLACEHOLDER.finditer(text)
+            if found[0] not in present  # the file really says so
+        ]
+
+    def _value(self, found: re.Match[str], place: Place, present: str) -> str:
+        token = found[0]
+        if place.use is Use.UNKNOWN:
+            if self._action.verb in (Verb.EDIT, Verb.WRITE, Verb.SHELL, Verb.READ):
+                raise refusals.unplaced_argument(token)
+            raise refusals.unplaced_tool(token, self._call.tool)
+        value = self._redactor.vault.value(found)
+        if value is None:
+            raise refusals.unknown(token)
+        value = _as_in(present, value)
+        # Private lines came with numbers or quotes, unless the file has them just so.
+        if found["noted"] and (not self._writes or (found["lines"] and not holds(present, value))):
+            raise refusals.marker_written(token)
+        if place.use is Use.FILE:
+            self._homes.check_files(token, value, self._targets(found, place))
+        elif place.use is not Use.PATH:
+            self._homes.check_script(token, value, self._script(found.string, place))
+        elif self._action.verb in (Verb.EDIT, Verb.WRITE):  # no new file is named after a secret
+            path = self._redactor.paths.absolute(restore_text(self._redactor, found.string)[0])
+            if not self._redactor.paths.real_file(path):
+                raise refusals.published(token)
         return value
 
-    def _spelled(self, text: str, start: int, end: int, value: str, use: _Use, patch: bool) -> str:
+    def _targets(self, found: re.Match[str], place: Place) -> list[str]:
+        if place.file:
+            return [place.file]
+        sections = sections_of(found.string)
+        return [it.path for it in sections if found[0] in it.text] if sections else [*self._writes]
+
+    def _script(self, text: str, place: Place) -> Script:
+        is_own = place.use is Use.SCRIPT and self._action.scripted
+        exports = "".join(f"export {k}='{v}'\n" for k, v in self._uses.environment.items())
+        return parse(exports + (text if is_own else self._action.command), self._shell != "bash")
+
+    def _spelled(self, text: str, change: Change, use: Use, is_patch: bool) -> str:
+        start, end, value = change
         line = text[text.rfind("\n", 0, start) + 1 : start]
-        if patch and line[:1] in ("+", "-", " "):
+        if is_patch and line[:1] in ("+", "-", " "):
             value = value.replace("\n", "\n" + line[0])
-        is_path = not PLACEHOLDER.match(text, start)
+        token, is_path = text[start:end], not PLACEHOLDER.match(text, start)
         spelled: str | None = value
-        if use is _Use.SHELL:
-            spelled = quoting.for_shell(text, start, end, value, is_path)
-        elif use is _Use.POWERSHELL:
+        if use is Use.SCRIPT and self._shell == "cmd":
+            spelled = quoting.for_cmd(text, start, value, is_path)
+        elif use is Use.SCRIPT and self._shell == "powershell":
             spelled = quoting.for_powershell(text, start, value)
-        elif use is _Use.UNCLEAR and not is_path and not quoting.is_inert(value):
-            spelled = None
-        elif use is _Use.FILE and line[-1:] in ("'", '"') and text[end : end + 1] == line[-1]:
+        elif use is Use.SCRIPT:
+            spelled = quoting.for_shell(text, start, end, value, is_path)
+        elif use in (Use.WORD, Use.LOOSE_WORD) and not is_path and not quoting.is_inert(value):
+            is_code = quoting.is_read_as_code(parse(self._action.command), token)
+            spelled = None if is_code or use is Use.LOOSE_WORD else value
+        elif use is Use.FILE and line[-1:] in ("'", '"') and text[end : end + 1] == line[-1]:
             breaks_out = re.search(rf"(?<!\\){line[-1]}", value)
-            spelled = None if breaks_out and line[-1] + value not in self._present() else value
+            spelled = None if breaks_out and line[-1] + value not in self.present() else value
         if spelled is None:
-            raise _unquotable(text[start:end])
+            raise _unquotable(token)
         return spelled
+
+
+def _as_in(present: str, value: str) -> str:
+    """A tool may have shown the value escaped, as inside JSON, while the file has it plain."""
+    if "\\" in value and value not in present:
+        try:
+            plain = str(jsontext.loads(f'"{value}"'))
+        except ValueError:
+            return value
+        return plain if plain in present else value
+    return value
 
 
 def _with_aliases(redactor: Redactor, text: str, changes: list[Change]) -> list[Change]:
@@ -205,10 +195,6 @@ def _with_aliases(redactor: Redactor, text: str, changes: list[Change]) -> list[
     return merged
 
 
-def _unquotable(token: str) -> Refused:
-    if kind_of(token) == LOCAL_PATH:
-        return Refused(f"The path behind {token} needs quoting: use a relative path instead.")
-    return Refused(
-        f"{token} stands for a value with special characters that cannot be quoted safely here. "
-        "Use other quotes, or pass it in a variable (NAME=placeholder command) and refer to that."
-    )
+def _unquotable(token: str) -> refusals.Refused:
+    is_path = kind_of(token) == LOCAL_PATH
+    return refusals.unquotable_path(token) if is_path else refusals.unquotable(token)

@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ctxsieve.workspace.settings import Settings, load_settings, state_folder
+from ctxsieve.workspace.folders import state_folder
+
+if TYPE_CHECKING:
+    from ctxsieve.workspace.settings import Settings
 
 
 @dataclass(slots=True)
@@ -17,6 +21,8 @@ class Workspace:
         """Where ctxsieve keeps this user's state."""
         return state_folder(self.environ)
 
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
         """As they are on disk now."""
+        from ctxsieve.workspace.settings import load_settings  # a hook has no time for pydantic
+
         return load_settings(self.roots, self.environ)

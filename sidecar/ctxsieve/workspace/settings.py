@@ -1,20 +1,21 @@
 """Settings: the user's own file, then each `.ctxsieve.toml` down to the workspace's over it."""
 
 import tomllib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ctxsieve.errors import ConfigError
+from ctxsieve.workspace.folders import WORKSPACE_FILE as WORKSPACE_FILE
+from ctxsieve.workspace.folders import find_root as find_root
+from ctxsieve.workspace.folders import state_folder as state_folder
+from ctxsieve.workspace.folders import user_file as user_file
 from ctxsieve.workspace.stamps import read_config, stamp
 
-WORKSPACE_FILE = ".ctxsieve.toml"
-ROOT_SIGNS = (".git", ".ctxsieveignore", WORKSPACE_FILE)
-USER_ONLY = ("retention", "proxy", "fetch")
+USER_ONLY = ("retention", "proxy", "fetch", "tools")
 LOOSENING = ("allow", "public", "other_ignore_files", "aliases")  # a workspace can only tighten
 VARIABLE_PATTERN = r"^[A-Za-z0-9_*?]+$"
 
@@ -85,34 +86,7 @@ class Settings(_Section):
     retention: Retention = Retention()
     proxy: ProxySettings = ProxySettings()
     fetch: FetchSettings = FetchSettings()
-
-
-def state_folder(environ: Mapping[str, str]) -> Path:
-    chosen = environ.get("CTXSIEVE_HOME")
-    return (
-        Path(chosen).expanduser().absolute()
-        if chosen
-        else platformdirs.user_data_path("ctxsieve", False)
-    )
-
-
-def user_file(environ: Mapping[str, str]) -> Path:
-    return state_folder(environ) / "settings.toml"
-
-
-def find_root(start: Path) -> Path:
-    """The workspace that a command run in `start` belongs to."""
-    return _nearest((start, *start.parents), ROOT_SIGNS) or start
-
-
-def project_of(root: Path, home: Path) -> Path:
-    """The repository or workspace that a root is a folder of; else the root itself."""
-    above = [folder for folder in root.parents[:-1] if not home.is_relative_to(folder)]
-    return _nearest((root, *above), (".git",)) or _nearest(above, ROOT_SIGNS) or root
-
-
-def _nearest(folders: Iterable[Path], signs: Sequence[str]) -> Path | None:
-    return next((f for f in folders if any((f / sign).exists() for sign in signs)), None)
+    tools: dict[str, Literal["read", "edit", "write", "shell", "search", "fetch", "other"]] = {}
 
 
 def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings:

@@ -77,6 +77,11 @@ class PrivateFileIndex:
         self.files: dict[str, PrivateFile] = {}
         self.folders: set[str] = set()  # all that lead to one of the files
 
+    def covers(self, name: str) -> bool:
+        """Whether all of this file's text is known."""
+        file = self.files.get(name)
+        return file is not None and file.is_covered
+
     def add(self, file: PrivateFile, detector: Detector) -> list[str]:
         """Returns the lines and values that are worth knowing again after the file has changed."""
         self.files = self.files | {file.name: file}  # other threads may be going through them

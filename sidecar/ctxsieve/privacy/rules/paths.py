@@ -4,12 +4,14 @@ Paths here are absolute, with forward slashes. Case and Unicode form never matte
 file systems they do not: `Notes/` beside `notes/` is withheld too, which errs on the safe side.
 """
 
+import copy
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Protocol
 
 import re2
 
@@ -28,6 +30,27 @@ class PathPattern:
     @property
     def negated(self) -> bool:
         return self.pattern.startswith("!")
+
+
+class Disk(Protocol):
+    """All that the deciding modules ask of the file system."""
+
+    def real_file(self, path: str) -> str | None:
+        """With links followed. None where there is no file."""
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def size(self, path: str) -> int:
+        """In bytes; 0 where there is no file."""
+
+    def text(self, path: str) -> str:
+        """Empty unless it is a text file that can be read."""
+
+    def matching(self, pattern: str) -> Iterator[str]:
+        """What a shell would expand a glob to."""
+
+    def below(self, folder: str) -> Iterator[tuple[str, list[str]]]:
+        """Each folder with the names of its files, shallow ones first, without installed bulk."""
 
 
 def folded(path: str) -> str:
@@ -86,6 +109,15 @@ class RuleSet:
         if "/" in pattern.strip("/").removeprefix(plain).strip("/"):
             self.deep.append(self.anchors[-1])
 
+    def moved(self, source: str, target: str) -> "RuleSet":
+        """The same rules in another checkout of their repository."""
+        twin = copy.copy(self)
+        twin.base = target + self.base[len(source) :]
+        twin.anchors = [target + anchor[len(source) :] for anchor in self.anchors]
+        twin.deep = [target + anchor[len(source) :] for anchor in self.deep]
+        twin._start = len(folded(twin.base)) + 1
+        return twin
+
     def last_match(self, paths: Iterable[str]) -> PathPattern | None:
         """For folded paths; a folder's ends in a slash. Their parents are not looked at."""
         lines = "\n".join([path[self._start :].lstrip("/") for path in paths])
@@ -101,14 +133,16 @@ class Paths:
         sets: Sequence[RuleSet],
         roots: Mapping[str, str],
         home: str,
-        real_file: Callable[[str], str | None],
+        disk: Disk,
         unaliased: Callable[[str], str] = str,
         tops: Sequence[str] = (),
+        elsewhere: Callable[[str], PathPattern | None] = lambda path: None,
     ) -> None:
-        """`roots` maps each workspace folder, as given, to its real path. `real_file` follows
-        links, and gives None where there is no file. `tops` are the roots and their projects."""
-        self.sets, self.roots, self.home, self.real_file = sets, roots, home, real_file
-        self._unaliased = unaliased
+        """`roots` maps each workspace folder, as given, to its real path. `tops` are the roots,
+        their projects, and other projects in use. `elsewhere` asks the rules that lie beyond."""
+        self.sets, self.roots, self.home, self.disk = sets, roots, home, disk
+        self.real_file = disk.real_file
+        self._unaliased, self._elsewhere = unaliased, elsewhere
         self.tops = tops or list(roots.values())
         self.root = next(iter(roots.values()))
         self._by_base: dict[str, list[RuleSet]] = {}
@@ -133,7 +167,9 @@ class Paths:
 
     def name(self, path: str) -> str:
         """How findings and notices call an absolute path: with nothing of the machine in it."""
-        if any(is_within(path, top) for top in self.tops):
+        top = next((top for top in self.tops if is_within(path, top)), None)
+        # The way from outside the home folder into it would spell the user's name.
+        if top and (is_within(self.root, self.home) or not is_within(top, self.home)):
             return posixpath.relpath(f"/{path}", f"/{self.root}")
         return self.from_home(path)
 
@@ -150,10 +186,12 @@ class Paths:
 
     def listed(self, path: str) -> PathPattern | None:
         """By its absolute name alone. A folder's ends in a slash."""
-        path = folded(path)
-        if path.endswith("/"):
-            return self._folder(path[:-1])[0]
-        return self._entry(path, path.rpartition("/")[0])
+        name = folded(path)
+        if name.endswith("/"):
+            rule = self._folder(name[:-1])[0]
+        else:
+            rule = self._entry(name, name.rpartition("/")[0])
+        return rule if rule and rule.content else self._elsewhere(path) or rule
 
     def may_list(self, folder: str, names: Iterable[str]) -> bool:
         """A quick look at a whole folder: False means that none of these files is private."""

@@ -1,13 +1,14 @@
 """The path rules as they stand in their files right now."""
 
-import os
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.aliases import Aliases
-from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet
+from ctxsieve.privacy.rules.disk import LocalDisk
+from ctxsieve.privacy.rules.lookup import RuleLookup, rule_text
+from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, is_within
+from ctxsieve.privacy.rules.projects import checkouts_of
 from ctxsieve.privacy.rules.sources import (
     CLAUDE_SETTINGS,
     IGNORE_FILE,
@@ -16,8 +17,9 @@ from ctxsieve.privacy.rules.sources import (
     listed_rules,
     rule_sets,
 )
-from ctxsieve.workspace.settings import Sections, project_of
-from ctxsieve.workspace.stamps import read_config, stamp
+from ctxsieve.workspace.folders import project_of
+from ctxsieve.workspace.settings import Sections
+from ctxsieve.workspace.stamps import stamp
 
 
 @dataclass(slots=True)
@@ -26,12 +28,6 @@ class _RuleFile:
     stamp: Hashable = None
     text: str = ""
     sets: Sequence[RuleSet] = ()
-
-
-def real_file(path: str) -> str | None:
-    if not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
-        return None
-    return os.path.realpath(path).replace(os.sep, "/")
 
 
 class Rulebook:
@@ -44,15 +40,20 @@ class Rulebook:
         state: Path,
         settings: Sections,
         aliases: Aliases,
+        others: Sequence[Path] = (),
     ) -> None:
+        """`others` are further projects, whose rules and private files count as the roots' do."""
         self.roots = {root.as_posix(): root.resolve().as_posix() for root in roots}
         self.home = home.resolve().as_posix()
         projects = (project_of(Path(root), Path(self.home)) for root in self.roots.values())
         # A window or agent in one folder of a repository can still read the rest of it.
-        self._tops = list(dict.fromkeys([*self.roots.values(), *map(Path.as_posix, projects)]))
+        tops = [*self.roots.values(), *map(Path.as_posix, (*projects, *others))]
+        self._tops = list(dict.fromkeys(tops))
+        self._checkouts = self._find_checkouts()
         (own_file, own), *workspaces = settings
         self.aliases, self._public = aliases, own.public
         self.names = {IGNORE_FILE, *(OTHER_IGNORE_FILES if own.other_ignore_files else ())}
+        self._lookup = RuleLookup(self.home, own.public, own.other_ignore_files, self._tops)
         self._fixed = [default_rules(own.public, state.resolve().as_posix())]
         stated = [(top, own_file, own) for top in self._tops]
         stated += [(file.parent.resolve().as_posix(), file, it) for file, it in workspaces]
@@ -74,7 +75,13 @@ class Rulebook:
 
     def refresh(self) -> bool:
         """Whether a rule has changed."""
-        return self._load(list(self._files))
+        self._lookup.forget()
+        checkouts, before = self._find_checkouts(), self._checkouts
+        changed = self._load(list(self._files))
+        if checkouts != before:
+            self._checkouts = checkouts
+            self.paths = self._assembled()
+        return changed or checkouts != before
 
     def discover(self, folder: str, names: Iterable[str]) -> bool:
         """Takes in the ignore files among a folder's entries; whether that changed a rule."""
@@ -88,7 +95,7 @@ class Rulebook:
         for path in paths:
             file, now = self._files[path], stamp(path)
             if now != file.stamp:
-                text, sets = self._text(path), file.sets
+                text, sets = rule_text(path), file.sets
                 if text != file.text:
                     public = () if path.name == IGNORE_FILE else self._public
                     sets = list(rule_sets(file.folder, listed_rules(path, text), self.home, public))
@@ -99,15 +106,25 @@ class Rulebook:
             self.paths = self._assembled()
         return changed
 
-    def _text(self, path: Path) -> str:
-        try:
-            return read_config(path)
-        except ConfigError:
-            if path.name == IGNORE_FILE:
-                raise
-            return ""
+    def _find_checkouts(self) -> list[list[str]]:
+        """For each repository with several checkouts in or among the tops, their folders."""
+        repositories = dict.fromkeys(tuple(checkouts_of(top)) for top in self._tops)
+        inside = (
+            [it for it in checkouts if any(is_within(it, top) for top in self._tops)]
+            for checkouts in repositories
+        )
+        return [checkouts for checkouts in inside if len(checkouts) > 1]
 
     def _assembled(self) -> Paths:
         sets = [rules for file in self._files.values() for rules in file.sets]
         sets += self._fixed[::-1]
-        return Paths(sets, self.roots, self.home, real_file, self.aliases.undone, self._tops)
+        # A rule that is not committed stands in one checkout only, and is meant for them all.
+        for checkouts in self._checkouts:
+            for rules in list(sets):
+                if holders := [it for it in checkouts if is_within(rules.base, it)]:
+                    source = max(holders, key=len)
+                    sets += (rules.moved(source, it) for it in checkouts if it != source)
+        unaliased = self.aliases.undone
+        return Paths(
+            sets, self.roots, self.home, LocalDisk(), unaliased, self._tops, self._lookup.listed
+        )

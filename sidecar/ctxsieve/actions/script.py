@@ -10,7 +10,7 @@ _LITERAL = re.compile(
     r"""(?P<raw>String\.raw)?(?P<quote>["'`])(?P<body>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)""",
     re.S,
 )
-_ESCAPE = re.compile(r"\\(.)", re.S)
+_ESCAPE = re.compile(r"\\(?:u(00[0-9a-fA-F]{2}|[0-9a-cA-C][0-9a-fA-F]{3})|(.))", re.S)
 _TOOL = re.compile(r"\btools\.(\w+)\s*\(")
 
 
@@ -21,9 +21,13 @@ class ScriptString(NamedTuple):
     start: int
     end: int
 
+    def value(self, script: str) -> str:
+        body = script[self.start : self.end]
+        return unescaped(body) if self.quote else body
 
-def calls_tools(text: str) -> bool:
-    return _TOOL.search(text) is not None
+
+def tools_called(script: str) -> list[str]:
+    return _TOOL.findall(script)
 
 
 def strings_in_script(script: str) -> Iterator[ScriptString]:
@@ -32,12 +36,19 @@ def strings_in_script(script: str) -> Iterator[ScriptString]:
         tool = [tool, *_TOOL.findall(script, done, found.start())][-1]
         done = found.end()
         if found["quote"]:
-            key, quote = found["key"] or found["quoted"] or "", found["quote"] * (not found["raw"])
+            key, quote = (
+                found["key"] or found["quoted"] or "",
+                "" if found["raw"] else found["quote"],
+            )
             yield ScriptString(key, tool, quote, *found.span("body"))
 
 
 def unescaped(body: str) -> str:
-    return _ESCAPE.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), body)
+    def character(escape: re.Match[str]) -> str:
+        code, sign = escape.groups()
+        return chr(int(code, 16)) if code else {"n": "\n", "r": "\r", "t": "\t"}.get(sign, sign)
+
+    return _ESCAPE.sub(character, body)
 
 
 def escaped(value: str, quote: str) -> str | None:

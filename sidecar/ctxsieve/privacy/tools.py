@@ -1,0 +1,47 @@
+"""The roles of each session's tools, kept so that its replies are judged as its requests were."""
+
+from collections.abc import Collection, Mapping
+
+from ctxsieve.actions.roles import roles_of, with_roles
+from ctxsieve.store import Store
+from ctxsieve.store.keys import WorkspaceKeys
+from ctxsieve.transcript import Kind, Transcript
+from ctxsieve.workspace import Workspace
+
+
+class ToolRoles:
+    """Only the roles that a tool's name does not give are kept, which is most often none."""
+
+    def __init__(self, workspace: Workspace, store: Store, keys: WorkspaceKeys) -> None:
+        self._workspace, self._store, self._keys = workspace, store, keys
+
+    def of(
+        self, session: str | None, schemas: Collection[str] = (), declared: Mapping[str, str] = {}
+    ) -> dict[str, str]:
+        """The user's settings come first, then what the harness declares, then the schemas."""
+        return self._of_harness(session, schemas, declared)[1] | self._workspace.settings().tools
+
+    def marked(
+        self, session: str, request: Transcript, declared: Mapping[str, str], *, keep: bool
+    ) -> Transcript:
+        """The request with a role on each call. With `keep`, the session remembers the roles."""
+        schemas = [part.text for part in request.preamble.of(Kind.TOOL)]
+        record, roles = self._of_harness(session, schemas, declared)
+        if keep and record:
+            self._store.put(self._key(session), record)
+        roles |= self._workspace.settings().tools
+        return with_roles(request, roles) if roles else request
+
+    def _of_harness(
+        self, session: str | None, schemas: Collection[str], declared: Mapping[str, str]
+    ) -> tuple[dict[str, dict[str, str]] | None, dict[str, str]]:
+        """The session's record if it has to change, and the roles."""
+        empty: dict[str, dict[str, str]] = {"inferred": {}, "declared": {}}
+        stored = (self._store.get(self._key(session)) if session else None) or empty
+        # A request that goes on from a stored response need not list the tools again.
+        inferred = roles_of(schemas) if schemas else stored["inferred"]
+        record = {"inferred": inferred, "declared": stored["declared"] | dict(declared)}
+        return record if record != stored else None, inferred | record["declared"]
+
+    def _key(self, session: str) -> str:
+        return f"{self._keys.session(session).data}tools"
