@@ -106,6 +106,13 @@ def test_lines_are_numbered_as_saved_though_a_secret_spans_several(workspace, en
     assert DISCOUNT.strip() in shown and shown.endswith("\n".join(lines[start - 1 : end]))
 
 
+def test_a_dense_function_that_cannot_fit_is_shown_in_part(workspace):
+    source = "import os\n\n\ndef total():\n" + "    n = 1000 + 1000\n" * 25
+    write(workspace, {"app.py": source, "plan.md": "# Plan\n", "a.txt": "alpha\n"})
+    text, report = bundle(InProcess(workspace), "Simplify total", budget=300)
+    assert "def total():\n    n = " in text and report["files"]["excerpted"] == ["app.py"]
+
+
 def test_a_question_gets_the_section_that_answers_it(workspace):
     filler = "".join(f"## Part {n}\n\nThe agent sends a request, at a cost.\n\n" for n in range(60))
     answer = "## Limits\n\nTo set a cost limit, write `dollars = 5`.\n\nIt holds for a day.\n"

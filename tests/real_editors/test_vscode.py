@@ -192,6 +192,19 @@ def test_a_bundle_is_copied(window, project, env):
         assert ("copied from the editor" in said) is listed
 
 
+def test_with_no_file_chosen_the_bundle_is_of_the_workspace(window, project):
+    (project / "node_modules").mkdir()
+    (project / "node_modules/total.js").write_text("var total = 'installed';\n")
+    window.command("ctxsieve: Copy Bundle for a Goal")
+    expect(window.picker).to_contain_text("the whole workspace")
+    window.answer("What is the goal?", "Simplify total")
+    window.answer("Budget in tokens", "300")
+    expect(window.toast("Copied")).to_contain_text("Only passages of 1 file")
+    copied = window.page.evaluate("navigator.clipboard.readText()")
+    assert '<file path="app.py" lines=' in copied and "def total():" in copied
+    assert "installed" not in copied and "recall" not in copied
+
+
 def test_a_binary_file_has_no_preview(window, project):
     (project / "logo.png").write_bytes(b"\x89PNG" + bytes(100))
     window.menu(window.file("logo.png"), "Preview What an Agent Would See")

@@ -18,6 +18,7 @@ _LEAST_FOR_NAMES = 60  # tokens
 _MOST_FOR_NAMES = 400
 _MOST_HEADINGS = 8
 _LARGEST_PASSAGE = 12_000  # characters; a longer function or section is shown in parts
+_SAMPLE = 2000  # characters that tell how dense a file is
 _DENSEST = 8  # characters in a token: what is longer than that for its room is not even measured
 _RUN_TOKENS = 17  # for a gap's notice, and the range in the opening tag
 _MOST_MISSES = 50  # passages in a row that do not fit
@@ -71,9 +72,8 @@ class Packer:
             return everything
         if not self.others and _fits(everything.text, room) and count(everything.text) <= room:
             return everything
-        largest = min(room * 2, _LARGEST_PASSAGE)
         ranked = sorted(self.documents, key=lambda document: -document.odds)
-        files = [self._scored(document, largest) for document in ranked]
+        files = [self._scored(document, room) for document in ranked]
         passages, limit = self._ranked(files), float(room)
         for _ in range(_ATTEMPTS):
             packed = self._within(limit, files, passages)
@@ -112,8 +112,9 @@ class Packer:
         rest += self.others
         return Packed(blocks, rest, self._closing(rest, min(left, _MOST_FOR_NAMES)))
 
-    def _scored(self, document: Document, largest: int) -> _File:
+    def _scored(self, document: Document, room: int) -> _File:
         checkpoint()
+        largest = _largest_passage(document.text, room)
         lines = [line if len(line) <= largest else self._clipped(line) for line in document.lines]
         passages = split(document.name, lines, largest)
         scored = [(self.ranker.score_passage(lines, passage), passage) for passage in passages]
@@ -168,6 +169,14 @@ class Packer:
                 break
             line = longer
         return line
+
+
+def _largest_passage(text: str, room: int) -> int:
+    """In characters: about half of the room, so that the best passage always fits."""
+    if room > _LARGEST_PASSAGE:
+        return _LARGEST_PASSAGE
+    sample = text[:_SAMPLE] or " "
+    return min(int(room / 2 * len(sample) / most_tokens(sample)), _LARGEST_PASSAGE)
 
 
 def _fits(text: str, room: float) -> bool:
