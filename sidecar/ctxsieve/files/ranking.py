@@ -99,7 +99,7 @@ class Ranker:
             terms.update(terms_in("".join(lines[number] for number in passage.context)))
         if passage.heading is not None:
             terms.update(terms_in(lines[passage.heading] * _IN_HEADING))
-        counts = {term: count for term, count in terms.items() if term in self._weights}
+        counts = {term: terms[term] for term in sorted(self._weights.keys() & terms.keys())}
         return self._bm25(counts, length, _PASSAGE_LENGTH)
 
     def score_failure(self, lines: Sequence[str], passage: Passage) -> float:

@@ -12,14 +12,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import InputError, LimitError
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.text.file_kinds import has_generated_name
 from ctxsieve.workspace.files import BULK, read_text
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 LARGEST_FILE = 32 << 20
 _LARGEST_IN_FOLDER = 2 << 20  # a larger file is data, or generated
@@ -144,7 +146,7 @@ def _ask_git(root: Path) -> list[str]:
     return sorted({name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0")} - {"", "."})
 
 
-def _walked(root: Path, folder: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> Iterator[str]:
+def _walked(root: Path, folder: str, ignores: list[tuple[str, "GitIgnoreSpec"]]) -> Iterator[str]:
     """By the ignore files that it meets. `folder` is empty or ends in a slash."""
     checkpoint()
     try:
@@ -164,7 +166,9 @@ def _walked(root: Path, folder: str, ignores: list[tuple[str, GitIgnoreSpec]]) -
         yield from _walked(root, path, ignores) if is_folder else [path]
 
 
-def _ignore_rules(file: Path) -> GitIgnoreSpec:
+def _ignore_rules(file: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
     valid = []
     for line in read_text(file).splitlines():
         with suppress(ValueError):  # git passes over a broken pattern too

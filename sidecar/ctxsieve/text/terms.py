@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
@@ -21,7 +21,6 @@ _BETWEEN_NAMES = {code: " " for code in range(128) if not _NAME.match(chr(code))
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z\d_]+|\d+")
 _PLURAL = re.compile(r"(?<=\w\w[^sui])s$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ion|ed|er|or|ly|ie|e|y)$")
-_DOUBLED = re.compile(r"(?<=\w\w)(\w)\1$")
 _LONGEST_NAME = 60
 _GOAL_CHARACTERS = 4000  # from each end: a long goal says most in its first words and its latest
 _LATER_WEIGHT = 0.6  # of the words after a goal's first line
@@ -41,16 +40,12 @@ def _pairs(found: re.Match[str]) -> str:
 
 def terms_in(text: str) -> Counter[str]:
     """`retryLimits` counts as "retry", as "limit", and as the two joined."""
-    counts: Counter[str] = Counter()
-    for name, count in Counter(_names(text)).items():
-        for term in _terms_of(name):
-            counts[term] = counts.get(term, 0) + count
-    return counts
+    return Counter(chain.from_iterable(map(_terms_of, _names(text))))
 
 
 def distinct_terms(text: str) -> list[str]:
     """For a short text such as a path, at a fraction of the cost of counting."""
-    return list(dict.fromkeys([term for name in _names(text) for term in _terms_of(name)]))
+    return list(dict.fromkeys(chain.from_iterable(map(_terms_of, _names(text)))))
 
 
 def goal_terms(goal: str) -> dict[str, float]:
@@ -87,4 +82,9 @@ def _terms_of(name: str) -> tuple[str, ...]:
 def _stem(word: str) -> str:
     if not word.isalpha():
         return word
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", _ENDING.sub("", _PLURAL.sub("", word))))
+    if word.endswith("s"):
+        word = _PLURAL.sub("", word)
+    word, endings = _ENDING.subn("", word)
+    if endings:
+        word = _ENDING.sub("", word)
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
