@@ -20,7 +20,7 @@ from ctxsieve_protocol.context import ALERT, SessionAlert
 from ctxsieve_protocol.framing import MAX_MESSAGE_BYTES, Framer, frame
 
 # -I keeps a workspace's own ctxsieve.py out. It also hides `pip install --user`, hence the folder.
-_LAUNCH = "import site, sys; site.addsitedir(sys.argv.pop()); import ctxsieve.__main__"
+_LAUNCH = "import site, sys; site.addsitedir(sys.argv.pop()); from ctxsieve.cli import main; main()"
 _COMMAND = (sys.executable, "-I", "-c", _LAUNCH, "serve", str(Path(__file__).parents[2]))
 _EXIT_SECONDS = 10
 
