@@ -50,6 +50,7 @@ def spelled(project, form):
         "python3 -c \"open('RUN.md', 'w').write('@P')\"",
         "python3 -c \"import os; os.system('git commit -m @P')\"",
         "apply_patch <<END\n*** Begin Patch\n*** Add File: RUN.md\n+@P\n*** End Patch\nEND",
+        "echo @P > new && mv new RUN.md",
         "touch @P.txt",
         "ls # @P",
         "deploy --token @P 'open",
@@ -78,6 +79,8 @@ def test_a_command_cannot_publish_a_secret(shop, form):
         "grep -rn @P .",
         "echo KEY=@P >> .env",
         "sed -i s/@P/gone/ config.yml",
+        "yq '.api_key = \"@P\"' config.yml > new && mv new config.yml",
+        "python3 -c \"content = 'api_key: @P'; open('config.yml', 'w').write(content)\"",
         "cat > config.yml <<END\napi_key: @P\nport: 81\nEND",
         "python3 - <<END\nopen('config.yml', 'w').write('api_key: @P')\nEND",
     ],
@@ -104,6 +107,19 @@ def test_a_label_gets_neither_the_value_nor_the_placeholder(shop):
         "description"
     ]
     assert label.startswith("Use (private ") and fake_secret() not in label
+
+
+def test_data_that_is_named_like_a_label_keeps_its_value(shop):
+    data = {"description": shop.redact(fake_secret())}
+    written = shop.restore("save_file", path="config.yml", data=data)
+    assert written["data"] == {"description": fake_secret()}
+
+
+def test_a_value_with_a_slash_needs_another_sign_for_sed(shop):
+    token = placeholder("password", shop.redactor.vault.keep("a/b"))
+    assert "quoted" in shop.refusal("Bash", command=f"sed -i 's/mine/{token}/' .env")
+    shop.run(shop.restore("Bash", command=f"sed -i.old 's|mine|{token}|' .env")["command"])
+    assert (shop.root / ".env").read_text() == "DB=a/b\n"
 
 
 @pytest.mark.parametrize("damage", [str.upper, lambda it: it[:-5], lambda it: it.strip("_")])

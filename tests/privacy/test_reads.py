@@ -76,6 +76,8 @@ def test_a_private_file_is_withheld_however_the_command_reaches_it(office, comma
         ("echo before; cat hr/pay.txt; cat a.cc", "before\n"),
         ("grep 91250 hr/pay.txt; ls", "table.py"),
         (f"{PYTHON} table.py hr/pay.txt", "Done"),
+        ('echo "Pay: $(cat hr/pay.txt)"; sh dist/run.sh', "Server started"),
+        ("cut -c1-8 hr/pay.txt; sh dist/run.sh", "]\nServer started"),
         ("sh dist/run.sh", "Server started"),
         ("wc -l hr/pay.txt; ls hr", "2 hr/pay.txt\npay.txt"),
         ("grep -r 91250 hr", "hr/pay.txt:"),

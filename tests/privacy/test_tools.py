@@ -68,6 +68,7 @@ def seen(project):
         ("create_file", "repo path content", Verb.OTHER),
         ("upload_file", "path content", Verb.OTHER),
         ("run_remote_command", "command", Verb.OTHER),
+        ("SlashCommand", "command", Verb.OTHER),
         ("delete_file", "path", Verb.OTHER),
     ],
 )
@@ -86,6 +87,8 @@ def test_a_name_gives_a_role_if_the_arguments_bear_it_out(name, parameters, verb
         ("Searches the web.", {"q": ""}, Verb.FETCH),
         ("Uploads a file to the team's drive.", {"path": "", "content": ""}, Verb.OTHER),
         ("", {"host": "", "command": ""}, Verb.OTHER),
+        ("Runs a workflow.", {"script": "JavaScript"}, Verb.OTHER),
+        ("Execute a skill.", {"command": "Its name"}, Verb.OTHER),
         ("Removes a file.", {"path": ""}, Verb.OTHER),
     ],
 )

@@ -64,6 +64,7 @@ _ELSEWHERE = _words(
     slack sql ssh ticket upload url web wiki
     """
 )
+_OTHER_COMMANDS = _words("browser javascript python skill slash vscode")
 _SCHEMA_FIELDS = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
 
 
@@ -94,7 +95,9 @@ def role_by_name(tool: str, parameters: Collection[str]) -> Verb:
     if verb:
         return Verb.WRITE if verb is Verb.EDIT and by_shape is Verb.WRITE else verb
     if by_shape is Verb.SHELL and (is_shell or words & _RUNS):
-        return by_shape
+        return Verb.OTHER if words & _OTHER_COMMANDS else by_shape
+    if is_shell and "script" in parameters:
+        return Verb.SHELL
     if by_shape in (Verb.EDIT, Verb.WRITE) and words & _CHANGES:
         return _changing(words, by_shape)
     if by_shape is Verb.READ and words & _READS and words & {"file", "files", "read"}:
@@ -109,7 +112,7 @@ def role_by_shape(parameters: Collection[str]) -> Verb:
         return Verb.EDIT
     if has_path and any(map(keys.is_content, parameters)):
         return Verb.WRITE
-    if any(map(keys.is_command, parameters)):
+    if any(keys.is_command(it) and it != "script" for it in parameters):  # of any language
         return Verb.SHELL
     return Verb.READ if has_path else Verb.OTHER
 
@@ -133,6 +136,8 @@ def role_by_schema(tool: str, description: str, properties: Mapping[str, Any]) -
         return Verb.SHELL
     if by_shape is Verb.OTHER and "file" in words and words & _CHANGES and len(texts) == 2:
         return _changing(words, Verb.WRITE)
+    if by_shape is Verb.SHELL and words & _OTHER_COMMANDS and not words & _SHELLS:
+        return Verb.OTHER
     if by_shape is Verb.READ and (not words & _READS or words & _ACTS):
         return Verb.OTHER
     return _changing(words, by_shape) if by_shape is Verb.WRITE else by_shape
@@ -140,7 +145,8 @@ def role_by_schema(tool: str, description: str, properties: Mapping[str, Any]) -
 
 def _is_text(schema: Any) -> bool:
     return not isinstance(schema, dict) or (
-        schema.get("type", "string") in ("string", "array") and "enum" not in schema
+        re.search("string|array", str(schema.get("type", "string")), re.I) is not None
+        and "enum" not in schema
     )
 
 

@@ -29,6 +29,8 @@ class DrawnLines:
     def __init__(self) -> None:
         self._lines: dict[str, tuple[str, bool]] = {}  # the file, and whether any line counts
         self._words: dict[str, str] = {}
+        self._piece_words: dict[str, str] = {}
+        self._texts: list[tuple[str, str]] = []
         self._values: list[tuple[str, str, str]] = []
         self._edges: list[tuple[str, str]] = []
 
@@ -46,6 +48,11 @@ class DrawnLines:
         edges = (line.strip() for line in (*lines[:1], *lines[-1:]))
         self._edges += ((name, it) for it in edges if len(it) >= _PIECE and not is_commonplace(it))
 
+    def add_pieces(self, name: str, text: str) -> None:
+        """For a file that was cut up: any one word or stretch of it gives a line away."""
+        self._piece_words |= dict.fromkeys(_WORD.findall(text.lower()), name)
+        self._texts.append((name, _letters(text)))
+
     def add_values(self, name: str, text: str) -> None:
         """For an env file that was cut into pieces. A line goes unless it has names alone."""
         for variable, value in definitions(text):
@@ -60,7 +67,12 @@ class DrawnLines:
             unnumbered = _NUMBER.sub("", plain, count=1)
             forms = (plain, unnumbered, _DIFF_SIGN.sub("", plain, count=1))
             source = next(filter(None, map(self._as_line, forms)), None)
-            if source := source or self._as_words(plain) or self._as_value(plain):
+            if (
+                source := source
+                or self._as_words(plain)
+                or self._as_piece(plain)
+                or self._as_value(plain)
+            ):
                 spans.append(Span(start, end, PRIVATE_FILE, source))
         for name, line in dict.fromkeys(self._edges):
             spans += (Span(at, at + len(line), PRIVATE_FILE, name) for at in places(text, line))
@@ -77,6 +89,15 @@ class DrawnLines:
     def _as_line(self, line: str) -> str | None:
         name, printed = self._lines.get(_key(line), (None, False))
         return name if name and (printed or not is_commonplace(line)) else None
+
+    def _as_piece(self, line: str) -> str | None:
+        if not self._texts:
+            return None
+        for word in _WORD.findall(line.lower()):
+            if word in self._piece_words and not is_commonplace(word):
+                return self._piece_words[word]
+        letters = _letters(line)
+        return next((name for name, text in self._texts if letters and letters in text), None)
 
     def _as_value(self, line: str) -> str | None:
         bare = line.strip(" \t\"'<>")
@@ -121,3 +142,7 @@ def _unescaped(spelled: str) -> str:
 
 def _key(line: str) -> str:
     return "".join(line[:400].split())[:_KEY_LENGTH] if re.search(r"\w", line) else ""
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.lower())

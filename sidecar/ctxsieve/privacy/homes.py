@@ -1,14 +1,14 @@
 """Where a secret may go back: a file that holds it, a private file, or a command's credential."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 
 from ctxsieve.actions import Action
 from ctxsieve.actions.patches import sections_of
 from ctxsieve.privacy import access, refusals
+from ctxsieve.privacy.credentials import code_publishes, takes_as_credential
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.shell import Command, Script, programs
 from ctxsieve.shell.flow import mentions
@@ -16,31 +16,9 @@ from ctxsieve.shell.flow import mentions
 _PASS_TEXT_ON = programs.ECHOES | programs.LINE_FILTERS | programs.RESHAPERS | programs.GREPS | {
     "sponge", "printenv", "env", "set",
 }  # fmt: skip
-_CMDLETS_THAT_WRITE = (
-    "set-content",
-    "add-content",
-    "out-file",
-    "new-item",
-    "tee-object",
-    "sc",
-    "ac",
-)
+_CMDLETS_THAT_WRITE = ("set-content", "add-content", "out-file", "new-item", "tee-object")
 _PATCHERS = ("apply_patch", "applypatch", "patch")
 _MAKE_NAMES = ("touch", "mkdir", *programs.COPIERS)
-_PUBLISHERS = ("git", "gh", "glab", "hub", "hg", "jj", "svn", "tea")
-# With these, a publisher logs in or looks something up.
-_PRIVATE_VERBS = frozenset(
-    "auth clone config credential fetch grep log ls-remote pull remote secret".split()  # noqa: SIM905
-)
-_MESSAGE = r"body|caption|comment|content|description|message|msg|notes?|subject|summary|text|title"
-_MESSAGE_OPTION = re.compile(rf"-a?m|--?(?:\w+-)?(?:{_MESSAGE})", re.I)
-_IN_MESSAGE = re.compile(rf"""\b(?:{_MESSAGE})\\?["']?\s*[:=]\s*\\?["']?[^"'&]*$""", re.I)
-_NAMED = re.compile(
-    r"(?:(?:auth|token|key|secret|pass|pwd|credential|cookie)[\w-]*\\?[\"']?\s*[:=]\s*(?:\w+ )?"
-    r"|\b(?:bearer|basic) |(?:password|identified by) ['\"]|(?:^|\s)--?\w[\w-]* ?)\\?[\"']?\S*$",
-    re.I,
-)
-_IN_ADDRESS = re.compile(r"\w+://\S*|\w+@\S*:\S*")
 _READS_ENVIRONMENT = re.compile(r"\bENV(?:IRON)?\b|environ\b|getenv|\benv\b", re.I)
 _CODE_WRITES = re.compile(
     r"""open\([^\n]*["'][wax]b?\+?["']|write_(?:text|bytes)|(?:write|append)File|File\.(?:write|open)"""
@@ -48,9 +26,6 @@ _CODE_WRITES = re.compile(
 )
 _CODE_OPENS = re.compile(
     r"""(?:open|Path|File(?:Sync)?|File\.write|file_put_contents)\(\s*["']([^"'\n]+)["']"""
-)
-_RUNS_MORE = re.compile(
-    r"\b(?:git|gh|glab)\W{1,4}(?:commit|tag|pr|issue|mr)\b|\s>>?\s*[\w./~-]+\s*$|\| *tee\b"
 )
 
 
@@ -85,6 +60,7 @@ class Homes:
         if not script.understood:
             raise refusals.unparsed(token)
         carried: dict[Command, list[str]] = {}  # the texts with the token that a command may print
+        moved = _moves(script)
         exported = is_placed = False
         for command in script.commands:
             exported |= any(token in it for it in command.assignments)
@@ -103,34 +79,14 @@ class Homes:
                 raise refusals.published(token)
             if fed or spelled:
                 is_placed = True
-                if self._passes_on(token, value, command, fed):
+                written = _written_by(token, command, fed)
+                if written:
+                    located = map(command.located, written)
+                    self.check_files(token, value, (moved.get(it, it) for it in located))
+                if written is not None and not command.outputs:
                     carried[command] = fed + spelled
         if not (is_placed or exported):
             raise refusals.unplaced_argument(token)
-
-    def _passes_on(self, token: str, value: str, command: Command, fed: list[str]) -> bool:
-        """Checks one command that gets the value. Returns whether its output may hold it."""
-        if inner := programs.inner_words(command):
-            command = replace(command, words=inner)
-        program, written = command.program, [*command.outputs, *programs.rewritten_files(command)]
-        code = programs.inline_code(command)
-        if program in _PATCHERS or (program == "git" and "apply" in command.words[:4]):
-            sections = (it for text in (*fed, *command.words) for it in sections_of(text))
-            written = [it.path for it in sections if token in it.text] or ["."]
-        elif program in _CMDLETS_THAT_WRITE:
-            words = [it for it in programs.operands(command) if token not in it]
-            written = [it for it in words if re.search(r"[./]\w", it)] or words or ["."]
-        elif code and not command.edits_in_place:
-            if any(map(_RUNS_MORE.search, code)) or any(_is_message(token, it) for it in code):
-                raise refusals.published(token)
-            written += (file for it in code if _CODE_WRITES.search(it) for file in _files_in(it))
-        elif program not in _PASS_TEXT_ON and not command.edits_in_place:
-            if program in _MAKE_NAMES or not _takes_as_credential(token, command, fed):
-                raise refusals.published(token)
-            return False
-        if written := [*written, *programs.output_options(command)]:
-            self.check_files(token, value, map(command.located, written))
-        return not command.outputs
 
     def _is_home(self, path: str, value: str) -> bool:
         return self._paths.rule(path) is not None or holds(self._text(path), value)
@@ -139,6 +95,36 @@ class Homes:
 def holds(text: str, value: str) -> bool:
     """Line ends and indentation do not count, since a tool may have shown them otherwise."""
     return value in text or ("\n" in value and "".join(value.split()) in "".join(text.split()))
+
+
+def _written_by(token: str, command: Command, fed: list[str]) -> list[str] | None:
+    """The files that a command puts the value in. None if it uses it up as a credential."""
+    if inner := programs.inner_words(command):
+        command = replace(command, words=inner)
+    program, written = command.program, [*command.outputs, *programs.rewritten_files(command)]
+    code = programs.inline_code(command)
+    if program in _PATCHERS or (program == "git" and "apply" in command.words[:4]):
+        sections = (it for text in (*fed, *command.words) for it in sections_of(text))
+        written = [it.path for it in sections if token in it.text] or ["."]
+    elif program in _CMDLETS_THAT_WRITE:
+        words = [it for it in programs.operands(command) if token not in it]
+        written = [it for it in words if re.search(r"[./]\w", it)] or words or ["."]
+    elif code and not command.edits_in_place:
+        files = [file for it in code if _CODE_WRITES.search(it) for file in _files_in(it)]
+        if any(code_publishes(token, it, writes_files=bool(files)) for it in code):
+            raise refusals.published(token)
+        written += files
+    elif program not in _PASS_TEXT_ON and not command.edits_in_place:
+        if program in _MAKE_NAMES or not takes_as_credential(token, command, fed):
+            raise refusals.published(token)
+        return None
+    return [*written, *programs.output_options(command)]
+
+
+def _moves(script: Script) -> dict[str, str]:
+    """As in `jq ... config.json > new && mv new config.json`."""
+    moves = (it for it in script.commands if it.program == "mv" and len(it.words) in (3, 4))
+    return {it.located(it.words[-2]): it.located(it.words[-1]) for it in moves}
 
 
 def _reads_environment(command: Command) -> bool:
@@ -160,48 +146,3 @@ def _reads_environment(command: Command) -> bool:
 def _files_in(code: str) -> list[str]:
     quoted = (it for it in mentions(code) if re.search(rf"""["']{re.escape(it)}["']""", code))
     return _CODE_OPENS.findall(code) or [it for it in quoted if re.search(r"[./]\w", it)] or ["."]
-
-
-def _takes_as_credential(token: str, command: Command, fed: list[str]) -> bool:
-    places = [(before, word) for before, word in pairwise(("", *command.words)) if token in word]
-    if command.program in _PUBLISHERS:
-        verb = next(iter(programs.operands(command)), "")
-        if verb not in _PRIVATE_VERBS and (fed or not all(_logs_in(verb, *it) for it in places)):
-            return False
-    has_message = fed and any(map(_MESSAGE_OPTION.fullmatch, command.words)) and command.substituted
-    if has_message or any(_MESSAGE_OPTION.fullmatch(before) for before, _ in places):
-        return False
-    texts = [*(word for _, word in places if "$(" not in word or not fed), *fed]
-    return all(_is_credential(token, text) for text in texts)
-
-
-def _logs_in(verb: str, before: str, word: str) -> bool:
-    if verb in ("push", "submodule") and _IN_ADDRESS.fullmatch(word):
-        return True
-    is_header = before in ("-c", "-H", "--header") and re.match(
-        r"http\.|credential\.|auth", word, re.I
-    )
-    return bool(is_header) or any(re.match("--(?:password|token)", it) for it in (before, word))
-
-
-def _is_credential(token: str, text: str) -> bool:
-    """It stands alone, in an address or under a name, and not in a sentence."""
-    if _is_message(token, text) or _RUNS_MORE.search(text):
-        return False
-    for before, after in _around(token, text):
-        piece = re.split(r"\s", before)[-1] + re.split(r"\s", after)[0]
-        is_alone = not re.search(r"\S\s", before) and not re.search(r"\s\S", after)
-        is_entry = re.fullmatch(r"""\s*-?\s*["']?[\w.-]+["']?\s*[:=]\s*["']?""", before)
-        if not (is_alone or is_entry or re.search(r"=|://|@", piece) or _NAMED.search(before)):
-            return False
-    return True
-
-
-def _is_message(token: str, text: str) -> bool:
-    return any(_IN_MESSAGE.search(before) for before, _ in _around(token, text))
-
-
-def _around(token: str, text: str) -> Iterator[tuple[str, str]]:
-    """What stands before and after each use of the token, in its line."""
-    for before, after in pairwise(text.split(token)):
-        yield before.rpartition("\n")[2][-300:], after.partition("\n")[0][:300]

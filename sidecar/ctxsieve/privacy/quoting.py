@@ -39,7 +39,7 @@ def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> s
     """None when no spelling is sure to arrive intact."""
     if re.search(r"\$\w*$|\\$", script[max(0, start - 100) : start]) and not is_path:
         return None  # it would run into a variable's name, or an escape
-    if is_inert(value) and (is_path or not re.search("[/%@]", value)):
+    if is_inert(value) and (is_path or not re.search("[/%@,:=]", value)):
         return value
     token, parsed = script[start:end], parse(script)
     receivers = _receivers(parsed.commands, token)
@@ -49,7 +49,7 @@ def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> s
     ):
         return None
     if is_inert(value):
-        return None if _breaks_pattern(value, names) else value
+        return None if _breaks_pattern(value, token, receivers) else value
     if is_read_as_code(parsed, token) and (not is_path or re.search("['\"]", value)):
         return None
     if "\\" in value and names & {"echo", "printf"} and not _is_printf_argument(receivers, token):
@@ -99,8 +99,15 @@ def _ends_early(document: Document, value: str) -> bool:
     return bool(loses_tabs) or document.delimiter in value.splitlines()
 
 
-def _breaks_pattern(value: str, names: set[str]) -> bool:
-    return ("/" in value and "sed" in names) or ("perl" in names and bool(re.search("[/@]", value)))
+def _breaks_pattern(value: str, token: str, receivers: list[Command]) -> bool:
+    """Whether it holds the sign that ends a pattern of sed or perl, or starts an array in perl."""
+    for command in receivers:
+        for word in command.words if command.program in ("sed", "perl") else ():
+            opening = re.match(r"s(\W)", word)
+            signs = (opening[1] if opening else "/") + ("@" if command.program == "perl" else "")
+            if token in word and any(sign in value for sign in signs):
+                return True
+    return False
 
 
 def _is_printf_argument(receivers: list[Command], token: str) -> bool:

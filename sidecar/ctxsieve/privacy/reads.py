@@ -49,13 +49,19 @@ class _Opened:
         return self.named and self.is_file and self.exposure >= Exposure.HITS
 
     @property
-    def by_words(self) -> bool:
-        """Whether a program may have rearranged its words, and they are worth looking for."""
-        is_rearranged = self.exposure >= Exposure.PIECES or (
-            self.named and self.exposure is Exposure.USED
-        )
-        is_stated = self.rule.file is not None and not is_env_file(self.path)
-        return is_rearranged and is_stated and self.is_file
+    def is_settings(self) -> bool:
+        return self.is_file and is_env_file(self.path)
+
+    def teach(self, drawn: DrawnLines, name: str, text: str) -> None:
+        """What to look for depends on what the command did with the text."""
+        is_stated = self.rule.file is not None and self.is_file and not self.is_settings
+        is_used = self.named and self.exposure is Exposure.USED
+        by_words = is_stated and (is_used or self.exposure >= Exposure.PIECES)
+        drawn.add(name, text, printed=self.is_printed, by_words=by_words)
+        if self.exposure is Exposure.LINES:
+            drawn.add_edges(name, text)
+        elif self.exposure is Exposure.PIECES and self.named:
+            (drawn.add_values if self.is_settings else drawn.add_pieces)(name, text)
 
 
 def judge_result(finder: Finder, text: str, call: Part | None) -> Withheld | list[Span]:
@@ -90,10 +96,8 @@ def _opened(exposed: dict[str, Exposure], action: Action, paths: Paths) -> Itera
             if rule is None:
                 # Its private files may be among the output, with no name to tell them by.
                 if exposure > Exposure.LABELLED and paths.disk.is_folder(path):
-                    for below in access.private_below(path, paths):
-                        yield _Opened(
-                            below, paths.listed(below) or PathPattern(""), exposure, False
-                        )
+                    below = ((it, paths.listed(it)) for it in access.private_below(path, paths))
+                    yield from (_Opened(it, why, exposure, False) for it, why in below if why)
             elif paths.real_file(path) or paths.disk.is_folder(path):
                 is_sure = not is_used and "**" not in pattern and not paths.disk.is_folder(path)
                 is_named = path == pattern or is_sure or bool(paths.rule(pattern))
@@ -108,7 +112,7 @@ def _sole_source(
 ) -> _Opened | None:
     """The file, if the call shows nothing but private files."""
     printed = [it for it in opened if it.named and it.exposure > Exposure.USED]
-    if any(it.exposure is Exposure.PIECES and is_env_file(it.path) for it in printed):
+    if any(it.exposure is Exposure.PIECES and it.is_settings for it in printed):
         return None  # it may be only the names, which are not private
     if not printed or action.verb is Verb.EDIT:
         return None
@@ -145,22 +149,22 @@ def _lines(
             if _is_missing(it, text, action, paths):
                 continue
             return it
-        is_settings = it.is_file and is_env_file(it.path)
-        if it.named and it.exposure >= (Exposure.RESHAPED if is_settings else Exposure.PIECES):
+        if it.named and it.exposure is Exposure.RESHAPED:
             return it
-        if is_settings and not it.named:
+        if it.is_settings and not it.named:
             continue  # its values are masked, and its plain settings stand in public files too
         texts = _texts(it, paths, room)
         if texts is None and _needs_its_text(finder, it):
             return it
         for path, content in (texts or {}).items():
             room -= len(content)
-            drawn.add(paths.name(path), content, printed=it.is_printed, by_words=it.by_words)
-            if it.exposure is Exposure.LINES:
-                drawn.add_edges(paths.name(path), content)
-            if it.exposure is Exposure.PIECES and is_settings:
-                drawn.add_values(paths.name(path), content)
-            if it.is_printed and it.exposure is Exposure.LINES and re.search(r"\w", content):
+            it.teach(drawn, paths.name(path), content)
+            is_cut = it.exposure is Exposure.PIECES and not it.is_settings
+            if (
+                it.is_printed
+                and (is_cut or it.exposure is Exposure.LINES)
+                and re.search(r"\w", content)
+            ):
                 expected.append(it)
     spans = drawn.find(text)
     if expected and not spans and "withheld, from private file" not in text:

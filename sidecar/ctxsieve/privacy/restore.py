@@ -4,6 +4,7 @@ No placeholder is passed over: each is restored, stays in a fetch or a search, o
 """
 
 import re
+import shlex
 
 from ctxsieve.actions import Verb, action_of, likely_action, script
 from ctxsieve.actions.patches import sections_of
@@ -70,7 +71,7 @@ class Restorer:
         for start, end, value in changes:
             undo.append((start + shift, start + shift + len(value), text[start:end]))
             shift += len(value) - (end - start)
-            if not value.startswith("(private "):
+            if value != _in_words(text[start:end]):
                 self.findings.append(Finding(kind_of(text[start:end]), text[start:end]))
         self.undo[restored] = undo
         return restored
@@ -90,8 +91,7 @@ class Restorer:
 
     def _changes(self, text: str, place: Place, is_diff: bool = False) -> list[Change]:
         if place.use is Use.LABEL:
-            tokens = PLACEHOLDER.finditer(text)
-            return [(*it.span(), f"(private {it['hash'] or it['noted']})") for it in tokens]
+            return [(*it.span(), _in_words(it[0])) for it in PLACEHOLDER.finditer(text)]
         changes = [] if place.use is Use.QUERY else self._values(text, place)
         if not place.local:
             return changes
@@ -109,7 +109,9 @@ class Restorer:
         for found in _MANGLED.finditer(rest):
             if found[0] not in present:
                 raise refusals.mangled(found[0])
-        for marker in markers_in(rest) if self._writes or place.use is Use.FILE else ():
+        for marker in (
+            markers_in(rest) if self._writes or place.use in (Use.FILE, Use.SCRIPT) else ()
+        ):
             if marker not in present:
                 raise refusals.marker_written(marker)
         return [
@@ -149,7 +151,8 @@ class Restorer:
 
     def _script(self, text: str, place: Place) -> Script:
         is_own = place.use is Use.SCRIPT and self._action.scripted
-        exports = "".join(f"export {k}='{v}'\n" for k, v in self._uses.environment.items())
+        variables = self._uses.environment.items()
+        exports = "".join(f"export {name}={shlex.quote(it)}\n" for name, it in variables)
         return parse(exports + (text if is_own else self._action.command), self._shell != "bash")
 
     def _spelled(self, text: str, change: Change, use: Use, is_patch: bool) -> str:
@@ -174,6 +177,11 @@ class Restorer:
         if spelled is None:
             raise _unquotable(token)
         return spelled
+
+
+def _in_words(token: str) -> str:
+    """What a person is shown. The digits keep two calls apart when the agent sends them back."""
+    return f"(private {token.rstrip('_]')[-12:]})"
 
 
 def _as_in(present: str, value: str) -> str:

@@ -65,7 +65,7 @@ class Uses:
                 return Place(Use.JAVASCRIPT, True)
             if verb is Verb.SHELL and (place := self._in_command(key, text)):
                 return place
-            if keys.is_label(key):
+            if keys.is_label(key) and self._arguments.get(key) == text:
                 return Place(Use.LABEL)
             is_text = verb in (Verb.EDIT, Verb.WRITE) and text not in self._action.writes
             if is_text and not keys.is_folder(key):

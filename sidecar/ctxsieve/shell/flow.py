@@ -238,6 +238,8 @@ def _exposure(command: Command) -> Exposure | None:
         return Exposure.HITS if selects else Exposure.PIECES
     if program in ("head", "tail") and any(it.startswith(("-c", "--bytes")) for it in arguments):
         return Exposure.PIECES
+    if programs.output_options(command):
+        return None
     if program in programs.CUTTERS:
         return Exposure.PIECES
     if program in programs.LINE_FILTERS:
@@ -245,7 +247,7 @@ def _exposure(command: Command) -> Exposure | None:
     is_encoder = program == "openssl" and arguments[:1] in (("base64",), ("enc",))
     is_filter = program == "perl" and any(re.match(r"-\w*[np]", it) for it in arguments)
     if program in programs.RESHAPERS or is_encoder or is_filter:
-        return None if programs.output_options(command) else Exposure.RESHAPED
+        return Exposure.RESHAPED
     return None
 
 

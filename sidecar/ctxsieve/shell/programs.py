@@ -16,13 +16,17 @@ VARIABLE_READERS = _names("read mapfile readarray")
 # They print whole lines of their input, perhaps in another order.
 LINE_FILTERS = VIEWERS | VARIABLE_READERS | _names("sort uniq shuf tee")
 # They print pieces of their input's lines.
-CUTTERS = _names("awk column comm cut diff envsubst expand gawk join mawk paste sdiff")
+CUTTERS = _names(
+    """
+    awk column comm csvcut csvformat csvgrep csvjson csvlook cut diff envsubst expand fmt fold gawk
+    join jq mawk pandoc paste pr sdiff strings yq
+    """
+)
 # They print their input in a shape that no search would find.
 RESHAPERS = CUTTERS | _names(
     """
-    base32 base64 basenc bzcat cmp csvcut csvformat csvgrep csvjson csvlook dd findstr fmt fold gc
-    gunzip gzip hexdump iconv jq od pandoc pdftotext pr rev select-string sqlite3 strings tr type
-    uuencode xxd xzcat yq zcat
+    base32 base64 basenc bzcat cmp dd findstr gc gunzip gzip hexdump iconv od pdftotext rev
+    select-string sqlite3 tr type uuencode xxd xzcat zcat
     """
 )
 # They print their own arguments, or the names of files.
