@@ -70,8 +70,9 @@ class Pipeline:
         budget = params.budget or getattr(settings.budgets, params.purpose)
 
         billed, metadata = preamble.split(request.preamble)
-        redactor = self.guard.snapshot(newest_calls(request.messages))
         unmet = state.unmet(billed, request.messages)
+        new_calls = (call for message in unmet for call in message.of(Kind.CALL))
+        redactor = self.guard.snapshot({*new_calls, *newest_calls(request.messages)})
         redactor = self.guard.learn(redactor, [metadata, *unmet], state.calls)
         metadata, metadata_findings = redactor.message(metadata, {})
         state.keep.can_recall = params.recall

@@ -1,5 +1,6 @@
 import codecs
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,15 @@ def test_private_by_default(project, path):
 
 @pytest.mark.parametrize(
     "path",
-    [".env.example", ".env.local.sample", "example.env", "~/.ssh/id_rsa.pub", ".env/lib/os.py"],
+    [
+        ".env.example",
+        ".env.local.sample",
+        "example.env",
+        "~/.ssh/id_rsa.pub",
+        ".env/lib/os.py",
+        "tests/keys/rsa.pub.pem",
+        "jwt/public.key",
+    ],
 )
 def test_public_by_default(project, path):
     project.write(path.removeprefix("~/"), "text")
@@ -75,6 +84,15 @@ def test_other_tools_rules_can_be_switched_off(project, home):
     assert project.is_private("a.txt") and project.is_private("b/c.txt")
     (home / "state/settings.toml").write_text("[privacy]\nother_ignore_files = false\n")
     assert not project.is_private("a.txt") and not project.is_private("b/c.txt")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes")
+def test_a_pipe_in_place_of_a_rule_file_is_reported(project):
+    os.mkfifo(project.root / ".cursorignore")
+    assert any(".cursorignore cannot be read" in message for _, message in project.redactor.alerts)
+    os.mkfifo(project.root / ".ctxsieveignore")
+    with pytest.raises(ConfigError, match="it is a pipe"):
+        project.redact("text")
 
 
 def test_only_the_user_can_loosen(project, home):

@@ -12,13 +12,17 @@ LINE = "The Kestrel launch moves to the ninth of March."
 HOST = "till-7.harbour-west.internal"
 
 
-def bundled(project, command, output):
+def step(command, output):
     call = {"name": "bash", "arguments": json.dumps({"command": command})}
-    messages = [
+    return [
         {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": call}]},
         {"role": "tool", "tool_call_id": "1", "content": output},
     ]
-    params = BundleParams(session=command, format="openai-chat", request={"messages": messages})
+
+
+def bundled(project, *steps):
+    messages = [message for it in steps for message in it]
+    params = BundleParams(session="s", format="openai-chat", request={"messages": messages})
     return project.service.call(BUNDLE, params).request["messages"][-1]["content"]
 
 
@@ -44,13 +48,13 @@ def test_a_path_in_another_project_has_that_projects_rules(sibling):
 
 def test_a_search_from_above_loses_the_other_projects_private_lines(sibling):
     command = "grep -rn Kestrel .."
-    assert "Kestrel" not in bundled(sibling, command, sibling.run(command))
+    assert "Kestrel" not in bundled(sibling, step(command, sibling.run(command)))
 
 
 def test_a_project_that_a_call_has_been_to_is_private_by_content(sibling):
     output = f"{LINE}\nconnecting to {HOST} for ACME-204816\n"
     assert sibling.redact(output) == output
-    sent = bundled(sibling, "cd ../api && make", output)
+    sent = bundled(sibling, step("cd ../api", ""), step("make", output))
     assert "connecting to" in sent
     sibling.restart()
     for text in (sent, sibling.redact(output)):

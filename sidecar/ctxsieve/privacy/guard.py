@@ -198,7 +198,12 @@ class Guard:
         gaps = survey.gaps()
         if len(index.values) > _MOST_VALUES:
             gaps.append("the private files hold too many values to know them all out of context")
-        return Redactor(finder, version, (*_reported(gaps), *variables.alerts), self.memory.written)
+        return Redactor(
+            finder,
+            version,
+            (*_reported(gaps), *survey.rulebook.alerts, *variables.alerts),
+            self.memory.written,
+        )
 
     def _note_rules(self, sections: Sections) -> list[str]:
         """Returns all that is stated, in an order that no two processes differ on."""

@@ -32,6 +32,8 @@ def stamp(path: str | Path) -> Hashable:
 def read_config(path: Path) -> str:
     """Empty when the file is missing. One that cannot be read must not pass for an empty one."""
     try:
+        if path.is_fifo():  # reading it would block
+            raise ConfigError(f"{path} cannot be read: it is a pipe")
         return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return ""

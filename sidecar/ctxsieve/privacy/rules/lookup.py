@@ -74,18 +74,18 @@ class RuleLookup:
         return tuple(
             rules
             for file in map(Path, filter(os.path.isfile, files))
-            for rules in _sets_of(file, rule_text(file), folder, self._home, self._public)
+            for rules in _sets_of(file, rule_text(file) or "", folder, self._home, self._public)
         )
 
 
-def rule_text(path: Path) -> str:
-    """Another tool's file is not ours to complain about."""
+def rule_text(path: Path) -> str | None:
+    """None for another tool's file that cannot be read, which is no reason to stop the agent."""
     try:
         return read_config(path)
     except ConfigError:
         if path.name in (IGNORE_FILE, WORKSPACE_FILE):
             raise
-        return ""
+        return None
 
 
 def paths_for(folder: Path, environ: Mapping[str, str]) -> Paths:
@@ -102,7 +102,7 @@ def paths_for(folder: Path, environ: Mapping[str, str]) -> Paths:
     for top in tops:
         sets += rule_sets(top, stated, home.as_posix())
         if other_files:
-            sets += _sets_of(denied, rule_text(denied), top, home.as_posix(), tuple(public))
+            sets += _sets_of(denied, rule_text(denied) or "", top, home.as_posix(), tuple(public))
     lookup = RuleLookup(home.as_posix(), public, other_files)
     # The project's own files may also name paths outside it, such as `~/diary.md`.
     sets += lookup.on_the_way(real.as_posix())

@@ -26,7 +26,7 @@ from ctxsieve.workspace.stamps import stamp
 class _RuleFile:
     folder: str  # where its patterns start
     stamp: Hashable = None
-    text: str = ""
+    text: str | None = ""  # None if it cannot be read
     sets: Sequence[RuleSet] = ()
 
 
@@ -83,6 +83,16 @@ class Rulebook:
             self.paths = self._assembled()
         return changed or checkouts != before
 
+    @property
+    def alerts(self) -> list[tuple[str, str]]:
+        """Code and message, for each of other tools' files whose rules are not in force."""
+        names = (
+            self.paths.name(it.as_posix()) for it, file in self._files.items() if file.text is None
+        )
+        return [
+            ("not-indexed", f"{name} cannot be read, so its rules do not apply.") for name in names
+        ]
+
     def discover(self, folder: str, names: Iterable[str]) -> bool:
         """Takes in the ignore files among a folder's entries; whether that changed a rule."""
         found = [Path(folder, name) for name in sorted(self.names.intersection(names))]
@@ -98,7 +108,9 @@ class Rulebook:
                 text, sets = rule_text(path), file.sets
                 if text != file.text:
                     public = () if path.name == IGNORE_FILE else self._public
-                    sets = list(rule_sets(file.folder, listed_rules(path, text), self.home, public))
+                    sets = list(
+                        rule_sets(file.folder, listed_rules(path, text or ""), self.home, public)
+                    )
                 changes.append((path, _RuleFile(file.folder, now, text, sets)))
         changed = any(new.text != self._files[path].text for path, new in changes)
         self._files.update(changes)  # only now, so that a broken file fails every request

@@ -22,6 +22,7 @@ OTHER_IGNORE_FILES = (
 CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 EXAMPLES = ("example", "sample", "template", "dist", "defaults", "schema")
 
+_PUBLIC_KEYS = ("*[._-]pub", "public", "public[._-]key")
 _DEFAULTS = (
     ".env",
     ".env.*",
@@ -33,6 +34,7 @@ _DEFAULTS = (
     *(f"!*.{word}.env" for word in EXAMPLES),
     *(f"*.{suffix}" for suffix in ("pem", "key", "p12", "pfx", "ppk", "jks", "keystore", "kdbx")),
     *(f"id_{kind}" for kind in ("rsa", "dsa", "ecdsa", "ed25519", "ecdsa_sk", "ed25519_sk")),
+    *(f"!{name}.{suffix}" for name in _PUBLIC_KEYS for suffix in ("pem", "key")),
     "!*.env/",
     "!*.key/",
     "!*.keystore/",
