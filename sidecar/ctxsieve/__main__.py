@@ -10,6 +10,10 @@ def main() -> None:
     arguments = sys.argv[1:]
     if (spec := spec_of(Path(sys.argv[0]))).exists():  # Windows: a copy of our command, renamed
         arguments = ["launch", str(spec), *arguments]
+    if arguments[:1] == ["hook"] and len(arguments) == 3:
+        from ctxsieve.hooks.client import ask
+
+        sys.exit(ask(Path(arguments[1]), arguments[2]))
     if arguments[:1] == ["launch"] and arguments[1:2] not in ([], ["--help"]):
         from ctxsieve.launcher import launch
 

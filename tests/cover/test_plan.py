@@ -8,7 +8,7 @@ from ctxsieve.errors import ConfigError, InputError
 from ctxsieve.text import jsonc
 from tests.cover.support import save
 
-EVERY = ("claude", "codex", "opencode", "cline")
+EVERY = ("claude", "codex", "opencode", "copilot", "cursor", "cline")
 WRAPPER = "claudeCode.claudeProcessWrapper"
 SETTINGS = '// mine\r\n{\r\n\t"editor.fontSize": 15, // café\r\n\t/* off */\r\n}'
 CLINE = {
@@ -54,7 +54,7 @@ def test_unprotect_leaves_every_byte_as_it_was(order, cover, home, lived_in):
     for name in EVERY:
         cover.protect(name)
     levels = [cover.status(name)["level"] for name in EVERY]
-    assert levels == [*["protected"] * 3, "protected"]
+    assert levels == [*["protected"] * 3, *["guarded"] * 2, "protected"]
     covered = snapshot(home)
     assert cover.protect(*EVERY)["changes"] == [] and snapshot(home) == covered
     for done, name in enumerate(order, 1):
@@ -76,6 +76,9 @@ def test_edits_merge_and_hold_no_path_or_key(cover, home, lived_in, settings):
     text = settings.read_bytes().decode()
     assert "// café" in text and "/* off */" in text and "\n" not in text.replace("\r\n", "")
     assert jsonc.get(text, ["settingsSync.ignoredSettings"]) == ["chatgpt.cliExecutable"]
+    assert {"command": "x"} in json.loads((home / ".cursor/hooks.json").read_text())["hooks"][
+        "preToolUse"
+    ]
     assert (home / ".bashrc").read_bytes().count(b">>> ctxsieve") == 1
     for name in (".bashrc", ".zshrc", ".config/fish/conf.d/ctxsieve.fish", ".cursor/hooks.json"):
         assert bytes(home) not in (home / name).read_bytes()
@@ -96,7 +99,7 @@ def test_what_the_user_changed_since_stays(cover, home, lived_in, settings):
 
 
 def test_the_cover_is_undone_without_its_record_too(cover, home, lived_in, settings):
-    cover.protect("claude")
+    cover.protect("claude", "cursor", "copilot")
     shutil.rmtree(home / "state")
     cover.unprotect()
     files = (path for path in home.rglob("*") if path.is_file())
@@ -110,9 +113,9 @@ def test_an_upgrade_replaces_the_launchers_and_keeps_the_way_back(
     before = snapshot(home)
     with monkeypatch.context() as old:
         old.setattr(sys, "executable", "/old/python")
-        cover.protect("claude")
+        cover.protect("claude", "cursor")
     assert "is gone" in cover.status("claude")["notes"][0]
-    cover.protect("claude")
+    cover.protect("claude", "cursor")
     assert cover.status("claude")["level"] == "protected"
     assert "/old/" not in (home / "state/cover/bin/claude").read_text()
     cover.unprotect()
@@ -137,6 +140,8 @@ def test_a_broken_file_is_named_and_nothing_is_written(broken, cover, home, sett
         ("claude", ".config/Code/User/settings.json", {WRAPPER: "/own"}, "program of your own"),
         ("claude", ".config/VSCodium/User/settings.json", {}, "VSCodium"),
         ("claude", ".bash_aliases", "alias claude=~/.claude/local/claude", "alias"),
+        ("cursor", ".cursor/hooks.json", {"version": 1}, "missing from"),
+        ("copilot", ".copilot/hooks/ctxsieve.json", {"disableAllHooks": True}, "missing from"),
         ("cline", ".cline/data/settings/providers.json", CLINE, "missing from"),
         ("cline", ".cline/data/globalState.json", {"actModeApiProvider": "bedrock"}, "bedrock"),
     ],

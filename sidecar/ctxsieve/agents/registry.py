@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ctxsieve.agents import claude, cline, codex, continue_dev, gemini, opencode
+from ctxsieve.agents import claude, cline, codex, continue_dev, copilot, cursor, gemini, opencode
 from ctxsieve.agents.agent import Agent
 from ctxsieve.agents.launch import Launch, LaunchContext, any_program, direct_to_loopback
 
-_MODULES = (claude, codex, opencode, gemini, cline, continue_dev)
+_MODULES = (claude, codex, opencode, gemini, copilot, cursor, cline, continue_dev)
 AGENTS: dict[str, Agent] = {module.AGENT.name: module.AGENT for module in _MODULES}
 METADATA_FILTERS = {
     header: clean for agent in AGENTS.values() for header, clean in agent.metadata_filters.items()

@@ -13,6 +13,7 @@ def command(agents: tuple[str, ...], yes: bool) -> None:
     installed. Without one, it takes all that it finds. It shows what it would change, and asks.
     """
     from ctxsieve.cli.cover import change_cover, print_agents
+    from ctxsieve.hooks.client import start_server
     from ctxsieve_protocol.agents import PROTECT
 
     service = io.open_service()
@@ -20,6 +21,8 @@ def command(agents: tuple[str, ...], yes: bool) -> None:
     if not result.agents:
         click.echo("Found no agent. Name one to cover it before you install it, such as `claude`.")
         return
+    if any(agent.level == "guarded" for agent in result.agents):
+        start_server(service.workspace.home.resolve())  # so that the first hook is quick too
     print_agents(result.agents)
     if result.changes:
         click.echo(

@@ -1,0 +1,70 @@
+"""What a guarded agent may not do. Its requests never reach us, so we can only say no."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from ctxsieve.actions import arguments_of, likely_action
+from ctxsieve.privacy.access import private_shown
+from ctxsieve.privacy.attempt import Attempt
+from ctxsieve.privacy.placeholders import LOCAL_PATH, Finding
+from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.searches import private_hit
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Part
+
+_ATTACHED = re.compile(r"(?:(?<!\S)@|#file:)([^\s,;]*[^\s,;.?!:)])")  # as agents let users attach
+_FIND_NAMES = ("file_search", "findFiles")  # tools whose `query` is a glob, and that show no text
+_MOST_NAMED = 3
+
+
+def reason_to_block(
+    attempt: Attempt, redactor: Redactor, read: Callable[[str], str | None]
+) -> str | None:
+    """Names files and kinds of secret, never their text."""
+    paths, folder = redactor.paths, attempt.folders[0]
+    attached = (paths.absolute(it, folder) for it in _ATTACHED.findall(attempt.prompt))
+    # Unless it exists, `@scope/name.key` would pass for a private file.
+    files = [it for it in attached if paths.real_file(it) or paths.disk.is_folder(it)]
+    files += (paths.absolute(it, folder) for it in attempt.files)
+    private = [paths.name(file) for file in files if paths.rule(file)]
+    call = None
+    if attempt.call and attempt.call.tool not in _FIND_NAMES:
+        call = _run_in(attempt.call, folder)
+    if call:
+        private += private_shown(call, paths)
+    if private:
+        return (
+            f"ctxsieve blocked this, because the user keeps {_listed(private)} private. "
+            "Go on without it, and do not try to read it in another way."
+        )
+    if call and (hit := private_hit(call, paths, redactor.finder.index.files, read)):
+        return (
+            f"ctxsieve blocked this search, because it could show lines of {hit}, which "
+            "the user keeps private. Narrow it to folders or file types that leave that out."
+        )
+    if found := list(_described(redactor.find(attempt.prompt))):
+        return f"ctxsieve held the prompt back: it holds {_listed(found)}. Take that out and retry."
+    from_private_files = (finding for finding in redactor.find(attempt.content) if finding.source)
+    if found := list(_described(list(from_private_files))):
+        return f"ctxsieve withheld this: it holds {_listed(found)}, which the user keeps private."
+    return None
+
+
+def _run_in(call: Part, folder: str) -> Part:
+    """Relative paths start where the agent is, unless the call itself says otherwise."""
+    arguments = arguments_of(call.text)
+    if likely_action(call).folders or list(arguments) == ["input"]:
+        return call
+    return call.with_text(jsontext.dumps({**arguments, "cwd": folder}))
+
+
+def _described(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        if finding.kind != LOCAL_PATH:
+            yield f"text from {finding.source}" if finding.source else f"a secret ({finding.kind})"
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
