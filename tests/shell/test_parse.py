@@ -29,7 +29,8 @@ DISTRACTIONS = [
     "cat <<< 'x > no'",
     "[[ a > no ]]",
     "case x in x) true;; esac",
-    "echo é#x",
+    "echo é#x {\U000e0001..3}",
+    "cat <<ÉND\n> no\nÉND",
 ]
 WRITES = [
     "echo A > {}",
@@ -128,7 +129,16 @@ def test_what_the_grammar_cannot_read_is_not_understood(script):
 
 def test_no_text_makes_the_parser_fail():
     rng = random.Random(3)
-    signs = [*"'\"`$(){}<>|&;\\\n\t #=é\0\ud800", "<<", "E", "cat ", "sh -c ", "for ", "if ", " -"]
+    signs = [
+        *"'\"`$(){}<>|&;\\\n\t #=é\0\ud800\U0010ffff",
+        "<<",
+        "E",
+        "cat ",
+        "sh -c ",
+        "for ",
+        "if ",
+        " -",
+    ]
     for _ in range(1500):
         script = "".join(rng.choices(signs, k=rng.randrange(1, 25)))
         parsed = parse(script, rng.random() < 0.2)

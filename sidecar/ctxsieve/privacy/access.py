@@ -23,7 +23,7 @@ _MANAGES = frozenset(
     "add copy create delete exists info list mkdir move remove rename stat write".split()  # noqa: SIM905
 )
 _STARTS_ANEW = re.compile(r'"create_file"|"old_?[sS]tr(?:ing)?": ?""')
-_UNKNOWN_START = re.compile(r"^.*[$`][^/]*/")
+_UNKNOWN_START = re.compile(r"^(?!\$\{?HOME\b).*[$`][^/]*/")
 _GLOB = re.compile(r"[*?]|\[[^/]+\]")
 _COMPOSES = ("", ":", "cat", "echo", "printf", "tee")
 _WRITES_IN_CODE = re.compile(
@@ -66,7 +66,7 @@ def touched(call: Part, paths: Paths) -> list[str]:
     action = likely_action(call)
     spelled = [*(path for path, _ in _exposed(call, action, paths)), *action.writes]
     spelled += (it.folder for it in script_of(action, paths).commands if it.folder)
-    spelled += mentions(action.command[:4000])[:100]
+    spelled += [it for it in mentions(action.command[:4000]) if "/" in it or "\\" in it][:100]
     found = (path for it in dict.fromkeys(spelled) for path in located(it, action, paths))
     return [*found, *map(paths.absolute, action.folders)]
 
@@ -126,10 +126,10 @@ def located(spelled: str, action: Action, paths: Paths) -> list[str]:
     if action.verb is Verb.SHELL:
         if "\\" in spelled:  # a separator on Windows, and an escape elsewhere
             forms.append(spelled.replace("\\", ""))
-        if not re.match(r"\$\{?HOME\b", spelled):  # `$ROOT/notes` is most often `notes`
+        if "$" in spelled or "`" in spelled:  # `$ROOT/notes` is most often `notes`
             forms.append(_UNKNOWN_START.sub("", spelled))
     usable = [it for it in dict.fromkeys(forms) if 0 < len(it) < 4096 and "\n" not in it]
-    return [paths.absolute(it, start) for it in usable for start in _starts(action, paths)]
+    return [paths.absolute(it, start) for start in _starts(action, paths) for it in usable]
 
 
 def expanded(pattern: str, paths: Paths) -> list[str]:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 _OPENING = re.compile(rb"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;|&<>()'"\\])+)""")
 _LINE_BREAK = re.compile(rb"(?<!\\)\n")
-_MOST_PARSED = 8 << 20  # bytes, over all passes
+_MOST_BYTES, _MOST_DOCUMENTS = 1 << 20, 50
+# The grammar's scanner crashes the process on some high code points, as in `{\U000e0001`. To a
+# shell they are all just parts of a word, so it is given `%` for each of their bytes.
+_TO_ASCII = bytes(range(128)) + b"%" * 128
 _WITHIN_A_LINE = ("string", "raw_string", "ansi_c_string", "command_substitution", "expansion")
 
 
@@ -46,14 +49,14 @@ class Syntax:
     def __init__(self, script: str) -> None:
         self.source = script.encode(errors="replace")
         self.documents: dict[int, Document] = {}  # by the position of their `<<`
-        self.complete = len(self.source) <= _MOST_PARSED // 8
-        self._text = bytearray(self.source if self.complete else b"")
+        self.complete = len(self.source) <= _MOST_BYTES
+        self._text = bytearray(self.source.translate(_TO_ASCII) if self.complete else b"")
         self.root = _parsed(self._text)
         at = after_bodies = 0
         while opening := _OPENING.search(self._text, at):
             at = opening.start() + 2
             if self._opens_document(opening.start()):
-                if len(self.documents) * len(self.source) > _MOST_PARSED:
+                if len(self.documents) == _MOST_DOCUMENTS:
                     self.complete = False
                     break
                 after_bodies = self._cut_document(opening, after_bodies)
@@ -102,7 +105,7 @@ class Syntax:
 
     def _cut_document(self, opening: re.Match[bytes], after_bodies: int) -> int:
         """Leaves a plain `<` redirection. Returns where the next body of this line would begin."""
-        at, dash, word = opening.start(), bytes(opening[1]), bytes(opening[2])
+        at, dash, word = opening.start(), bytes(opening[1]), self.source[slice(*opening.span(2))]
         delimiter = re.sub(rb"""['"]|\\(.)""", rb"\1", word)
         self._text[at : opening.end()] = b"<".ljust(opening.end() - at, b"_")
         start = after_bodies if after_bodies > at else self._next_line(at)

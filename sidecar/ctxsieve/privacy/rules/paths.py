@@ -148,10 +148,14 @@ class Paths:
         self._by_base: dict[str, list[RuleSet]] = {}
         for rules in sets:
             self._by_base.setdefault(folded(rules.base), []).append(rules)
+        self._absolute = lru_cache(maxsize=2048)(self._resolve)
         self._folder = lru_cache(maxsize=20_000)(self._look_up_folder)
 
     def absolute(self, path: str, folder: str | None = None) -> str:
         """However a call or a person spelled it."""
+        return self._absolute(path, folder)
+
+    def _resolve(self, path: str, folder: str | None) -> str:
         path = self._unaliased(path)
         path = path.removeprefix("file://").removeprefix("\\\\?\\").replace("\\", "/")
         path = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: self.home, path)
