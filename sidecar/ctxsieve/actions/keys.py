@@ -15,7 +15,7 @@ def _named(pattern: str) -> Callable[[str], bool]:
     return test
 
 
-is_path = _named(r"(?!dir)\w*(?:paths?|files?|filenames?)|target|dest|destination|location")
+is_path = _named(r"(?!dir)\w*(?:paths?|files?|filenames?)|target|dest|destination|location|uri")
 is_folder = _named(r"cwd|workdir|dirpath|(?:working)?(?:dir|directory|folder)")
 is_command = _named(r"(?:shell|bash)?(?:commands?|cmds?|script)(?:line|string)?|argv")
 is_typed = _named(r"chars|keystrokes|input")  # into a shell that is running

@@ -94,12 +94,13 @@ def role_by_name(tool: str, parameters: Collection[str]) -> Verb:
         return Verb.OTHER if keys.hold_code(parameters) and not is_shell else Verb.SHELL
     if verb:
         return Verb.WRITE if verb is Verb.EDIT and by_shape is Verb.WRITE else verb
-    if by_shape is Verb.SHELL and (is_shell or words & _RUNS):
-        return Verb.OTHER if words & _OTHER_COMMANDS else by_shape
-    if is_shell and "script" in parameters:
-        return Verb.SHELL
+    if (by_shape is Verb.SHELL or "script" in parameters) and (is_shell or words & _RUNS):
+        return Verb.OTHER if words & _OTHER_COMMANDS else Verb.SHELL
     if by_shape in (Verb.EDIT, Verb.WRITE) and words & _CHANGES:
         return _changing(words, by_shape)
+    has_text = "files" in parameters or any(map(keys.is_content, parameters))
+    if has_text and words & {"file", "files"} and words & _CHANGES:
+        return Verb.WRITE if words & {"create", "put", "save", "write"} else Verb.EDIT
     if by_shape is Verb.READ and words & _READS and words & {"file", "files", "read"}:
         return by_shape
     return Verb.OTHER

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from ctxsieve.shell import Command, programs
+from ctxsieve.shell.command import program_name
 
 _PUBLISHERS = ("git", "gh", "glab", "hub", "hg", "jj", "svn", "tea")
+_TAKE_MESSAGES = ("ed", "ex", "logger", "mail", "mutt", "sendmail", "vi", "vim", "wall")
 # With these, a publisher logs in or looks something up.
 _PRIVATE_VERBS = frozenset(
     "auth clone config credential fetch grep log ls-remote pull remote secret".split()  # noqa: SIM905
@@ -27,8 +30,14 @@ _RUNS_MORE = re.compile(
 
 def takes_as_credential(token: str, command: Command, fed: list[str]) -> bool:
     places = [(before, word) for before, word in pairwise(("", *command.words)) if token in word]
-    if command.program in _PUBLISHERS:
-        verb = next(iter(programs.operands(command)), "")
+    if command.program in _TAKE_MESSAGES:
+        return False
+    # It may stand behind a runner, as in `docker exec app git tag`.
+    starts = (at for at, word in enumerate(command.words[:-1]) if program_name(word) in _PUBLISHERS)
+    if (start := next(starts, None)) is not None:
+        verb = next(iter(programs.operands(replace(command, words=command.words[start:]))), "")
+        if verb in ("grep", "log") and command.outputs:
+            return False
         if verb not in _PRIVATE_VERBS and (fed or not all(_logs_in(verb, *it) for it in places)):
             return False
     has_message = fed and any(map(_MESSAGE_OPTION.fullmatch, command.words)) and command.substituted

@@ -20,6 +20,7 @@ _CMDLETS_THAT_WRITE = ("set-content", "add-content", "out-file", "new-item", "te
 _PATCHERS = ("apply_patch", "applypatch", "patch")
 _MAKE_NAMES = ("touch", "mkdir", *programs.COPIERS)
 _READS_ENVIRONMENT = re.compile(r"\bENV(?:IRON)?\b|environ\b|getenv|\benv\b", re.I)
+_SCRIPT_WRITES = re.compile(r"""print.*> ?"|(?:^|[;/}\d])w \S""")
 _CODE_WRITES = re.compile(
     r"""open\([^\n]*["'][wax]b?\+?["']|write_(?:text|bytes)|(?:write|append)File|File\.(?:write|open)"""
     r"|file_put_contents|\bto_csv\b|inplace"
@@ -61,6 +62,7 @@ class Homes:
             raise refusals.unparsed(token)
         carried: dict[Command, list[str]] = {}  # the texts with the token that a command may print
         moved = _moves(script)
+        redirected = [path for it in script.commands if it.program == "exec" for path in it.outputs]
         exported = is_placed = False
         for command in script.commands:
             exported |= any(token in it for it in command.assignments)
@@ -80,6 +82,8 @@ class Homes:
             if fed or spelled:
                 is_placed = True
                 written = _written_by(token, command, fed)
+                if written is not None and not (command.piped or command.captured):
+                    written += redirected
                 if written:
                     located = map(command.located, written)
                     self.check_files(token, value, (moved.get(it, it) for it in located))
@@ -101,7 +105,12 @@ def _written_by(token: str, command: Command, fed: list[str]) -> list[str] | Non
     """The files that a command puts the value in. None if it uses it up as a credential."""
     if inner := programs.inner_words(command):
         command = replace(command, words=inner)
-    program, written = command.program, [*command.outputs, *programs.rewritten_files(command)]
+    program, written = (
+        command.program,
+        [*command.outputs, *command.truncated, *programs.rewritten_files(command)],
+    )
+    if command.foreign and len(command.words) == 1 and "=" not in command.words[0]:
+        program = "echo"  # PowerShell prints a bare string
     code = programs.inline_code(command)
     if program in _PATCHERS or (program == "git" and "apply" in command.words[:4]):
         sections = (it for text in (*fed, *command.words) for it in sections_of(text))
@@ -118,6 +127,8 @@ def _written_by(token: str, command: Command, fed: list[str]) -> list[str] | Non
         if program in _MAKE_NAMES or not takes_as_credential(token, command, fed):
             raise refusals.published(token)
         return None
+    elif program in ("awk", "gawk", "sed") and any(map(_SCRIPT_WRITES.search, command.words[1:])):
+        raise refusals.published(token)
     return [*written, *programs.output_options(command)]
 
 

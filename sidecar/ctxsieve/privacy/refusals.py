@@ -65,7 +65,7 @@ def published(token: str) -> Refused:
 def unparsed(token: str) -> Refused:
     return Refused(
         f"This command could not be parsed, so it is not known where {token} would end up. Run "
-        "the part that needs it as a simple command of its own."
+        "the part that needs it as a simple command of its own, or use an edit tool."
     )
 
 

@@ -220,7 +220,9 @@ class _Walk:
                 setting = replace(setting, inputs=files, fed_by=target.sources)
             elif sign.type in (">", ">>", ">|", "&>", "&>>", ">&"):
                 files = tuple(it for it in files if sign.type != ">&" or not it.isdigit())
-                if not sign.type.endswith(">>"):
+                if target.texts[:1] and target.texts[0].startswith(">("):  # no one can tell where
+                    setting = replace(setting, truncated=setting.truncated + target.texts)
+                elif not sign.type.endswith(">>"):
                     setting = replace(setting, truncated=setting.truncated + files)
                 if stream in ("", "1") and files:
                     setting = replace(setting, outputs=files)
