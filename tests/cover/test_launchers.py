@@ -1,6 +1,7 @@
 """A stand-in for the agent is started through the real launchers."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -67,6 +68,11 @@ def test_a_missing_ctxsieve_stops_the_agent_until_the_launcher_is_deleted(
     assert "missing or broken" in run.stderr and f"delete {launcher}" in run.stderr
     stopped, direct = run.stdout.splitlines()
     assert stopped == "127" and json.loads(direct)[2] is None
+
+
+def test_a_new_terminal_says_when_the_launchers_are_gone(claude, home):
+    shutil.rmtree(home / "state")
+    assert "not covered" in terminal("true").stderr
 
 
 def test_a_missing_agent_is_reported_as_a_shell_would(cover):

@@ -142,6 +142,7 @@ def test_a_broken_file_is_named_and_nothing_is_written(broken, cover, home, sett
         ("claude", ".bash_aliases", "alias claude=~/.claude/local/claude", "alias"),
         ("cursor", ".cursor/hooks.json", {"version": 1}, "missing from"),
         ("copilot", ".copilot/hooks/ctxsieve.json", {"disableAllHooks": True}, "missing from"),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}, "switches hooks off"),
         ("cline", ".cline/data/settings/providers.json", CLINE, "missing from"),
         ("cline", ".cline/data/globalState.json", {"actModeApiProvider": "bedrock"}, "bedrock"),
     ],

@@ -11,6 +11,7 @@ from ctxsieve.privacy.attempt import Attempt
 
 Environ = Mapping[str, str]
 Json = dict[str, Any]
+Switch = tuple[Path, str, bool]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Hooks:
     read: Callable[[Json], Attempt]  # raises ValueError for a payload that it does not know
     answer: Callable[[Json, str | None], Json]  # to a payload, with the reason to stop it if any
     denial: Callable[[str], Json]  # stops whatever the event was
+    # Given the editors' settings files: each file, setting and value that would switch hooks off.
+    switches: Callable[[Environ, Sequence[Path]], list[Switch]] = lambda environ, editors: []
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class BaseUrls:
     # Also takes the prefix that its redirected URLs have.
     find: Callable[[Environ, str], FoundUrls] = lambda environ, prefix: FoundUrls()
     has_command: bool = False  # which then needs the address while no editor serves it
+    overriding_options: tuple[str, ...] = ()  # with which its command takes other settings
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,10 @@ AGENT = Agent(
         *("plugin", "skill", "update", "--update"),
     ),
     base_urls=BaseUrls(
-        "In Cline's settings, choose Anthropic or OpenAI Compatible, and run `ctxsieve protect "
-        "cline` again. Or set its Base URL to ctxsieve's address yourself.",
+        "Choose Anthropic, OpenRouter or OpenAI Compatible in Cline, and run `ctxsieve protect "
+        "cline` again, or set the Base URL yourself.",
         _find,
         has_command=True,
+        overriding_options=("-P", "--provider", "--config", "--data-dir"),
     ),
 )

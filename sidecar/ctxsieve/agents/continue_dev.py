@@ -20,7 +20,7 @@ def _find(environ: Environ, prefix: str) -> FoundUrls:
     section = _MODELS.search(read_config(file) + "\n")
     first = _ITEM.search(section[1]) if section else None
     if not section or not first:
-        return FoundUrls(gap=f"{file} lists no models.")
+        return FoundUrls(gap=f"{file} lists no model that goes through ctxsieve.")
     models = re.split(rf"(?m)^{first[0]}", section[1])[1:]
     redirected = re.compile(rf"^ *apiBase: *['\"]?{re.escape(prefix)}/https?/", re.M)
     direct = sum(not redirected.search(model) for model in models)
@@ -34,5 +34,5 @@ AGENT = Agent(
     _config_folder,
     commands=("cn",),
     extension=Extension("continue.continue"),
-    base_urls=BaseUrls("Give each model an `apiBase` with ctxsieve's address.", _find),
+    base_urls=BaseUrls("Give each model an `apiBase` that does.", _find),
 )

@@ -4,9 +4,10 @@ The command line and VS Code read the same hook file, but each spells payloads a
 way. An answer holds both spellings.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from ctxsieve.agents.agent import Agent, BaseUrls, Environ, Extension, Hooks, Json
+from ctxsieve.agents.agent import Agent, BaseUrls, Environ, Extension, Hooks, Json, Switch
 from ctxsieve.agents.launch import user_folder
 from ctxsieve.agents.logs.fields import as_text, call
 from ctxsieve.privacy.attempt import Attempt
@@ -17,6 +18,11 @@ _EVENTS = ("userPromptSubmitted", "userPromptTransformed", "preToolUse", "postTo
 
 def _config_folder(environ: Environ) -> Path:
     return user_folder(environ, "COPILOT_HOME", ".copilot")
+
+
+def _switches(environ: Environ, editors: Sequence[Path]) -> list[Switch]:
+    own = (_config_folder(environ) / "settings.json", "disableAllHooks", True)
+    return [own, *((file, "chat.useHooks", False) for file in editors)]
 
 
 def _entry(posix: str, powershell: str, windows: bool) -> Json:
@@ -79,9 +85,10 @@ AGENT = Agent(
         read=_read,
         answer=_answer,
         denial=lambda reason: _denied_call(reason) | _stopped_prompt(reason),
+        switches=_switches,
     ),
     base_urls=BaseUrls(
-        "Models on your own key can go through ctxsieve while the editor is open: in Chat: Manage "
-        "Language Models, add each as a Custom Endpoint with ctxsieve's address."
+        "Models on your own key can also be redacted: add them as a Custom Endpoint under Chat: "
+        "Manage Language Models."
     ),
 )

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctxsieve.agents.agent import Agent
-from ctxsieve.agents.launch import OWN_COMMAND, direct_to_loopback
+from ctxsieve.agents.launch import OWN_COMMAND, direct_to_loopback, take_option
 from ctxsieve.agents.registry import AGENTS
 from ctxsieve.cli.commands.proxy import say
 from ctxsieve.cover.address import port_of, saved_address
@@ -47,10 +47,19 @@ def run_launched(name: str, program: list[str], arguments: list[str], for_editor
 
 
 def _run_with_address(agent: Agent, command: list[str], workspace: Workspace) -> int:
+    """What cannot be redirected still runs, as `protect` said it would, but not in silence."""
     status = agent_status(agent, workspace, load_record(workspace.home))
+    options = agent.base_urls.overriding_options if agent.base_urls else ()
+    warnings = [
+        f"warning: with {option}, {agent.name} may not be covered"
+        for option in options
+        if take_option(command[1:], option)[0]
+    ]
+    if status.level == "not covered":
+        warnings = [f"warning: {agent.name} is not covered. {' '.join(status.notes)}"]
     address = saved_address(workspace.home)
-    if status.level == "not covered" or address is None:
-        raise ConfigError(f"it is not covered. {' '.join(status.notes)}")
+    if address is None:
+        raise ConfigError(f"its address is gone. Run `ctxsieve protect {agent.name}`")
     serve = [*OWN_COMMAND, "address", "--serve", str(workspace.roots[0])]
     with subprocess.Popen(
         serve,
@@ -64,9 +73,13 @@ def _run_with_address(agent: Agent, command: list[str], workspace: Workspace) ->
         if not _comes_up(address, server):
             server.kill()
             raise ConfigError(f"its address is not served. {server.stderr.read().decode()}".strip())
+        for line in warnings:
+            say(line)
         code = asyncio.run(supervise(command, {**os.environ, **direct_to_loopback(os.environ)}))
-        for line in server.communicate()[1].decode(errors="replace").splitlines()[-5:]:
-            say(line.removeprefix("ctxsieve: "))
+        notices = server.communicate()[1].decode(errors="replace").splitlines()[-5:]
+    # Again, since the agent may have cleared the screen.
+    for line in [*notices, *(warnings if sys.stderr.isatty() else [])]:
+        say(line.removeprefix("ctxsieve: "))
     return code
 
 

@@ -41,6 +41,7 @@ def needs_of(agent: Agent, machine: Machine) -> Needs:
         _add_extension(needs, agent, agent.extension, machine)
     if agent.hooks:
         needs.edits += _hook_edits(agent, agent.hooks, machine)
+        needs.gaps += _switched_off(agent.hooks, machine)
     if agent.base_urls:
         _add_base_urls(needs, agent, agent.base_urls, machine)
     return needs
@@ -103,6 +104,12 @@ def _hook_edits(agent: Agent, hooks: Hooks, machine: Machine) -> Iterator[Edit]:
         yield OwnFile(str(file), summary, json.dumps(content, indent=2) + "\n")
 
 
+def _switched_off(hooks: Hooks, machine: Machine) -> Iterator[str]:
+    for file, setting, off in hooks.switches(machine.environ, machine.settings_files):
+        if _json_value(file, [setting]) == off:
+            yield f"{setting} in {file} switches hooks off. Remove that setting."
+
+
 def _add_base_urls(needs: Needs, agent: Agent, base_urls: BaseUrls, machine: Machine) -> None:
     needs.edits.append(OwnFile(str(address_file(machine.state)), "", machine.address + "\n"))
     prefix = f"{machine.address}/{agent.name}"
@@ -112,10 +119,7 @@ def _add_base_urls(needs: Needs, agent: Agent, base_urls: BaseUrls, machine: Mac
         summary = f"send {agent.title}'s requests through ctxsieve"
         before = original_url(setting.url) if setting.url else None
         needs.edits.append(JsonValue(str(setting.file), summary, setting.keys, url, before))
-    steps = (
-        f"{base_urls.steps} It is the provider's own, with {prefix}/https/ in place of https://, "
-        f"such as {prefix}/https/api.openai.com/v1"
-    )
+    steps = f"{base_urls.steps} For https://HOST/PATH, enter {prefix}/https/HOST/PATH"
     if agent.hooks:
         needs.advice.append(steps)
     elif found.gap:

@@ -29,11 +29,9 @@ def real_program(command: str, environ: Mapping[str, str]) -> str | None:
     return real_program(Path(command).stem, environ) if is_launcher else None
 
 
-def is_shadowed(command: str, launchers: str, environ: Mapping[str, str]) -> bool:
-    """Whether the command has a launcher, but this PATH leads past it."""
-    found = shutil.which(command, path=environ.get("PATH"))
-    has_launcher = spec_of(Path(launchers, command)).exists()
-    return bool(has_launcher and found and not spec_of(Path(found).resolve()).exists())
+def lacks_launcher(command: str, launchers: str, environ: Mapping[str, str]) -> bool:
+    """Whether the command has a launcher, but not on this PATH."""
+    return spec_of(Path(launchers, command)).exists() and launchers not in os.get_exec_path(environ)
 
 
 def read_spec(file: Path) -> dict[str, Any]:

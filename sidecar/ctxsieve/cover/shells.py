@@ -14,6 +14,10 @@ from ctxsieve.cover.edits import Edit, OwnFile, ShellBlock
 from ctxsieve.cover.places import cover_folder, launcher_folder
 
 _SUMMARY = "put the launchers first on PATH"
+_GONE = (
+    "ctxsieve is gone, so your agents are not covered. "
+    "Run ctxsieve protect, or delete its lines from your startup files."
+)
 
 # A later line, or a version manager, may put the real program first again. A function outranks
 # PATH, and still finds the real program once its launcher is gone.
@@ -35,6 +39,7 @@ fi
 _FISH = """\
 # Written by `ctxsieve protect`; `ctxsieve unprotect` removes it.
 set -g ctxsieve_launchers {folder}
+test -d $ctxsieve_launchers; or echo '{gone}' >&2
 test "$PATH[1]" = $ctxsieve_launchers; or set -gx PATH $ctxsieve_launchers $PATH
 for agent in {names}
     if test -x $ctxsieve_launchers/$agent; and not functions -q $agent
@@ -54,13 +59,16 @@ def shell_edits(state: Path, environ: Mapping[str, str], names: Sequence[str]) -
         script = cover_folder(state) / "path.sh"
         content = _POSIX.format(folder=posix_word(folder), names=" ".join(names))
         yield OwnFile(str(script), "", content)
-        line = f"if [ -f {posix_word(script)} ]; then . {posix_word(script)}; fi"
+        word = posix_word(script)
+        line = f"if [ -f {word} ]; then . {word}; else echo '{_GONE}' >&2; fi"
         yield from (ShellBlock(str(file), _SUMMARY, line) for file in _posix_files(environ))
     fish = user_folder(environ, "XDG_CONFIG_HOME", ".config") / "fish"
     if os.name != "nt" and _has_shell("fish", fish, environ):
-        content = _FISH.format(folder=_fish_word(folder), names=" ".join(names))
+        content = _FISH.format(folder=_fish_word(folder), gone=_GONE, names=" ".join(names))
         yield OwnFile(str(fish / "conf.d" / "ctxsieve.fish"), _SUMMARY, content)
-    line = f"$env:PATH = {powershell_word(folder)} + [IO.Path]::PathSeparator + $env:PATH"
+    word = powershell_word(folder)
+    prepend = f"$env:PATH = {word} + [IO.Path]::PathSeparator + $env:PATH"
+    line = f"if (Test-Path -LiteralPath {word}) {{ {prepend} }} else {{ Write-Warning '{_GONE}' }}"
     yield from (ShellBlock(str(file), _SUMMARY, line) for file in _powershell_files(environ))
 
 

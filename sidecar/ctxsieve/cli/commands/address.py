@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from ctxsieve.errors import NotFoundError, log
+from ctxsieve.cli.commands.proxy import say
+from ctxsieve.errors import NotFoundError
 
 
 @click.command("address")
@@ -46,4 +47,4 @@ def command(serve: bool, folders: tuple[Path, ...]) -> None:
 
                 from ctxsieve.proxy.standing import StandingProxy
 
-                asyncio.run(StandingProxy(state, address, log).serve(is_wanted))
+                asyncio.run(StandingProxy(state, address, say).serve(is_wanted))

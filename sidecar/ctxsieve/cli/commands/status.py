@@ -11,7 +11,7 @@ from ctxsieve.text.figures import counted
 def command(as_json: bool) -> None:
     """Show how each agent is covered, and what bypassed ctxsieve."""
     from ctxsieve.cli.cover import print_agents
-    from ctxsieve.cover.programs import is_shadowed
+    from ctxsieve.cover.programs import lacks_launcher
     from ctxsieve_protocol.agents import AGENTS_STATUS, AgentsStatusParams
 
     status = io.open_service().call(AGENTS_STATUS, AgentsStatusParams())
@@ -32,12 +32,9 @@ def command(as_json: bool) -> None:
                 f"ctxsieve, the latest at {io.moment(latest.time)} ({latest.session}). "
                 "`ctxsieve audit` shows what was sent."
             )
-        if agent.level == "protected" and is_shadowed(agent.name, status.launchers, os.environ):
-            lines.append(
-                f"Warning: this terminal's PATH finds {agent.name} before its launcher. If the "
-                "terminal was open before `ctxsieve protect`, open a new one."
-            )
+    if any(lacks_launcher(agent.name, status.launchers, os.environ) for agent in agents):
+        lines.append("Warning: the launchers are not on this terminal's PATH. Open a new terminal.")
     if names := [it.name for it in agents if it.level != it.best_level and not it.notes]:
-        lines.append(f"To cover them: ctxsieve protect {' '.join(names)}")
+        lines.append(f"To cover the rest: ctxsieve protect {' '.join(names)}")
     for line in lines:
         click.echo(f"\n{io.printable(line)}")
