@@ -49,6 +49,13 @@ class Alerts(_Section):
     spend_limit: float | None = Field(default=None, gt=0)  # US dollars for one session
 
 
+class Limits(_Section):
+    """US dollars at which requests are refused. Of several files' limits, the lowest holds."""
+
+    session_dollars: float | None = Field(default=None, ge=0, strict=True, allow_inf_nan=False)
+    day_dollars: float | None = Field(default=None, ge=0, strict=True, allow_inf_nan=False)
+
+
 class Retention(_Section):
     days: float = Field(default=30, gt=0)
 
@@ -83,6 +90,7 @@ class Settings(_Section):
     budgets: Budgets = Budgets()
     prices: dict[str, PriceOverride] = {}
     alerts: Alerts = Alerts()
+    limits: Limits = Limits()
     retention: Retention = Retention()
     proxy: ProxySettings = ProxySettings()
     fetch: FetchSettings = FetchSettings()
@@ -120,6 +128,9 @@ def _merged(*files: tuple[Path, Hashable]) -> Settings:
         values = _read(path, changed, files[0][0]).model_dump(exclude_unset=True)
         if path != files[0][0]:
             values.pop("privacy", None)
+        for name, earlier in merged.get("limits", {}).items():
+            if name in values.get("limits", {}):
+                values["limits"][name] = min(earlier, values["limits"][name])
         for name, value in values.items():
             merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     return Settings.model_validate(merged)
