@@ -153,6 +153,48 @@ The admin password is <PW>, so keep it safe.
 **Password:** `<PW>`
 Root Token: <TOK>
 | api_key | <TOK> |
+curl --user deploy:'<PW>' https://a.test
+curl --user=deploy:"<PW>" https://a.test
+curl -u 'deploy':'<PW>' https://a.test
+curl -H 'Accept: a/b; q=1' "https://a.test/?a=1&b=2" \⏎  -sSu deploy:<PW> \⏎  -o out
+http -a deploy:<PW> a.test
+smbclient //a.test/share -U 'deploy%<PW>'
+net use Z: /user:deploy <PW>
+psexec host -u deploy -p <PW> cmd
+vault operator unseal <TOK>
+Unseal Key 2: <HEX>
+kubectl create secret generic mail --from-literal=smtp=<TOK>
+<apiToken>⏎    <TOK>⏎</apiToken>
+   3⇥<db:password>⏎   4⇥  <PW>⏎   5⇥</db:password>
+<Pass encoding="base64"><TOK></Pass>
+<AdminPassword>⏎  <Value><PW></Value>⏎</AdminPassword>
+<setting name="DbPassword" serializeAs="String">⏎  <value><PW></value>
+<param-name>apiKey</param-name>⏎<param-value><TOK></param-value>
+<add key="ClearTextPassword" value="<PW>" />
+<add key="ClearTextPassword" value="<TOK>" />
+<input type="password" name="p" value="<PW>">
+define( 'DB_PASSWORD' , '<PW>' );
+define (⏎  "AUTH_KEY",⏎  "<TOK>"⏎);
+API_TOKEN ::= <TOK>
+override DB_PASSWORD :::= <WORD>
+API_TOKEN += <TOK>
+$apiToken .= "<TOK>";
+curl_easy_setopt(curl, CURLOPT_PASSWORD, "<PW>");
+curl_setopt($ch, CURLOPT_PROXYPASSWORD, "<PW>");
+env.put(Context.SECURITY_CREDENTIALS, "<TOK>");
+mysqli_connect("db.test", "app", "<PW>", "shop");
+DriverManager.getConnection(url, "app", "<WORD>");
+PW=<PW>
+adminPw: <TOK>
+MYSQLPASS: <PW>
+ACMEPWD=<TOK>
+SONAR_LOGIN=<HEX>
+mvn -Dsonar.login=<HEX> verify
+BUNDLE_GEMS__HOST=deploy:<PW>
+BUNDLE_GEMS__ACME__TEST: "<TOK>"
+bundle config gems.acme.test deploy:<PW>
+datadog_key = "<HEX>"
+API key: <HEX>
 first⏎<GH>⏎last
 größe 😀 <GH> ünd password="<PW>"
 """)
@@ -189,6 +231,31 @@ password: !Ref DatabasePassword
 DB_PASSWORD=$(cat /run/secrets/db)
 POSTGRES_PASSWORD=postgres
 API_KEY=<paste it here>
+DB_PASSWORD=<ask a colleague>
+DB_PASSWORD=[from the team's vault]
+password: (same as above)
+group_key: "lib/zip.ex+lib/qux.ex"
+token = "src/fmt/xyz.rs#fn2"
+io.jsonwebtoken:jjwt-gson-0.12.6
+implementation 'io.jsonwebtoken:jjwt-api:0.12.6'
+org.acme.password:bcrypt-jvm:jar:1.4.0:compile
+secret = `tag-${"z".repeat(90)}`
+password = `pw9-${user.id + 1}`
+password = "pw9-#{rand(99)}"
+the next pass: I\u2019m done
+the password: it\xe2\x80\x99s gone
+one more pass: we&rsquo;ll see
+--- PASS: TestX509V3Ext (0.00s)
+#define TLS1_TXT_PSK_WITH_AES_128_CCM "PSK-AES128-CCM"
+{file:"[type=file]",password:"[type=password]"}
+{byPassword:371,byDeviceCode:671,byRefresh:871}
+lowpass = "butter4_zx"
+curl https://a.test && docker run -u node:node2 web
+curl https://a.test⏎docker run -u node:node2 web
+BUNDLE_MIRROR__ALL: "https://gems.a.test"
+BUNDLE_BUILD__NOKOGIRI: "--use-system-libraries"
+<password>⏎  ${env.DB_PASSWORD}⏎</password>
+s.TLSConfigForHTTP2PushURL = s.verifyX509CertChainsECDH
 API_KEY=your_key_goes_here
 PRIVATE_KEY=./keys/server2.pem
 PWD=/tmp/tmpq8x3k_z1
@@ -229,6 +296,14 @@ token_id = "<TOK>"
 password_hash = "<HEX>"
 "signature": "<TOK>"
 "author": "<TOK>"
+run_key = "<HEX>"
+toolu_<TOK> cs_live_<TOK> cache_key_<HEX>
+STRIPE_KEY=pk_live_<TOK>
+ssh_key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5<TOK> ci"
+deploy_key: AAAAB3NzaC1yc2E<TOK>
+JWT_KEY=MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8A<TOK>
+signing_key: LS0tLS1CRUdJTiBQVUJMSUMgS0VZ<TOK>
+JWT_SECRET="-----BEGIN PUBLIC KEY-----⏎<TOK>⏎-----END PUBLIC KEY-----"
 <HEX>  secret
 """)
 
@@ -262,6 +337,12 @@ def test_awkward_characters_stay_inside_the_secret():
     check(f'"{name}": "«a\\"b9\\\\»", "port": 1')
     check(nested(f'"{name}": "«a\\"b9\\\\»", "port": 1'))
     check(f"{name}='«{noise(8)}\\n{noise(9)}»'")
+
+
+def test_a_login_goes_with_its_password():
+    check(f'curl_setopt($ch, CURLOPT_USERPWD, "«deploy:{noise(14)}»");')
+    check(f"PROXY_AUTH=«deploy:{noise(14)}»")
+    check(f"curl -u 'deploy:«two words {noise(6)}»' https://a.test")
 
 
 def test_a_clipped_string_ends_with_its_line():

@@ -7,8 +7,22 @@ from enum import Enum
 
 from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Range, Recognizer, Secret
 from ctxsieve.privacy.secrets.literals import is_code, read_literal
-from ctxsieve.privacy.secrets.names import PASSWORD_NAME, TOKEN_NAME, Expected, classify, fits
-from ctxsieve.privacy.secrets.values import is_login, is_password, is_random, names_credential
+from ctxsieve.privacy.secrets.names import (
+    PASSWORD_NAME,
+    TOKEN_NAME,
+    Expected,
+    classify,
+    fits,
+    qualifies_key,
+)
+from ctxsieve.privacy.secrets.values import (
+    is_login,
+    is_password,
+    is_random,
+    names_credential,
+    unescaped,
+    words,
+)
 
 
 class Link(Enum):
@@ -26,6 +40,10 @@ _GAP = f"(?:{_NEXT_LINE}|{_WS})"
 _TYPE = rf"(?::{_WS}&?(?:'static )?(?:Secret|Optional\[|Final\[)?(?i:str|string|bytes|final)\]?\??"
 _TYPE += r"(?: \| None)?| string|\[\d*\])"
 _TEXT = rf'{QUOTE}[^"\n]{{0,120}}"'
+_ATTRIBUTES = rf"(?: [\w:]+={QUOTE}[\w:. -]*{QUOTE})*?"
+_VALUE_FIELD = rf"{QUOTE}?(?:Parameter|android:)?(?i:value){QUOTE}?"
+_ASSIGN = r"(?:=>|(?::{1,3}|[?+.])?=|:-?|<-)"
+_CDATA = r"(?:<!\[CDATA\[)"
 _WRAPPER = r"(?:(?:Secret\w*|\[\]byte|String::from|Some|Buffer\.from|String)\(|\w+-SecureString )"
 
 # How a value begins. These only spare the reader the many candidates that are plainly none.
@@ -45,27 +63,42 @@ _LINKS = (
     (Link.ASSIGNS, rf"{QUOTE}?\]?\)?{_WS}(?:[=!]==?|\|\|=?|\?\?|or ){_WS}", _QUOTED),
     (Link.ASSIGNS, rf"{QUOTE}?{_TYPE}?{_WS}(?:=|[=:]{_WS}[(\\]){_NEXT_LINE}", _QUOTED),
     (Link.ASSIGNS, rf":{_WS}[|>][+-]?{_NEXT_LINE}", _ANY),  # a YAML block
-    (Link.ASSIGNS, rf"{QUOTE}?\]?{_TYPE}?{_WS}(?:=>|[:?]?=|:-?|<-){_WS}{_WRAPPER}?", _ANY),
+    (
+        Link.ASSIGNS,
+        rf"{QUOTE}?\]?{_TYPE}?{_WS}{_ASSIGN}{_WS}{_WRAPPER}?",
+        _ANY,
+    ),
     # Kubernetes, ECS and XML name-value pairs; Terraform variables; plists; XML elements
-    (Link.STATES, rf"{QUOTE}?,?{_GAP}{QUOTE}?(?:Parameter)?[Vv]alue{QUOTE}?{_WS}[:=]{_WS}", _ANY),
+    (Link.STATES, rf"{QUOTE}?{_ATTRIBUTES},?{_GAP}{_VALUE_FIELD}{_WS}[:=]{_WS}", _ANY),
     (Link.STATES, rf"{QUOTE} \{{(?:{_GAP}\w+ += (?:\w+|{_TEXT}))*?{_GAP}default += ", _QUOTED),
-    (Link.STATES, rf"</(?:key|name)>{_GAP}<(?:string|value)>", _ELEMENT),
-    (Link.ENCLOSES, rf"{QUOTE}?>(?:<!\[CDATA\[)?", _ELEMENT),
-    (Link.ADJOINS, rf"{QUOTE},{_GAP}(?:default=)?", _QUOTED),  # setenv("NAME", "value")
+    (
+        Link.STATES,
+        rf"</(?i:key|[a-z-]*name)>{_GAP}<(?i:string|[a-z-]*value)>{_GAP}",
+        _ELEMENT,
+    ),
+    (Link.ENCLOSES, rf"{QUOTE}?{_ATTRIBUTES}>{_GAP}(?:<[Vv]alue>{_GAP})?{_CDATA}?", _ELEMENT),
+    (Link.ADJOINS, rf"{QUOTE}?{_WS},{_GAP}(?:default=)?", _QUOTED),  # setenv("NAME", "value")
     (Link.ADJOINS, r"\(", _QUOTED),  # setName("value")
     (Link.ADJOINS, rf"{BLANK}+(?:is:? |[|?] +)?|\*\*:? |:\*\* ", _UNUSUAL),  # flags, prose, tables
 )
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
 _SCHEME = re.compile(
-    r"(?i:bearer|basic|token|bot|api-?key|key|oauth|negotiate|ntlm|ssws|splunk)[ +]"
+    r"(?i:bearer|basic|token|bot|api-?key|key|oauth|negotiate|ntlm|ssws|splunk|sso-key)[ +]"
 )
 _LINE_START = re.compile(r"(?:^|\n|\\n|\d[\t:→])[+-]?\Z")
 _DECLARES = re.compile(r"(?:\b(?:ENV|ARG|set|setx|setenv|SetEnv|set -g?x|define) +)\Z")
-_SETS = re.compile(r"(?i)(?:env|environ\.get|default|define|property|fetch|set|put)\( ?\\*.\Z")
+_SETS = re.compile(
+    r"(?i)(?:env|environ\.get|default|define|property|variable|fetch|set|put|setopt)\s*\(\s*(?:\\*.)?\Z"
+)
+_CLOSING_TAG = re.compile(rf"{_GAP}(?:</|\]\]>)")
+_WORD_BEFORE = re.compile(r"(\w+) \Z")
+_MAVEN_GROUP = re.compile(r"-?(?:com|org|io|net|dev|de|co|me|androidx|software)(?:\.[a-z\d-]+)+")
+_MAVEN_ARTIFACT = re.compile(r"[a-z]+\d?[a-z]?(?:[.-][a-z]+\d?[a-z]?)*(?:[:-][\d$].*|:jar.*)?")
+_USER_AND_PASSWORD = re.compile(r"[A-Za-z][\w.@-]*:(?![/:])(?=.*\d)(?=.*[A-Za-z])(\S{8,})")
 _MADE_UP = re.compile(r"(?=.*\d|(?:[a-z]+-){3})(?!.*(?i:\bkey))\S{10,64}")
 _SENTENCE = re.compile(
-    r"[A-Za-z][a-z]*[.!?]?|.*[^\x00-\x7f].*|[a-z]+(?:[_.:/|-][a-z]+|[A-Z][a-z]+)"
+    r"[A-Za-z][a-z]*[.!?]?|\D*[^\x00-\x7f]\D*|.*[^\x00-\x7f]{2}.*|[A-Za-z]+'[a-z]{1,2}|[a-z]+(?:[_.:/|-][a-z]+|[A-Z][a-z]+)"
 )
 
 
@@ -88,6 +121,7 @@ def _read_values(text: str, rows: Iterator[tuple[Link, Range]]) -> Iterator[Secr
         if before.endswith("\\") and window[len(before)] in "nrt":
             before = window[: len(before) + 1]
         name = window[len(before) :]
+        name = _qualified(name, before)
         if not (named := classify(name)):
             continue
         expect, kind = named
@@ -95,11 +129,17 @@ def _read_values(text: str, rows: Iterator[tuple[Link, Range]]) -> Iterator[Secr
         if operator == ":" and before.endswith((":", "//")):  # part of an ARN, or a URL's user
             continue
         start, end, quoted = read_literal(text, at)
+        if operator == ":" and _is_maven_coordinate(name, text[start:end]):
+            continue
+        if link is Link.ADJOINS and operator.lstrip().startswith(",") and not _is_constant(name):
+            continue  # neighbours in a list of arguments
+        if name == "PASS" and before.endswith("--- "):  # a line of `go test`
+            continue
         if not quoted and end - start > 512:  # too slow to read again from each name inside it
             done = end - 128
         if link is Link.ENCLOSES:
             end = start + len(re.sub(r"\]\]>?\Z", "", text[start:end]))
-            if not text.startswith(("</", "]]>"), end):
+            if not _CLOSING_TAG.match(text, end):
                 end = start
         if not quoted and operator.lstrip("\\").startswith('":') and text[start:end].isdigit():
             continue  # a placeholder cannot stand for a JSON number
@@ -110,10 +150,31 @@ def _read_values(text: str, rows: Iterator[tuple[Link, Range]]) -> Iterator[Secr
             stated = link in (Link.STATES, Link.ENCLOSES) or _is_stated(before, name, operator)
             if expect is Expected.UNLIKELY and before.endswith(("?", "&")):
                 expect = Expected.MAYBE
-            found = end > start and _accepts(link, expect, name, text[start:end], quoted, stated)
+            value = unescaped(text[start:end])
+            found = end > start and _accepts(link, expect, name, value, quoted, stated)
         if found:
             yield Secret(start, end, kind)
             done = end
+
+
+def _qualified(name: str, before: str) -> str:
+    """In prose a name may be two words: "API key"."""
+    word = _WORD_BEFORE.search(before[-20:]) if name.lower() == "key" else None
+    return f"{word[1]}_key" if word and qualifies_key(word[1]) else name
+
+
+def _is_constant(name: str) -> bool:
+    return name.rpartition(".")[2].isupper()
+
+
+def _is_maven_coordinate(name: str, value: str) -> bool:
+    return bool(_MAVEN_GROUP.fullmatch(name) and _MAVEN_ARTIFACT.fullmatch(value))
+
+
+def _repeats_name(name: str, value: str) -> bool:
+    """As a constant does that spells out its own name: `TLS_PSK_AES_128 = "PSK-AES128"`."""
+    parts = words(value[:100])
+    return len(parts) > 1 and set(parts) <= set(words(name))
 
 
 def is_secret_value(expect: Expected, name: str, value: str) -> bool:
@@ -129,6 +190,8 @@ def _is_credential(value: str) -> bool:
 
 def _is_stated(before: str, name: str, operator: str) -> bool:
     """Whether this is configuration or a command line, where a bare word is no variable."""
+    if operator.strip() in ("::=", ":::=", "?="):  # only make has these
+        return True
     if operator in ("=", ":-"):
         return (
             name.isupper()
@@ -138,19 +201,27 @@ def _is_stated(before: str, name: str, operator: str) -> bool:
         )
     if operator.isspace():
         return name.startswith("--") or (name.isupper() and bool(_DECLARES.search(before[-12:])))
+    if "," in operator and name.startswith("CURLOPT_"):
+        return operator.lstrip().startswith(",")  # the constant itself, not its name in a list
     if "," in operator:
-        return name.startswith("--") or _SETS.search(before[-16:]) is not None
+        return name.startswith("--") or _SETS.search(before[-32:]) is not None
     return operator == "(" and name.rpartition(".")[2].startswith(("set", "with", "Set", "With"))
 
 
 def _accepts(
     link: Link, expect: Expected, name: str, value: str, quoted: bool, stated: bool
 ) -> bool:
+    if _repeats_name(name, value):
+        return False
     if link is Link.ADJOINS:
         if not stated:
-            return _is_plainly_secret(expect, value)
+            return _is_plainly_secret(expect, name, value)
         if not quoted and (value[0] == "-" or value.isupper() or _SENTENCE.fullmatch(value)):
             return False  # usage text: "--password PASSWORD", "the --password option"
+    if name.lower().endswith(("auth", "login", "creds", "credentials")):
+        login = _USER_AND_PASSWORD.fullmatch(value)
+        if login and (stated or quoted) and fits(Expected.TOKEN, login[1]):
+            return True
     if not quoted and is_code(value) and not (stated and _is_word(value)):
         return False
     if name.lower().endswith("mnemonic"):  # a wallet's seed words, but not a menu's shortcut
@@ -176,12 +247,15 @@ def _is_phrase(name: str, value: str, stated: bool) -> bool:
     return bool(is_likely or app_password) and value[-1] not in ":. " and is_password(value)
 
 
-def _is_plainly_secret(expect: Expected, value: str) -> bool:
+def _is_plainly_secret(expect: Expected, name: str, value: str) -> bool:
     if is_code(value) or not any(map(str.isdigit, value[:64])):
         return False
     if expect is Expected.PASSWORD:
         return bool(re.fullmatch(r"[\w!@#$%^&*+~-]{8,}", value)) and fits(expect, value)
-    return expect is Expected.TOKEN and fits(Expected.UNLIKELY, value)
+    is_telling = name.lower().endswith(("secret", "key"))  # "token" also stands before ids
+    return expect is Expected.TOKEN and fits(
+        Expected.MAYBE if is_telling else Expected.UNLIKELY, value
+    )
 
 
 def _recognizer(name: str, column: int) -> Recognizer:
@@ -192,5 +266,6 @@ def _recognizer(name: str, column: int) -> Recognizer:
 RECOGNIZERS = (
     _recognizer(PASSWORD_NAME, 0),
     _recognizer(TOKEN_NAME, 1),
+    Recognizer(r"(?i:unseal|recovery) (?i:key)( \d+: +)\S{16}", _read_options),
     Recognizer(r"-(?:pass(?:word|wd|phrase)?|token|secret|key)( +)\S{8}", _read_options),
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Recognizer, Secret, captured
 from ctxsieve.privacy.secrets.literals import read_literal
@@ -11,7 +12,11 @@ _USER = r"""[^\s:/"'\\<>]*"""
 _PASSWORD = r"""([^\s/"\\<>`]+)"""
 _WORD = r"""([^\s"'\\`|]+)"""
 _TOKEN = r"([\w+/=.~%-]{15,}[\w+/=-])"
-_ARGUMENTS = r"(?: +[^\s|;&]+| +\\+\s+){0,12}? +"  # those before the one we are after
+# The arguments before the one we are after, up to the end of the command.
+_ARGUMENT = r"""(?:[^\s|;&\\]|\\+[^\sn\\]|'[^'\n\\]*'|\\*"[^"\n\\]*\\*")+"""
+_BETWEEN = rf"(?: +| *\\+{BREAK}(?:\s*\d+\t)?{BLANK}*)"
+_ARGUMENTS = rf"(?:{_BETWEEN}{_ARGUMENT})*?{_BETWEEN}"
+_STRING = rf"""{QUOTE}[^\n"']*{QUOTE}"""
 _TAB = r"(?:\t|\\+t)"
 _SPACE = r"(?:\s|\\+[nrt]|\d+\t)+"
 _LINE = rf"(?:^|{BREAK}|\d[\t:?]|\n\+)"
@@ -38,6 +43,25 @@ def _option(command: str, option: str) -> Recognizer:
     return _after("password", rf"(?:{command}){_ARGUMENTS}{option}", cue=f"(?:{command}) ")
 
 
+def _login(command: str, option: str, separator: str = ":") -> Recognizer:
+    """An option that takes `user:password`, with quotes around either part, both or neither."""
+
+    def read(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
+        for match in matches:
+            login_start, at = match.span(1)
+            start, end, quoted = read_literal(text, login_start)
+            if quoted and end > at:
+                start = at
+            else:
+                start, end, _ = read_literal(text, at)
+            if is_password(text[start:end]):
+                yield Secret(start, end, "password")
+
+    user = rf"{QUOTE}?{_USER}?{QUOTE}?"
+    pattern = rf"(?:{command}){_ARGUMENTS}(?:{option})({user}{separator})\S"
+    return Recognizer(pattern, read, f"(?:{command}) ")
+
+
 def _is_url_password(value: str) -> bool:
     # In "https://host:8080?to=a@b" and "https://host:8080,a@b" it is a port.
     return is_password(value) and not re.match(r"\d{2,5}[?#,;']", value)
@@ -46,6 +70,10 @@ def _is_url_password(value: str) -> bool:
 def _is_unusual(value: str) -> bool:
     """For places that prose and code can resemble, a plain word is not enough."""
     return is_password(value) and not re.fullmatch(r"[A-Za-z_.()-]+|[\d:]+", value)
+
+
+def _is_bundler_password(value: str) -> bool:
+    return is_password(value) and not value.startswith("//")  # a mirror's address
 
 
 _COOKIE = re.compile(r""" ?([^\s=;,"'\\]++)=(\\*+"(?=[\w+/=.%|:-]++\\*"))?([^\s;,"'`\\]*+)""")
@@ -94,22 +122,24 @@ _REQUESTS = (
 )
 
 _COMMANDS = (
-    captured(
-        "password",
-        rf"curl{_ARGUMENTS}(?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =]){QUOTE}?{_USER}:{_WORD}",
-        is_password,
-        "curl ",
-    ),
+    _login(r"curl(?:\.exe)?", r"-[a-zA-Z]*[uU] *|--(?:proxy-)?user(?: +|=)"),
+    _login(r"\b(?:https?|xh|ab|hey|siege)", r"-[aA] +|--auth(?: +|=)"),
+    _login(r"lftp|smbclient|rpcclient|etcdctl", r"-[uU] *|--user(?: +|=)", separator="[:,%]"),
+    _login(r"bundle config", r"[\w-]+\.[\w./:-]+ +"),
+    _after("secret", r"--from-literal[= ][\w.-]+=", partial(is_random, shortest=12)),
     captured("token", rf"(?: -u|--user) {QUOTE}?([\w-]{{20,}}):[\s\"'\\]", is_random),
     _option(r"mysql[a-z]*|mariadb(?:-[a-z]+)?|7z[az]|unrar", "-p"),
     _option(r"(?:docker|podman|az|oc|cf|registry|skopeo) login|mongo(?:sh|dump|restore)", "-p "),
     _option(r"redis-cli|valkey-cli", "-a "),
     _option(r"sqlcmd|ipmitool|mosquitto_[ps]ub|zip", "-P "),
+    _option(r"(?i:psexec(?:64)?(?:\.exe)?)", "-p "),
+    _option(r"schtasks|cmdkey", "(?i:/r?p |/pass:)"),
+    _after("password", rf"net use{_ARGUMENTS}/(?i:user):\S+ +", _is_unusual, "net use "),
     _option(r"ldap(?:search|add|modify|delete|whoami)", "-w "),
     _after("password", r"sshpass -p ?|-(?:store|key|srcstore|deststore)pass "),
-    _after("password", r"-pass(?:in|out|word)? pass:|ConvertTo-SecureString (?:-String )?"),
+    _after("password", r"-pass(?:in|out|word)? pass:|ConvertTo-SecureString (?:-\w+ )*"),
     _after("password", r"htpasswd -\w*b\w* \S+ \S+ |rabbitmqctl (?:add_user|change_password) \S+ "),
-    _after("token", r"(?:vault login|add-authtoken|wandb login) ", is_random),
+    _after("token", r"(?:vault login|operator unseal|add-authtoken|wandb login) ", is_random),
     _after("token", r"(?:_authToken|secret_access_key|session_token) +", is_random),
     _after("secret", r"gh secret set \w+ (?:-b|--body) ", _is_unusual),
     captured(
@@ -121,6 +151,7 @@ _COMMANDS = (
     ),
 )
 
+_DRIVERS = r"mysqli?_p?connect|new (?:mysqli|PDO)|DBI(?:->|\.)connect|Manager\.getConnection"
 _STATEMENTS = (
     captured(
         "password",
@@ -133,14 +164,34 @@ _STATEMENTS = (
     _after("password", r"IDENTIFIED BY ", _is_unusual),
     captured(
         "password",
-        rf"(?:auth ?= ?|BasicAuth|DigestAuth|\.login|Credentials?)\({QUOTE}[^\s\"']*{QUOTE}, ?"
-        rf"{QUOTE}{_WORD}{QUOTE}\)",
+        rf"(?:auth ?= ?|BasicAuth|DigestAuth|TokenAuth|\.login|Credentials?(?:\]::new)?)\( ?"
+        rf"{QUOTE}[^\s\"']*{QUOTE} ?, ?{QUOTE}{_WORD}{QUOTE} ?\)",
         is_password,
+    ),
+    # Drivers that take the address, the user and the password, in that order.
+    captured(
+        "password",
+        rf"(?:{_DRIVERS}) ?\( ?(?:(?:{_STRING}|[\w$.]+) ?, ?){{2}}{QUOTE}{_WORD}{QUOTE}",
+        is_password,
+        _DRIVERS,
     ),
 )
 
-# netrc (twice), pgpass, redis.conf, and shadow or htpasswd
+_BUNDLER_HOST = r"BUNDLE_[A-Z0-9_]+__[A-Z0-9_]+"
+
+# Bundler (twice), network devices, netrc (twice), pgpass, redis.conf, and shadow or htpasswd
 _FILES = (
+    captured(
+        "password",
+        rf"{_BUNDLER_HOST}{QUOTE}? ?[=:] ?{QUOTE}?[\w.%@-]+:{_WORD}",
+        _is_bundler_password,
+    ),
+    _after(
+        "token", rf"{_BUNDLER_HOST}{QUOTE}? ?[=:] ?", lambda it: ":" not in it and is_random(it)
+    ),
+    _after(
+        "password", r"(?:enable (?:secret|password)(?: \d)?|snmp-server community) ", _is_unusual
+    ),
     _after("password", rf"login{BLANK}+\S+{_SPACE}password{BLANK}+", _is_unusual),
     _after("password", rf"machine \S+{_SPACE}login \S+{_SPACE}password "),
     captured(

@@ -9,12 +9,13 @@ from typing import Any
 import re2
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.privacy.secrets import assignments, carriers, encodings, keys, tokens
+from ctxsieve.privacy.secrets import assignments, carriers, encodings, keys, kubernetes, tokens
 from ctxsieve.privacy.secrets.base import Match, Secret
 from ctxsieve.privacy.secrets.names import classify
 
 # Where findings overlap, the earlier recognizer names the kind.
-_RECOGNIZERS = [it for part in (keys, tokens, carriers, assignments) for it in part.RECOGNIZERS]
+_MODULES = (keys, tokens, carriers, assignments, kubernetes)
+_RECOGNIZERS = [recognizer for module in _MODULES for recognizer in module.RECOGNIZERS]
 _ENCODINGS = (encodings.BASE64, encodings.ESCAPE, encodings.COLOUR)
 _PATTERNS = (*(it.pattern for it in _RECOGNIZERS), *_ENCODINGS)
 _BASE64, _ESCAPE, _COLOUR = range(len(_RECOGNIZERS), len(_PATTERNS))

@@ -23,16 +23,17 @@ _BETWEEN_STRINGS = re.compile(
 )
 _BARE = re.compile(
     r"""(?: [^\s"'`\\<\x00-\x1f]++
-    | <(?!/\w*>|br\b) | \\++(?!["'nrt\s]|$) | (?<=[^\s=:(\[,])['`](?=\w\w) )++""",
+    | <(?!/[\w:.-]*>|br\b) | \\++(?!["'nrt\s]|$) | (?<=[^\s=:(\[,])['`](?=\w\w) )++""",
     re.VERBOSE,
 )
+_BRACKETED_WORDS = re.compile(r"""[<(\[{][A-Za-z][a-z]*(?: [^\s<>(){}\[\]"\\]+){1,12}[>)\]}]""")
 _NAME = r"(?:[A-Z_]++|[A-Za-z_](?:[a-z]++|[A-Z][a-z]{2}|[_.\[\]-]++[A-Z]?|I[Dd]|SSL)*+)\d?"
 _NEXT_PAIR = re.compile(rf"(?:&amp;|[&;,]){_NAME}=|,{_NAME}:|(?:&&|\|\||;)(?:[a-z]{{4,}}+)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 _PADDED = re.compile(r"[A-Za-z0-9+/]{6,}+==?")
 _SYNTAX = re.compile(
-    r"""^(?: == | \w{1,2}=> | \{\w+: | -?\w{1,2}\}[a-z]{3} | \w+(?:\.\w+)+[(\[]
+    r"""^(?: == | (?:\w{1,2}|\(\w?\))=> | \{\w+: | -?\w{1,2}\}[a-z]{3} | \w+(?:\.\w+)+[(\[]
     | (?:[A-Z][a-z]{2,}\w* | [a-z]{3,}[_A-Z]\w*)\( | [A-Za-z_$]{1,12}\d?(?:\.|->|::)[a-z_]{3} )
     | \([fbr]$ | \?\?$ | this\. | \.[a-z]{4}\w*[;(]""",
     re.VERBOSE,
@@ -58,6 +59,8 @@ def read_literal(text: str, at: int) -> ValueSpan:
         end = _closing(text, start, opening[2][0], len(opening[1]))
         between = _BETWEEN_STRINGS.fullmatch(text, start, min(end, start + _LINE))
         return ValueSpan(start, start if between else end, True)
+    if note := _BRACKETED_WORDS.match(text, at, at + _LINE):  # as in "<ask a colleague>"
+        return ValueSpan(at, note.end(), False)
     following = None
     for reach in (_LINE, _LONGEST):  # a long row of short pairs is not read to its end each time
         bare = _BARE.match(text, at, at + reach)
@@ -111,8 +114,8 @@ def is_code(value: str) -> bool:
         return False
     expression = _EXPRESSION.fullmatch(value)
     if not expression:
-        if value.isdigit():
-            return len(value) < 6
+        if number := re.fullmatch(r"(\d+)(?:,[\w$]+[:=].*)?", value):  # also in a minified object
+            return len(number[1]) < 6
         return not re.search("[A-Za-z]", value) or (value[0] in "([{/<" and not is_random(value))
     head, rest = expression.groups()
     digits = any(map(str.isdigit, value))

@@ -18,8 +18,11 @@ class Expected(Enum):
 
 # RE2 patterns for the names worth classifying, from their keyword to their end.
 _REST = r"(?:[_A-Z0-9-][\w-]*)?"
-PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|phrase|code)?|pwd|[_.]pw|psk|secret|mnemonic){_REST}"
-TOKEN_NAME = rf"(?i:token|key|credentials?|creds|auth(?:orization)?|_pat|sessid|salt|bearer){_REST}"
+PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|phrase|code)?|pwd?|psk|secret|mnemonic){_REST}"
+TOKEN_NAME = (
+    r"(?i:token|key|credentials?|creds|auth(?:orization)?|_pat|sessid|salt|bearer|login|pepper)"
+    + _REST
+)
 
 
 def _word_set(text: str) -> frozenset[str]:
@@ -28,9 +31,12 @@ def _word_set(text: str) -> frozenset[str]:
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "psk", "mnemonic")
 _SHORT_PASSWORDS = _word_set("pass pw pwd")
-_RUN_TOGETHER = _word_set("sshpass requirepass masterauth storepass keypass dbpass rootpw bindpw")
+_RUN_TOGETHER = re.compile(r"(.+?)(?:pass|pwd?)")  # as in MYSQLPASS
+# What stands before "pass" or "pwd" in words that have nothing to do with passwords.
+_OTHER_PASSES = _word_set("""
+    by com encom sur over under tres low high band all multi render sub pre post ask get old""")
 _TOKENS = ("token", "secret", "credential", "credentials", "creds", "authorization", "sessid")
-_WEAK = _word_set("auth pat salt bearer")
+_WEAK = _word_set("auth pat salt bearer login pepper")
 # Last words that only say which copy of the secret this is.
 _COPIES = _word_set("value val string str text plain raw b base hex new old prod dev test staging")
 # Last words that make it a fact about a secret.
@@ -42,11 +48,25 @@ _FACTS = _word_set("""
     user username sock uuid guid etag strategy commit rev oid""")
 _SERVICES = _word_set("""
     db database smtp mail email ftp ssh admin root user mysql pg postgres redis mongo rabbitmq ldap
-    proxy auth login default sudo become vault wifi key store keystore""")
+    proxy auth login default sudo become vault wifi key store keystore require bind master sql
+    mariadb mssql oracle app api web ssl cert truststore""")
 _SECRET_KEYS = _word_set("""
     api access secret private priv auth signing sign encryption encrypt enc decryption crypto master
     account license licence client app application subscription service session shared preshared
-    admin root role deploy hmac aes jwt consumer webhook functions write ingest server unseal""")
+    admin root role deploy hmac aes jwt consumer webhook functions write ingest server unseal
+    validation developer integration record""")
+# Services whose keys are bare hex or a UUID, which under any other name would pass for an id.
+_ISSUERS = _word_set("""
+    abuseipdb adafruit adobe agora airbrake airtable algolia amplitude apollo asana assemblyai
+    azure bing bitly browserstack bugsnag clarifai clearbit cloudflare cloudinary codacy codecov
+    cohere coinbase coveralls datadog deepgram deepl diffbot elevenlabs etherscan exa facebook
+    fastly finnhub flagsmith flickr gemstash giphy gumroad heroku honeycomb hubspot hunter imgur
+    infura intercom ipinfo ipstack klaviyo lastfm mailchimp mailgun mailjet mandrill mapquest
+    mistral mixpanel nessus newrelic openai opencage openweather openweathermap opsgenie
+    pagerduty pendo pexels pinecone pingdom pixabay postmark pusher pushover relic rollbar sauce
+    scaleway segment sendgrid sentry serper shodan snyk sparkpost speech splunk steam tmdb
+    together translator trello twilio twitch twitter unsplash virustotal vonage weather wechat
+    yelp zendesk""")
 _OPEN_KEYS = _word_set("""
     public pub publishable cache primary foreign sort partition row range hash gpg pgp idempotency
     object s bucket file lookup unique index map dedup dedupe routing translation site host project
@@ -81,11 +101,16 @@ def classify(name: str) -> tuple[Expected, str] | None:
 
 def _by_last_word(parts: list[str], all_caps: bool) -> tuple[Expected, str] | None:
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
-    if last.endswith(_PASSWORDS) or last in _RUN_TOGETHER or before + last in _PASSWORDS:
+    if last.endswith(_PASSWORDS) or last == "masterauth" or before + last in _PASSWORDS:
         return Expected.PASSWORD, "password"
     if last in _SHORT_PASSWORDS:
         sure = before in _SERVICES or parts == ["pwd"]
         return Expected.PASSWORD if sure else Expected.TOKEN, "password"
+    if joined := _RUN_TOGETHER.fullmatch(last):
+        if joined[1] in _SERVICES:
+            return Expected.PASSWORD, "password"
+        if joined[1] not in _OTHER_PASSES and len(parts) <= 3:  # more parts make it a random string
+            return Expected.TOKEN, "password"
     if last.endswith("secret"):
         sure = before in _SHARED_SECRETS
         return Expected.PASSWORD if sure else Expected.TOKEN, "secret"
@@ -96,10 +121,17 @@ def _by_last_word(parts: list[str], all_caps: bool) -> tuple[Expected, str] | No
         before = last.removesuffix("key") or before
         if before in _OPEN_KEYS or ("public" in parts[-3:] and before != "api"):
             return None
+        if before in _ISSUERS or (before != "api" and before.endswith("api")):
+            return Expected.TOKEN, "api-key"
         if before in _SECRET_KEYS:
             return Expected.TOKEN, "api-key" if before == "api" else "key"
         return Expected.MAYBE if all_caps and before else Expected.UNLIKELY, "key"
     return (Expected.MAYBE, "token") if last in _WEAK else None
+
+
+def qualifies_key(word: str) -> bool:
+    """Whether "key" after this word, as in "API key", is a secret."""
+    return word.lower() in _SECRET_KEYS or word.lower() in _ISSUERS
 
 
 def _is_cursor(parts: list[str]) -> bool:

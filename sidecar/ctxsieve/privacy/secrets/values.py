@@ -33,12 +33,13 @@ _BLANKED = re.compile(
 )
 _REFERENCE = re.compile(
     r"""^(?: \$[{(] | \$\d$ | \$env: | %\w+%$ ) | \$\{\w+[}:.\[] | \$\([a-z]+[ )]  # shells
+    | [$\#]\{(?: \\*["'`] | $ | \ ?[a-zA-Z_][\w.]+[(}\ ?] ) | \\\([a-z][\w.]+\)  # interpolation
     | ^(?: \{[{%] | \#\{ | <[%?] | \(\( | @\w+@$ | __\w+__$ ) | \{\{(?:[ .]|\w+\}\})  # templates
     | ^(?: %\( | (?:%[\d.]*[a-z]\W?)+$ | \{[\w.:!]*\}?$ ) | \{[a-z_]+(?:[.\[(].*)?\}  # formats
     | ^(?: \{[A-Z_]{2,}[.\[].*\}$ | <[A-Z_]{2,}> )  # a constant's member, a blank to fill in
     | ^(?: ENC[\[(] | !(?:Ref|Sub|vault) )  # encrypted, or kept elsewhere
-    | ^(?: <.*> | \[[\w .-]*\]? | \w+\]+ | --[a-z-]+ | \(.*\) )$  # usage text
-    | ^(?: [\[{]+\s*\\*["'] | \[ctxsieve )  # a structure, or our own marker""",
+    | ^(?: <.*> | \[[\w .-]*\]? | \w+\]+ | --[a-z-]+ | \(.*\) | [\[{].*\ .*[\]}] )$  # usage text
+    | ^(?: [\[{]+(?:\s*\\*["']|\.{3}) | \[ctxsieve )  # a structure, or our own marker""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
@@ -53,6 +54,8 @@ _LOCATION = re.compile(
 _NOTATION = re.compile(
     r"""\[\^?(?:\w-\w|\\) | \(\?[:P<=!i] | \\[dswSWb][+*{] | \.[*+]\??[)$]  # regular expressions
     | ^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$) | ^\d{4}-\d\d-\d\d  # versions and dates
+    | ^[a-z][a-z\d.-]*(?: -\d+\.\d+\. | (?::[a-z-]+)*[:@]v?\d+\.\d+\b )[\w.:-]*$  # packages
+    | ^[a-z]*\[[a-z-]+=[a-z]+\]$  # CSS selectors
     | ^-?\d[\d_]*(?: \.\d+ | (?:\.\d*)?[eE][-+]?\d{1,3} | [*/][\d*/]+ | /[smhd]\b.* )$  # amounts
     | ^0x[0-9a-fA-F]{1,16}$ | ^\#[0-9a-fA-F]{3,8}$ | ^\\+(?:033|x1b|e)\[  # flags, colours""",
     re.VERBOSE,
@@ -60,6 +63,21 @@ _NOTATION = re.compile(
 _NAME_ENDINGS = ("Key", "_key", "-key", "_KEY", "Token", "token", "TOKEN", "Secret", "secret")
 _COMPOUND_NAME = re.compile(
     r"\.?(?:[a-z]+\d?[._]){2,}[A-Za-z]+|(?:[A-Z]+_){2,}[A-Z]*\d*|[a-z]+\.\$\w+"
+)
+# Paths and dotted names, whose short parts need not be words: lib/zip.ex+lib/qux.ex
+_PART = r"(?:[A-Z]?[a-z]{1,14}(?:\d{1,3}[a-z]?)?|[A-Z]{1,8}|\d{1,4})"
+_PATH = re.compile(rf"(?=.*[./])(?=.*[a-z]{{3}}){_PART}(?:[./:+,@#|_-]+{_PART}){{2,}}")
+# How public keys and certificates begin: armoured, that in base64, as SSH writes them, as bare DER.
+_PUBLIC_KEY = re.compile(
+    r"""-{4,5}\ ?BEGIN\ (?:[A-Z0-9]+\ )*(?:PUBLIC|CERTIFICATE)
+    | LS0tLS1CRUdJTiB(?:DRVJUSUZJQ0FUR|QVUJMSUMgS0VZ|SU0EgUFVCTElD)
+    | ssh-(?:rsa|dss|ed25519)\b | ecdsa-sha2-nistp | sk-(?:ssh|ecdsa)- | AAAA(?:[BC]3Nza|E2VjZHNh)
+    | MII[BC][I-o]jANBgkq | MIGfMA0GCSq | MII[BC]CgKCA | M(?:FkwEw|HYwEA|FYwEA)YHKoZI | MCowBQYDK2V
+    | MII[A-Za-z0-9+/]{3}CCA | age1[a-z0-9]{58}$ | pk_(?:live|test)_ | sb_publishable_""",
+    re.VERBOSE,
+)
+_ESCAPED_LETTER = re.compile(
+    r"\\+u(?!00[0-7])[0-9a-fA-F]{4}|(?:\\+x[89a-f][0-9a-f]){2,}|&(?:[lr][sd]quo|#8\d{3});"
 )
 _COUNTING = re.compile(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
 
@@ -80,16 +98,35 @@ def words(text: str) -> list[str]:
     return [piece.lower() for piece in _PIECES.findall(text)]
 
 
+def unescaped(value: str) -> str:
+    """The value with one non-ASCII character for each that JSON, a repr or HTML has spelled out."""
+    return _ESCAPED_LETTER.sub("é", value)
+
+
+def _letter_pairs(pieces: list[str]) -> tuple[int, int]:
+    """How many neighbouring letters are common in words, and how many pairs there are."""
+    pairs = [pair for piece in pieces if piece.isalpha() for pair in pairwise(piece)]
+    return sum(pair in _NATURAL for pair in pairs), len(pairs)
+
+
 def is_wordy(value: str) -> bool:
     """Whether a person, rather than a random generator, put these characters together."""
     value = value[:_SAMPLE]
     pieces = words(value)
-    pairs = [pair for piece in pieces if piece.isalpha() for pair in pairwise(piece)]
     if len(_DIGIT_WITHIN.findall(value)) > 1:
         return False
-    natural = sum(pair in _NATURAL for pair in pairs)
+    natural, pairs = _letter_pairs(pieces)
+    return natural >= 0.8 * pairs and natural >= 1.8 * len(pieces) and not _HEX.fullmatch(value)
+
+
+def is_gibberish(value: str) -> bool:
+    """Stricter than not being wordy: a name made of abbreviations does not pass either."""
+    value = value[:_SAMPLE]
+    natural, _ = _letter_pairs(words(value))
+    is_varied = len(set(value)) >= 10 and value.count("A") < len(value) / 3
+    is_name = sum(map(value.count, "_-")) > 1 + len(value) / 6
     return (
-        natural >= 0.8 * len(pairs) and natural >= 1.8 * len(pieces) and not _HEX.fullmatch(value)
+        is_varied and not is_name and (natural < 0.42 * len(value) or bool(_HEX.fullmatch(value)))
     )
 
 
@@ -110,17 +147,29 @@ def names_credential(value: str) -> bool:
     return _CREDENTIAL.search(value, 0, _SAMPLE) is not None
 
 
-def _stands_in(value: str) -> bool:
+def is_public_key(value: str) -> bool:
+    """Whether the value begins as a public key or a certificate does."""
+    return _PUBLIC_KEY.match(value) is not None
+
+
+def is_reference(value: str) -> bool:
+    """Whether it is a variable, a template or a blank, which something else will fill in."""
     sample = value[:_SAMPLE]
     if variable := _VARIABLE.fullmatch(sample):
         name = variable[1]
         if name.isupper() or len(name) < 8 or "_" in name or is_wordy(name):
             return True
+    return _REFERENCE.search(sample) is not None
+
+
+def _stands_in(value: str) -> bool:
+    sample = value[:_SAMPLE]
     return bool(
         value.endswith("...")
         or len(set(sample)) < 3
         or is_blanked(sample)
-        or _REFERENCE.search(sample)
+        or is_reference(sample)
+        or is_public_key(sample)
         or _LOCATION.search(sample)
         or _NOTATION.search(sample)
         or (value[0] == "/" and is_wordy(sample))
@@ -146,7 +195,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
     is_counting = len(value) < 32 and _COUNTING.search(sample)
     if is_counting or (len(value) < 16 and names_credential(value)):
         return False
-    if value.endswith(_NAME_ENDINGS) or _COMPOUND_NAME.fullmatch(sample):
+    if value.endswith(_NAME_ENDINGS) or _COMPOUND_NAME.fullmatch(sample) or _PATH.fullmatch(sample):
         return False
     return any(map(str.isalnum, sample)) and not is_wordy(sample) and not _stands_in(value)
 
