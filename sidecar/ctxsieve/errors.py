@@ -18,6 +18,10 @@ class InputError(SieveError):
 class ConfigError(SieveError):
     """A settings or ignore file is broken, so nothing may be sent."""
 
+    def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line  # from 1
+
 
 class NotFoundError(SieveError):
     """No such handle, session or entry."""

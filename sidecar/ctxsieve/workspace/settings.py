@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ctxsieve.errors import ConfigError
+from ctxsieve.workspace.faults import at_key, invalid, not_toml
 from ctxsieve.workspace.folders import WORKSPACE_FILE as WORKSPACE_FILE
 from ctxsieve.workspace.folders import find_root as find_root
 from ctxsieve.workspace.folders import state_folder as state_folder
@@ -138,17 +138,18 @@ def _merged(*files: tuple[Path, Hashable]) -> Settings:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, changed: Hashable, own: Path) -> Settings:
+    text = read_config(path)
     try:
-        values = tomllib.loads(read_config(path))
+        values = tomllib.loads(text)
         settings = Settings.model_validate(values)
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+        raise not_toml(path, text, error) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ConfigError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise invalid(path, text, Settings, error) from None
     if path != own:
         misplaced = [f"[{name}]" for name in USER_ONLY if name in values]
         misplaced += [f"privacy.{key}" for key in LOOSENING if key in values.get("privacy", ())]
         if misplaced:
-            raise ConfigError(f"{path}: {misplaced[0]} belongs in {own}")
+            key = misplaced[0].strip("[]").split(".")
+            raise at_key(path, text, key, f"{misplaced[0]} belongs in {own}")
     return settings

@@ -91,7 +91,8 @@ class RuleSet:
                 if not rule.content:
                     continue
                 where = f"{rule.file}, line {rule.line}" if rule.line else rule.file
-                raise ConfigError(f"{where}: not a valid gitignore pattern") from None
+                message = f"{where}: not a valid gitignore pattern"
+                raise ConfigError(message, rule.file, rule.line) from None
             self.rules.append(rule)
             if rule.content and not rule.negated and "/" in pattern.rstrip("/"):
                 self._anchor(pattern)
