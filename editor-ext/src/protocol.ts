@@ -735,6 +735,10 @@ export interface AllowParams {
    * False takes the permission back.
    */
   allowed?: boolean;
+  /**
+   * What it is, such as its kind and file. It stands beside the hash, as a comment.
+   */
+  note?: string | null;
 }
 /**
  * The rules in force.
@@ -747,7 +751,14 @@ export interface Rules {
    */
   allowed: string[];
   /**
-   * What is not fully protected: files too large to index, variables with no known value.
+   * For an allowed hash, what it was noted to be.
+   */
+  notes?: {
+    [k: string]: string;
+  };
+  /**
+   * What is not fully protected: files too large to index, variables with no known value,
+   * rules that match nothing.
    */
   alerts: Alert[];
 }
@@ -762,6 +773,10 @@ export interface PathRule {
    * Whether the text of matching files is recognised elsewhere too. If not, only by path.
    */
   content: boolean;
+  /**
+   * True for a rule of the workspace that matches nothing. Only `privacy/list` looks.
+   */
+  unmatched?: boolean;
 }
 export interface VariableRule {
   pattern: string;

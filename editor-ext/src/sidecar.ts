@@ -170,7 +170,10 @@ export class Sidecar {
         middleware: {
           provideHover: () => undefined, // VS Code shows the same text as the hint's tooltip
           // A code action's command is a method, and its one argument the params.
-          executeCommand: (method, [params]) => this.call(method as Method, params as never),
+          executeCommand: (method, args, next): unknown =>
+            RULE_EDITS.includes(method)
+              ? this.call(method as Method, args[0] as never)
+              : next(method, args),
         },
       },
     );

@@ -90,6 +90,8 @@ class PathRule(Model):
     line: int | None
     content: bool
     """Whether the text of matching files is recognised elsewhere too. If not, only by path."""
+    unmatched: bool = False
+    """True for a rule of the workspace that matches nothing. Only `privacy/list` looks."""
 
 
 class VariableRule(Model):
@@ -107,8 +109,11 @@ class Rules(Model):
     env: list[VariableRule]
     allowed: list[str]
     """The hashes of findings that the user lets through."""
+    notes: dict[str, str] = {}
+    """For an allowed hash, what it was noted to be."""
     alerts: list[Alert]
-    """What is not fully protected: files too large to index, variables with no known value."""
+    """What is not fully protected: files too large to index, variables with no known value,
+    rules that match nothing."""
 
 
 class ExplainParams(Params):
@@ -126,6 +131,8 @@ class AllowParams(Params):
     """A finding's placeholder, or the 12 hex digits that end it."""
     allowed: bool = True
     """False takes the permission back."""
+    note: str | None = Field(default=None, max_length=1000)
+    """What it is, such as its kind and file. It stands beside the hash, as a comment."""
 
 
 REDACT = Method("ctxsieve/text/redact", RedactParams, RedactResult, "Redact a text.")

@@ -94,7 +94,7 @@ class Service:
             "output/compact": lambda p: output.compact(self.guard, self.handles, p),
             "privacy/allow": lambda p: privacy.allow(self.guard, workspace, self.store, p),
             "privacy/explain": lambda p: privacy.explain(self.guard, p),
-            "privacy/list": lambda p: privacy.list_(self.guard, p),
+            "privacy/list": lambda p: privacy.list_(self.guard, workspace, p),
             "privacy/register": lambda p: privacy.register(self.guard, workspace, self.store, p),
             "privacy/unregister": lambda p: privacy.unregister(
                 self.guard, workspace, self.store, p

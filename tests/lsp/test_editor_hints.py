@@ -67,7 +67,7 @@ def test_hover_gives_the_assumptions(server, workspace):
 
 
 def test_a_hint_goes_first_where_the_end_of_its_line_is_off_the_screen(server, workspace):
-    for width, column in ((100, 100), (150, 0)):
+    for width, column in ((60, 60), (100, 0)):
         (hint,) = Document(server, workspace / f"{width}.txt", "x" * width).hints()
         assert hint["position"]["character"] == column
 

@@ -8,6 +8,7 @@ from tests.lsp.editing import Document, editor, span
 from tests.support import CTXSIEVE, RpcError, sidecar
 
 TOKEN = fake_secret("github-token")
+QUESTION = "window/showMessageRequest"
 PLAN = "The launch moves to the ninth of March, pending the audit.\n"
 
 
@@ -64,6 +65,7 @@ def test_a_file_is_marked_private_and_made_public(server, workspace):
 
 
 def test_a_folder_in_a_second_root(workspace, tmp_path):
+    """The fix on one of its files would make them all public, so it asks."""
     other = tmp_path / "other"
     other.mkdir()
     folders = [{"uri": root.as_uri(), "name": root.name} for root in (workspace, other)]
@@ -74,6 +76,10 @@ def test_a_folder_in_a_second_root(workspace, tmp_path):
         plan.published("private-file")
         namesake.published()
         assert "notes" in (other / ".ctxsieveignore").read_text()
+        plan.run(*plan.actions())
+        assert "/notes/" in server.wait_for(QUESTION)["message"]
+        assert server.call("ctxsieve/privacy/explain", path=str(other / "notes"))["private"]
+        server.answers[QUESTION] = {"title": "Remove Rule"}
         plan.run(*plan.actions())
         plan.published()
         assert list(saved(server, other / "top.md", "a").actions()) == ["Mark this file private"]
@@ -99,6 +105,13 @@ def test_a_finding_is_allowed(server, workspace):
     document.run("Allow this github-token: let agents see it", 1, 3)
     document.published("npm-token")
     assert server.call("ctxsieve/text/redact", text=TOKEN)["text"] == TOKEN
+    document.run("Allow this npm-token: let agents see it", 2, 3)
+    rules = server.call("ctxsieve/privacy/list")
+    notes = {rules["notes"][digest] for digest in rules["allowed"]}
+    assert notes == {"github-token in a.txt", "npm-token in a.txt"}
+    for digest in rules["allowed"]:
+        left = server.call("ctxsieve/privacy/allow", hash=digest, allowed=False)
+        assert digest not in left["allowed"] and list(left["notes"]) == left["allowed"]
 
 
 def test_rules_that_change_elsewhere(server, workspace):
@@ -120,7 +133,8 @@ def test_rules_that_change_elsewhere(server, workspace):
 
 
 def test_broken_settings_are_never_shown_as_a_clean_file(server, workspace):
-    settings = saved(server, workspace / ".ctxsieve.toml", "model = ")
+    settings = saved(server, workspace / ".ctxsieve.toml", "# ours\n\nmodel = \n\n")
+    assert settings.published("not-checked")[0]["range"] == span(2, 0, end=8)
     document = Document(server, workspace / "a.txt", TOKEN)
     (error,) = document.published("not-checked")
     assert ".ctxsieve.toml is not valid TOML" in error["message"]

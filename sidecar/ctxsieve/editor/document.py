@@ -13,8 +13,12 @@ from ctxsieve.editor.sizes import LARGE, Meter, Sizes
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import Finding
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.privacy.rules.paths import PathPattern
+from ctxsieve.privacy.rules.anchored import anchored
+from ctxsieve.privacy.rules.paths import PathPattern, Paths
+from ctxsieve.privacy.rules.sources import IGNORE_FILE
+from ctxsieve.privacy.rules.unmatched import unmatched_rules
 from ctxsieve.workspace import Workspace
+from ctxsieve.workspace.settings import WORKSPACE_FILE
 
 RULE_FILES = "**/{.*ignore,.aiexclude,.ctxsieve.toml,.env,.env.*,settings.json,settings.local.json}"
 TYPICAL_RUN = 30  # requests
@@ -31,7 +35,9 @@ class DocumentAnalysis:
     price: Price | None
     costly: Costly | None
     rule: PathPattern | None  # what makes the whole file private
+    has_own_rule: bool  # whether that rule covers nothing else
     findings: Sequence[Finding]
+    unmatched: Sequence[PathPattern]  # rules that this document states, and that match nothing
     epoch: str  # changes with the rules and prices, and then other documents are stale too
 
     def once(self, tokens: int) -> float | None:
@@ -69,9 +75,27 @@ class Analyser:
             price=self.pricing.price(model, sizes.file.tokens),
             costly=costly(path or PurePath(), text),
             rule=rule,
+            has_own_rule=bool(rule and _names_only(rule, str(path), redactor.paths)),
+            unmatched=_unmatched_in(path, redactor.paths),
             findings=() if rule else list(_findings(redactor, text)),
             epoch=f"{redactor.version} {model} {self.pricing.price(model)} {self.counter.ready}",
         )
+
+
+def _names_only(rule: PathPattern, path: str, paths: Paths) -> bool:
+    base = next(rules.base for rules in paths.sets if rule in rules.rules)
+    named = anchored(rule.pattern, base)
+    return named is not None and named.names(paths.absolute(path))
+
+
+def _unmatched_in(path: Path | None, paths: Paths) -> list[PathPattern]:
+    if path is None or path.name not in (IGNORE_FILE, WORKSPACE_FILE):
+        return []
+    return [rule for rule in unmatched_rules(paths) if is_same_file(rule.file, path)]
+
+
+def is_same_file(name: str | None, path: Path | None) -> bool:
+    return bool(name and path and Path(name).resolve() == path.resolve())
 
 
 def _findings(redactor: Redactor, text: str) -> Iterator[Finding]:

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 # A new rule holds for every later request, and a removed one still for every earlier request.
 _ORDERS = {REGISTER.name: Order.GATE, UNREGISTER.name: Order.BARRIER}
+_EVERY_FILE = types.FileOperationRegistrationOptions(
+    [types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")]
+)
 
 
 class Server(LanguageServer):
@@ -46,6 +49,8 @@ class Server(LanguageServer):
         self.protocol.open_workspace = self.open_workspace
         folders = self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
         folders(lambda params: self._change_folders(params.event))
+        renames = self.feature(types.WORKSPACE_DID_RENAME_FILES, _EVERY_FILE)
+        renames(partial(self._follow_renames))  # pygls sets attributes, which a method cannot take
         for method in methods().values():
             self.feature(method.name)(self._handler(method))
         routes.register(self.protocol.fm, self.editor)
@@ -70,6 +75,16 @@ class Server(LanguageServer):
         added = _paths(folder.uri for folder in change.added)
         workspace.roots = tuple(dict.fromkeys(kept + added)) or workspace.roots
         self.editor().documents.refresh()
+
+    async def _follow_renames(self, params: types.RenameFilesParams) -> None:
+        from ctxsieve.editor.renames import Move, follow
+
+        service, editor = self.service, self.editor()
+        pairs = (_paths([file.old_uri, file.new_uri]) for file in params.files)
+        moves = [Move(*map(str, pair)) for pair in pairs if len(pair) == 2]
+        await editor.follow_renames(
+            lambda: follow(moves, service.workspace, service.guard, service.store, service.call)
+        )
 
     def editor(self) -> "Editor":
         """Made when first needed: a client that opens no document never loads it."""

@@ -1,15 +1,24 @@
 """`privacy/…`: the rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from ctxsieve.errors import ConfigError, InputError, NotFoundError
 from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.placeholders import PLACEHOLDER
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.privacy.rules.editing import edit_ignore_file, edit_setting
+from ctxsieve.privacy.rules.editing import (
+    add_allowed,
+    allowed_notes,
+    edit_ignore_file,
+    edit_setting,
+)
+from ctxsieve.privacy.rules.former import FORMER_NAMES
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, is_within, literal_pattern
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets, trimmed
+from ctxsieve.privacy.rules.unmatched import UNMATCHED, unmatched_rules
 from ctxsieve.store import Store
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import VARIABLE_PATTERN, WORKSPACE_FILE, user_file
@@ -43,7 +52,7 @@ def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterP
         if params.env:
             edit_setting(workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
     guard.give(params.values)
-    return _rules(guard, guard.settle())
+    return _rules(guard, workspace, guard.settle())
 
 
 def unregister(guard: Guard, workspace: Workspace, store: Store, params: UnregisterParams) -> Rules:
@@ -73,11 +82,12 @@ def unregister(guard: Guard, workspace: Workspace, store: Store, params: Unregis
             _edit(Path(str(file)), remove=[pattern])
         for file, name in names:
             edit_setting(Path(str(file)), "env", remove=[name])
-    return _rules(guard, guard.snapshot())
+    return _rules(guard, workspace, guard.snapshot())
 
 
-def list_(guard: Guard, params: NoParams) -> Rules:
-    return _rules(guard, guard.snapshot())
+def list_(guard: Guard, workspace: Workspace, params: NoParams) -> Rules:
+    redactor = guard.snapshot()
+    return _rules(guard, workspace, redactor, unmatched_rules(redactor.paths))
 
 
 def explain(guard: Guard, params: ExplainParams) -> ExplainResult:
@@ -86,10 +96,14 @@ def explain(guard: Guard, params: ExplainParams) -> ExplainResult:
 
 
 def allow(guard: Guard, workspace: Workspace, store: Store, params: AllowParams) -> Rules:
-    digest, file = [params.hash.rstrip("_")[-12:]], user_file(workspace.environ)
+    digest, file = params.hash.rstrip("_")[-12:], user_file(workspace.environ)
     with store.transaction():
-        edit_setting(file, "allow", *((digest, ()) if params.allowed else ((), digest)))
-    return _rules(guard, guard.settle())
+        if params.allowed:
+            placeholder = PLACEHOLDER.fullmatch(params.hash)
+            add_allowed(file, digest, params.note or (placeholder["kind"] if placeholder else None))
+        else:
+            edit_setting(file, "allow", remove=[digest])
+    return _rules(guard, workspace, guard.settle())
 
 
 def _placed(
@@ -151,15 +165,23 @@ def _edit(file: Path, **change: list[str]) -> None:
         edit_setting(file, "paths", **change)
 
 
-def _wire(rule: PathPattern) -> PathRule:
-    return PathRule(pattern=rule.pattern, file=rule.file, line=rule.line, content=rule.content)
+def _wire(rule: PathPattern, unmatched: bool = False) -> PathRule:
+    return PathRule(**asdict(rule), unmatched=unmatched)
 
 
-def _rules(guard: Guard, redactor: Redactor) -> Rules:
+def _rules(
+    guard: Guard, workspace: Workspace, redactor: Redactor, unmatched: Sequence[PathPattern] = ()
+) -> Rules:
     rules = dict.fromkeys(rule for rules in redactor.paths.sets for rule in rules.rules)
+    alerts = [Alert(code=code, message=message) for code, message in redactor.alerts]
+    for rule in unmatched:
+        said = f"The rule {rule.pattern} matches nothing. If its file has moved, mark that again."
+        alerts.append(Alert(code=UNMATCHED, message=said))
+    former = str(workspace.home / FORMER_NAMES)  # nobody stated these, and they lapse by themselves
     return Rules(
-        paths=[_wire(rule) for rule in rules],
+        paths=[_wire(rule, rule in unmatched) for rule in rules if rule.file != former],
         env=guard.variables,
         allowed=sorted(redactor.finder.allowed),
-        alerts=[Alert(code=code, message=message) for code, message in redactor.alerts],
+        notes=allowed_notes(user_file(workspace.environ)),
+        alerts=alerts,
     )

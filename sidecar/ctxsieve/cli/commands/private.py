@@ -84,7 +84,7 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
         origin = _short(variable.file) if variable.file else "looks secret"
         table.add_row(f"${variable.pattern}", names, origin)
     for digest in rules.allowed:
-        table.add_row(digest, "an allowed finding", "your settings")
+        table.add_row(digest, f"allowed: {rules.notes.get(digest, 'a finding')}", "your settings")
     if table.row_count:
         io.console().print(table)
     else:

@@ -1,5 +1,6 @@
 """Diagnostics: what would be withheld, and what is costly. None quotes a value."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -12,6 +13,9 @@ from ctxsieve.editor.document import TYPICAL_RUN, DocumentAnalysis
 from ctxsieve.lsp.editor.hints import tokens
 from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE, VARIABLE, Finding
+from ctxsieve.privacy.rules.paths import PathPattern
+from ctxsieve.privacy.rules.sources import trimmed
+from ctxsieve.privacy.rules.unmatched import UNMATCHED
 
 MOST_FINDINGS = 1000
 _COVERED = "agents that go through ctxsieve"
@@ -27,6 +31,7 @@ _COSTLY = {
 class Note:
     diagnostic: types.Diagnostic
     finding: Finding | None = None
+    unmatched: PathPattern | None = None
 
 
 def notes(page: Snapshot, analysis: DocumentAnalysis) -> list[Note]:
@@ -38,6 +43,7 @@ def notes(page: Snapshot, analysis: DocumentAnalysis) -> list[Note]:
     if more := len(analysis.findings) - len(found):
         message = f"{more:,} more places further down would be redacted, but are not marked."
         found.append(Note(_on_file(page, "more-findings", message, Severity.Warning)))
+    found += (note for rule in analysis.unmatched for note in _unmatched(page, rule))
     if analysis.costly and (count := analysis.sizes.file.tokens):
         cost = dollars(analysis.over_a_run(count), estimated=True)
         run = f", {cost} over {TYPICAL_RUN} requests" if analysis.price else ""
@@ -49,6 +55,23 @@ def notes(page: Snapshot, analysis: DocumentAnalysis) -> list[Note]:
 
 def failure(page: Snapshot, reason: str) -> types.Diagnostic:
     return _on_file(page, "not-checked", f"This file was not checked: {reason}", Severity.Error)
+
+
+def broken_rules(page: Snapshot, reason: str, line: int) -> types.Diagnostic:
+    """In the very file that is broken. `line` counts from 1, in the file as it was saved."""
+    span = _whole_line(page, min(line, len(page.lines)) - 1)
+    message = f"{reason}\nRequests through ctxsieve fail until this is mended and saved."
+    return _diagnostic(span, "not-checked", message, Severity.Error)
+
+
+def _unmatched(page: Snapshot, rule: PathPattern) -> Iterator[Note]:
+    """Found by its text, which is right after unsaved edits and in settings too."""
+    quoted = (f'"{rule.pattern}"', f"'{rule.pattern}'")
+    for number, line in enumerate(page.lines):
+        if trimmed(line) == rule.pattern or any(spelling in line for spelling in quoted):
+            message = f"{rule.pattern} matches nothing. If its file has moved, mark that again."
+            span = _whole_line(page, number)
+            yield Note(_diagnostic(span, UNMATCHED, message, Severity.Warning), unmatched=rule)
 
 
 def _finding(page: Snapshot, finding: Finding) -> Note:
@@ -64,8 +87,11 @@ def _finding(page: Snapshot, finding: Finding) -> Note:
 
 
 def _on_file(page: Snapshot, code: str, message: str, severity: Severity) -> types.Diagnostic:
-    first_line = types.Range(types.Position(0, 0), page.position(0, len(page.line(0))))
-    return _diagnostic(first_line, code, message, severity)
+    return _diagnostic(_whole_line(page, 0), code, message, severity)
+
+
+def _whole_line(page: Snapshot, number: int) -> types.Range:
+    return types.Range(types.Position(number, 0), page.position(number, len(page.line(number))))
 
 
 def _diagnostic(span: types.Range, code: str, message: str, severity: Severity) -> types.Diagnostic:

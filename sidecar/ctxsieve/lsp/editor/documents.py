@@ -2,18 +2,20 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from ctxsieve.editor.document import RULE_FILES, Analyser, DocumentAnalysis
+from ctxsieve.editor.document import RULE_FILES, Analyser, DocumentAnalysis, is_same_file
 from ctxsieve.editor.sizes import LARGE, Meter
 from ctxsieve.errors import ConfigError
-from ctxsieve.lsp.editor.diagnostics import Note, failure, notes
+from ctxsieve.lsp.editor.diagnostics import Note, broken_rules, failure, notes
 from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Columns, Snapshot
 from ctxsieve.lsp.errors import describe
@@ -31,7 +33,7 @@ class Peer:
     capabilities: types.ClientCapabilities
     encoding: str  # of its positions
     notify: Callable[[str, object], object]
-    request: Callable[[str, object], object]
+    request: Callable[[str, object], Future[Any]]
 
 
 @dataclass(frozen=True)
@@ -117,19 +119,18 @@ class Documents:
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
                 await document.wanted.wait()
-        page, model = document.page, self.options.model
+        page, model, path = document.page, self.options.model, path_of(document.uri)
 
         def work() -> Reading:
             text = "".join(page.lines)
             document.large = len(text) > LARGE
-            path = path_of(document.uri)
             analysis = self._analyser.analyse(document.meter, path, text, page.lines, model)
             return Reading(page, analysis, notes(page, analysis))
 
         try:
             reading = await self._scheduler.run(work, lane=("document", document.uri))
         except Exception as error:  # silence would read as "nothing to redact"
-            self._publish(document, [failure(page, describe(error)[1])])
+            self._publish(document, [_failure(page, path, error)])
             if isinstance(error, ConfigError):
                 self._note_epoch(str(error), document)
             return None
@@ -158,6 +159,14 @@ class Documents:
         )
         params = types.RegistrationParams([types.Registration("rules", method, files)])
         self._peer.request(types.CLIENT_REGISTER_CAPABILITY, params)
+
+
+def _failure(page: Snapshot, path: Path | None, error: Exception) -> types.Diagnostic:
+    if isinstance(error, ConfigError) and error.line and is_same_file(error.file, path):
+        return broken_rules(
+            page, str(error).removeprefix(f"{error.file}, line {error.line}: "), error.line
+        )
+    return failure(page, describe(error)[1])
 
 
 def path_of(uri: str) -> Path | None:

@@ -13,7 +13,7 @@ from ctxsieve.lsp.editor.options import Options
 from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.text.figures import brief
 
-_LONG_LINE = 120  # characters; a hint at the end of such a line would be off the screen
+_LONG_LINE = 64  # columns; after a longer line a hint may be off the screen, so it goes in front
 
 
 def inlay_hints(
@@ -22,10 +22,12 @@ def inlay_hints(
     hints = []
     for size in _hinted(analysis, options):
         if shown.start.line <= size.line <= shown.end.line:
-            width = len(page.line(size.line))
+            line = page.line(size.line)
+            is_long = len(line[: _LONG_LINE + 1].expandtabs(4)) > _LONG_LINE
+            column = len(line) - len(line.lstrip()) if is_long else len(line)
             hints.append(
                 types.InlayHint(
-                    position=page.position(size.line, width if width < _LONG_LINE else 0),
+                    position=page.position(size.line, column),
                     label=_label(size, analysis),
                     tooltip=_explanation(size, analysis),
                     padding_left=True,

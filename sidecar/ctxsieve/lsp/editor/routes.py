@@ -4,14 +4,17 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
+from pydantic import ValidationError
 from pygls.feature_manager import FeatureManager
 
+from ctxsieve.lsp.errors import invalid_params
 from ctxsieve_protocol.privacy import ALLOW, REGISTER, UNREGISTER
 
 if TYPE_CHECKING:
     from ctxsieve.lsp.editor.features import Editor
 
 COMMANDS = (REGISTER, UNREGISTER, ALLOW)  # code actions run these methods as commands
+ASK_TO_UNREGISTER = "ctxsieve/privacy/askToUnregister"  # a command, and no method
 
 _ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
 
@@ -38,6 +41,13 @@ def register(features: FeatureManager, editor: Callable[[], "Editor"]) -> None:
     @on(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_ACTION_KINDS))
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
         return await editor().code_actions(params)
+
+    @features.command(ASK_TO_UNREGISTER)
+    def ask_to_unregister(params: Any) -> None:
+        try:
+            editor().ask_to_unregister(UNREGISTER.params.model_validate(params))
+        except ValidationError as error:
+            raise invalid_params(UNREGISTER.params, error) from None
 
     for method in COMMANDS:
         features.command(method.name)(_command(features.features[method.name]))

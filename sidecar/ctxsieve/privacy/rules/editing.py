@@ -4,12 +4,19 @@ import codecs
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.privacy.rules.sources import trimmed
+from ctxsieve.privacy.rules.sources import IGNORE_FILE, trimmed
 from ctxsieve.text.encoding import decode, encoding_of
+from ctxsieve.workspace.stamps import read_config
+
+if TYPE_CHECKING:
+    from tomlkit.items import Array
+
+_UNPRINTABLE = r"[\x00-\x1f\x7f\ud800-\udfff]"
 
 
 def edit_ignore_file(path: Path, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
@@ -34,6 +41,54 @@ def edit_ignore_file(path: Path, add: Sequence[str] = (), remove: Sequence[str] 
 
 def edit_setting(path: Path, key: str, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
     """Changes a list under `[privacy]`."""
+
+    def change(values: "Array") -> None:
+        before = list(values)
+        for value in before:
+            if value in remove:
+                values.remove(value)
+        values.extend(value for value in dict.fromkeys(add) if value not in before)
+
+    _edit_list(path, key, change)
+
+
+def add_allowed(path: Path, digest: str, note: str | None) -> None:
+    """The note goes beside the hash as a comment, for whoever reads the file."""
+
+    def change(values: "Array") -> None:
+        if digest not in values:
+            values.add_line(digest, comment=re.sub(_UNPRINTABLE, " ", note) if note else None)
+            values.multiline(True)
+
+    _edit_list(path, "allow", change)
+
+
+def allowed_notes(path: Path) -> dict[str, str]:
+    return dict(re.findall(r'"([0-9a-f]{12})",?[ \t]*# (.+)', read_config(path)))
+
+
+def replace_rules(path: Path, changes: Mapping[str, str | None]) -> None:
+    """Each pattern gives way to another in its place, since order matters, or to none."""
+
+    def change_line(line: re.Match[str]) -> str:
+        if (pattern := trimmed(line[1])) not in changes:
+            return line[0]
+        return f"{changes[pattern]}{line[2]}" if changes[pattern] else ""
+
+    def change_list(values: "Array") -> None:
+        for index, pattern in reversed(list(enumerate(values))):
+            if changes.get(pattern):
+                values[index] = changes[pattern]
+            elif pattern in changes:
+                del values[index]
+
+    if path.name == IGNORE_FILE:
+        _rewrite(path, lambda text: re.sub(r"([^\r\n]+)(\r\n?|\n|$)", change_line, text))
+    else:
+        _edit_list(path, "paths", change_list)
+
+
+def _edit_list(path: Path, key: str, edit: "Callable[[Array], None]") -> None:
     import tomlkit
 
     def change(text: str) -> str:
@@ -41,14 +96,11 @@ def edit_setting(path: Path, key: str, add: Sequence[str] = (), remove: Sequence
             document = tomlkit.parse(re.sub(r"\r\n?", "\n", text))
         except ValueError:
             raise ConfigError(f"{path} is not valid TOML") from None
-        before = list(document.get("privacy", {}).get(key, ()))
-        if set(add) <= set(before) and set(remove).isdisjoint(before):
-            return text
         values = document.setdefault("privacy", tomlkit.table()).setdefault(key, tomlkit.array())
-        for value in before:
-            if value in remove:
-                values.remove(value)
-        values.extend(value for value in dict.fromkeys(add) if value not in before)
+        before = list(values)
+        edit(values)
+        if list(values) == before:
+            return text
         return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
     _rewrite(path, change)

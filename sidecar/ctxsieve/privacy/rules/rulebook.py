@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.rules.disk import LocalDisk
+from ctxsieve.privacy.rules.former import former_rules
 from ctxsieve.privacy.rules.lookup import RuleLookup, rule_text
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, is_within
 from ctxsieve.privacy.rules.projects import checkouts_of
@@ -71,17 +72,20 @@ class Rulebook:
             self._files.setdefault(
                 home / CLAUDE_SETTINGS[0], _RuleFile(next(iter(self.roots.values())))
             )
+        self._state = state
+        self._former = former_rules(state, self._tops)
         self.paths = self._assembled()
 
     def refresh(self) -> bool:
         """Whether a rule has changed."""
         self._lookup.forget()
-        checkouts, before = self._find_checkouts(), self._checkouts
+        found = self._find_checkouts(), former_rules(self._state, self._tops)
+        moved = found != (self._checkouts, self._former)
         changed = self._load(list(self._files))
-        if checkouts != before:
-            self._checkouts = checkouts
+        if moved:
+            self._checkouts, self._former = found
             self.paths = self._assembled()
-        return changed or checkouts != before
+        return changed or moved
 
     @property
     def alerts(self) -> list[tuple[str, str]]:
@@ -130,6 +134,7 @@ class Rulebook:
     def _assembled(self) -> Paths:
         sets = [rules for file in self._files.values() for rules in file.sets]
         sets += self._fixed[::-1]
+        sets += rule_sets("", self._former, self.home)
         # A rule that is not committed stands in one checkout only, and is meant for them all.
         for checkouts in self._checkouts:
             for rules in list(sets):
