@@ -5,8 +5,8 @@ BIN := node_modules/.bin
 vsix: node_modules/.package-lock.json
 	rm -rf dist
 	cd .. && .venv/bin/python -m hatchling build --target wheel --directory editor-ext/dist/wheel
-	$(BIN)/esbuild src/extension.ts --bundle --minify --platform=node --target=node20 \
-		--external:vscode --outfile=dist/extension.js --log-level=warning
+	$(BIN)/esbuild src/extension.ts src/uninstall.ts --bundle --minify --platform=node --target=node20 \
+		--external:vscode --outdir=dist --log-level=warning
 	cp ../LICENSE LICENSE
 	npm ls --omit=dev --all --parseable | tail -n +2 | \
 		while read -r package; do cat "$$package"/L[Ii][Cc]*; done > dist/ThirdPartyNotices.txt

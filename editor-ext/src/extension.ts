@@ -1,11 +1,15 @@
 /** Wires the parts together. All that concerns privacy or cost is decided by the sidecar. */
 
 import * as vscode from "vscode";
+import { type AgentRow, Agents } from "./agents";
 import { audit } from "./audit";
+import { Badges } from "./badges";
 import { copyBundle } from "./bundle";
+import { Cover } from "./cover";
 import { reason } from "./format";
 import { makePublic, markPrivate, markVariable, targets } from "./marking";
 import { Pages } from "./pages";
+import { Routing } from "./routing";
 import { Rules } from "./rules";
 import { Sessions } from "./sessions";
 import { Sidecar } from "./sidecar";
@@ -23,7 +27,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const rules = new Rules(context, sidecar);
   const pages = new Pages(context, sidecar, rules);
   const sessions = new Sessions(context, sidecar);
-  new Status(context, sidecar, rules);
+  const agents = new Agents(context, sidecar);
+  const cover = new Cover(context, sidecar, agents);
+  new Badges(context, rules);
+  new Routing(context, sidecar, agents);
+  new Status(context, sidecar, rules, agents);
 
   const always: Commands = {
     explain: () => explain(sidecar.state),
@@ -37,14 +45,17 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   const whenRunning: Commands = {
     markPrivate: (...args) => markPrivate(sidecar, targets(...args)),
-    makePublic: (...args) => makePublic(sidecar, rules, targets(...args)),
+    makePublic: (...args) => makePublic(sidecar, targets(...args)),
     markVariable: () => markVariable(sidecar),
+    cover: (row?: AgentRow) => cover.cover(row?.agent),
+    uncover: (row?: AgentRow) => cover.uncover(row?.agent),
+    showSteps: () => cover.showSteps(),
     removeRule: (row: Row) => row.options.remove?.(),
     preview: (clicked) => pages.preview(targets(clicked)[0]),
     copyBundle: (...args) => copyBundle(sidecar, args.length ? targets(...args) : []),
     pickModel: () => pickModel(sidecar),
     showSent: (session, sequence) => pages.showSent(session, sequence),
-    refresh: () => Promise.all([rules.refresh(), sessions.refresh()]),
+    refresh: () => Promise.all([rules.refresh(), sessions.refresh(), agents.refresh()]),
     audit: () => audit(sidecar),
   };
   for (const [name, command] of Object.entries({ ...always, ...whenRunning })) {
@@ -53,8 +64,7 @@ export function activate(context: vscode.ExtensionContext): void {
         if (name in whenRunning && !(await sidecar.settled())) await explain(sidecar.state);
         else await command(...args);
       } catch (error) {
-        if (!(error instanceof vscode.CancellationError))
-          void vscode.window.showErrorMessage(reason(error));
+        if (!(error instanceof vscode.CancellationError)) showError(error);
       }
     };
     context.subscriptions.push(vscode.commands.registerCommand(`ctxsieve.${name}`, guarded));
@@ -62,6 +72,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     sidecar.log,
+    rules.onMended(() => Promise.all([sessions.refresh(), agents.refresh()])),
+    sidecar.onRulesEdited(
+      (method) => method === "ctxsieve/privacy/register" && cover.offer().catch(showError),
+    ),
     sidecar.onState((state) => void announce(context, state)),
     sidecar.onState(() => sidecar.running && tick(context, "sidecar")),
     vscode.workspace.onDidGrantWorkspaceTrust(() => sidecar.restart()),
@@ -69,7 +83,11 @@ export function activate(context: vscode.ExtensionContext): void {
       (change) => change.affectsConfiguration("ctxsieve.path") && sidecar.restart(),
     ),
   );
-  void sidecar.restart();
+  void sidecar.restart().then(() => sidecar.upgrade());
+}
+
+function showError(error: unknown): void {
+  void vscode.window.showErrorMessage(reason(error));
 }
 
 export function deactivate(): Promise<void> | undefined {

@@ -4,8 +4,15 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { inert } from "./format";
 import type { PathRule } from "./protocol";
-import { isOurs, placeOf, removeRule, type Rules } from "./rules";
+import { isOurs, placeOf, removeRule, ruleOf } from "./rules";
 import type { Sidecar } from "./sidecar";
+
+const MOST_NAMED = 3;
+
+interface Staying {
+  file: vscode.Uri;
+  rule: PathRule;
+}
 
 /** The explorer passes the clicked file and the selection, a tab its file, the palette nothing. */
 export function targets(clicked?: unknown, selected?: unknown): vscode.Uri[] {
@@ -49,22 +56,31 @@ export async function markVariable(sidecar: Sidecar): Promise<void> {
   if (name?.trim()) await sidecar.call("ctxsieve/privacy/register", { env: [name.trim()] });
 }
 
-export async function makePublic(
-  sidecar: Sidecar,
-  rules: Rules,
-  files: vscode.Uri[],
-): Promise<void> {
+/** Does what it can for each file, and then says which stay private, and why. */
+export async function makePublic(sidecar: Sidecar, files: vscode.Uri[]): Promise<void> {
+  const staying: Staying[] = [];
+  const kept = new Set<string>(); // rules that the user was asked about, and chose to keep
   let found = false;
   for (const file of onDisk(files)) {
     // Several rules can cover one file.
-    for (let rule, last; (rule = await rules.behind(file)); last = JSON.stringify(rule)) {
+    let last: string | undefined;
+    for (let rule; (rule = await ruleOf(sidecar, file));) {
       found = true;
-      if (!isOurs(rule) || JSON.stringify(rule) === last) return pointTo(rule, file);
-      if (!(await mayRemove(rule, file))) return;
+      const key = JSON.stringify([rule.file, rule.pattern]);
+      if (!isOurs(rule) || key === last) {
+        staying.push({ file, rule });
+        break;
+      }
+      if (kept.has(key) || !(await mayRemove(rule, file))) {
+        kept.add(key);
+        break;
+      }
       await removeRule(sidecar, rule);
+      last = key;
     }
   }
   if (!found) void vscode.window.showInformationMessage("No rule makes that private.");
+  await pointTo(staying);
 }
 
 /** Asks first when the rule covers more than the file that the user chose. */
@@ -84,18 +100,18 @@ async function mayRemove(rule: PathRule, file: vscode.Uri): Promise<boolean> {
   );
 }
 
-async function pointTo(rule: PathRule, file: vscode.Uri): Promise<void> {
-  const stays = `${path.basename(file.fsPath)} stays private by the rule ${rule.pattern}`;
-  if (!rule.file) {
-    void vscode.window.showInformationMessage(
-      inert(`${stays}, a default that only your own settings.toml can switch off.`),
-    );
-  } else if (
-    await vscode.window.showInformationMessage(
-      inert(`${stays} in ${path.basename(rule.file)}.`),
-      "Open Rule",
-    )
-  ) {
-    await vscode.window.showTextDocument(...placeOf(rule.file, rule.line));
-  }
+async function pointTo(staying: Staying[]): Promise<void> {
+  if (staying.length === 0) return;
+  const reasons = staying.slice(0, MOST_NAMED).map(({ file, rule }) => {
+    const stays = `${path.basename(file.fsPath)} stays private by the rule ${rule.pattern}`;
+    return rule.file
+      ? `${stays} in ${path.basename(rule.file)}.`
+      : `${stays}, a default that only your own settings.toml can switch off.`;
+  });
+  if (staying.length > MOST_NAMED) reasons.push(`So do ${staying.length - MOST_NAMED} more.`);
+  const stated = staying.find(({ rule }) => rule.file)?.rule;
+  const offers = stated ? ["Open Rule"] : [];
+  const choice = await vscode.window.showInformationMessage(inert(reasons.join(" ")), ...offers);
+  if (choice && stated?.file)
+    await vscode.window.showTextDocument(...placeOf(stated.file, stated.line));
 }

@@ -4,7 +4,8 @@ import * as fs from "node:fs";
 import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
 import { reason } from "./format";
-import { findSidecar, NoPython, OwnCopy } from "./locate";
+import { NoPython, OwnCopy } from "./install";
+import { findSidecar } from "./locate";
 import { type DescribeResult, type Protocol, type SessionAlert, WIRE_VERSION } from "./protocol";
 
 const CRASH_MEMORY_MS = 60_000; // a second crash within this time is left to the user
@@ -21,6 +22,8 @@ type Method = {
 export interface State {
   name: "starting" | "installing" | "running" | "untrusted" | "missing" | "no-python" | "failed";
   detail?: string;
+  /** It is about to be mended without the user. */
+  quiet?: boolean;
 }
 
 /** The client's own pop-ups would only repeat, less clearly, what the state says. */
@@ -37,7 +40,7 @@ export class Sidecar {
   readonly log = vscode.window.createOutputChannel("ctxsieve", { log: true });
   private readonly changed = new vscode.EventEmitter<State>();
   private readonly alerted = new vscode.EventEmitter<SessionAlert>();
-  private readonly rulesEdited = new vscode.EventEmitter<void>();
+  private readonly rulesEdited = new vscode.EventEmitter<Method>();
   readonly onState = this.changed.event;
   readonly onAlert = this.alerted.event;
   readonly onRulesEdited = this.rulesEdited.event;
@@ -46,7 +49,7 @@ export class Sidecar {
   private queue = Promise.resolve();
   private crashed = 0;
 
-  constructor(private readonly context: vscode.ExtensionContext) {
+  constructor(context: vscode.ExtensionContext) {
     this.own = new OwnCopy(context);
   }
 
@@ -60,7 +63,7 @@ export class Sidecar {
   ): Promise<Protocol[M]["result"]> {
     if (!this.client || !this.running) throw new NotRunning();
     const result = await this.client.sendRequest<Protocol[M]["result"]>(method, params);
-    if (RULE_EDITS.includes(method)) this.rulesEdited.fire();
+    if (RULE_EDITS.includes(method)) this.rulesEdited.fire(method);
     return result;
   }
 
@@ -68,6 +71,11 @@ export class Sidecar {
     const found = findSidecar(this.own);
     if (!found || !this.running) throw new NotRunning();
     return found.program;
+  }
+
+  /** What terminals need on their PATH to have the `ctxsieve` command. */
+  get ownFolders(): string[] {
+    return this.program() === this.own.program ? [this.own.bin] : [];
   }
 
   /** Whether it runs, once a start that is under way has ended. */
@@ -107,6 +115,11 @@ export class Sidecar {
     });
   }
 
+  /** The user agreed to the own copy once, so a new version of the extension renews it unasked. */
+  async upgrade(): Promise<void> {
+    if (this.state.name === "missing" && this.own.outdated) await this.install();
+  }
+
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
@@ -125,12 +138,9 @@ export class Sidecar {
   private async start(): Promise<void> {
     if (!vscode.workspace.isTrusted) return this.enter({ name: "untrusted" });
     const found = findSidecar(this.own);
-    const terminals = this.context.environmentVariableCollection;
-    terminals.clear();
-    if (!found) return this.enter({ name: "missing" });
+    if (!found) return this.enter({ name: "missing", quiet: this.own.outdated });
     if (!fs.existsSync(found.program))
       throw new Error(`ctxsieve.path names ${found.program}, which does not exist.`);
-    if (found.program === this.own.program) terminals.append("PATH", this.own.pathEntry);
 
     this.enter({ name: "starting" });
     this.log.info(`Starting ${found.program}, found by ${found.by}`);

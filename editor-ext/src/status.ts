@@ -1,6 +1,7 @@
-/** The one status item: tokens and cost of the file or selection, or why there are none. */
+/** The one status item: tokens and cost of the file or selection, and how well agents are covered. */
 
 import * as vscode from "vscode";
+import { type Agents, canImprove, LEVELS, weakest } from "./agents";
 import { dollars, inert, reason, tokens } from "./format";
 import type { Rules } from "./rules";
 import type { Sidecar } from "./sidecar";
@@ -9,6 +10,7 @@ import { trouble } from "./trouble";
 const DELAY_MS = 400;
 const LONGEST = 1_000_000; // characters sent to be counted; a longer text is sampled
 const SAMPLES = 10;
+const SHOW_AGENTS = "ctxsieve.agents.focus";
 
 export class Status {
   private readonly item = vscode.window.createStatusBarItem(
@@ -25,6 +27,7 @@ export class Status {
     context: vscode.ExtensionContext,
     private readonly sidecar: Sidecar,
     private readonly rules: Rules,
+    private readonly agents: Agents,
   ) {
     this.item.name = "ctxsieve";
     const later = () => {
@@ -38,6 +41,7 @@ export class Status {
     context.subscriptions.push(
       this.item,
       sidecar.onState(afresh),
+      agents.onChange(afresh),
       rules.onChange(() => {
         this.defaultModel = undefined;
         afresh();
@@ -71,9 +75,10 @@ export class Status {
         "ctxsieve.rules.focus",
         true,
       );
+    const cover = this.cover();
     const editor = vscode.window.activeTextEditor;
     if (!editor || editor.document.uri.scheme === "output") {
-      return this.show("$(filter) ctxsieve", "Show agent sessions", "ctxsieve.sessions.focus");
+      return this.show(`${cover.icon} ctxsieve: ${cover.words}`, cover.tooltip, SHOW_AGENTS);
     }
 
     const { document } = editor;
@@ -94,17 +99,33 @@ export class Status {
         count.cost === null
           ? `${count.model} is unpriced.`
           : `${what} costs ${cost} as uncached input to ${count.model}.`;
-      const withheld = "This file is withheld from agents that go through ctxsieve.";
-      const tooltip = `${rule ? withheld : priced}\nClick to choose the model.`;
+      const withheld = `This file is private. ${cover.level === "not covered" ? "An agent that is not covered can still read it." : "It is kept from these agents."}`;
+      const [command, onClick] = cover.improvable
+        ? [SHOW_AGENTS, "Click to cover your agents."]
+        : ["ctxsieve.pickModel", "Click to choose the model."];
       this.show(
-        rule ? `$(lock) private · ${size}` : `$(filter) ${size} · ${cost}`,
-        tooltip,
-        "ctxsieve.pickModel",
+        `${cover.icon} ${rule ? `private · ${size}` : `${size} · ${cost}`} · ${cover.words}`,
+        [rule ? withheld : priced, cover.tooltip, onClick].join("\n\n"),
+        command,
+        Boolean(rule) && cover.level === "not covered" && cover.improvable,
       );
     } catch (error) {
       if (subject === this.subject)
         this.show("$(warning) ctxsieve", reason(error), "ctxsieve.showLog", true);
     }
+  }
+
+  private cover() {
+    const { present, status } = this.agents;
+    const { level, words } = weakest(present);
+    const lines = present.map((agent) => `${agent.title}: ${agent.level}`);
+    return {
+      level,
+      icon: `$(${LEVELS[level].icon})`,
+      words: status ? words : "cover unknown",
+      tooltip: status ? lines.join("\n") || "No agent was found." : "See the Agents view.",
+      improvable: present.some(canImprove),
+    };
   }
 
   private async count(text: string) {

@@ -32,13 +32,19 @@ const TROUBLES: Record<Exclude<State["name"], "running">, Trouble> = {
     status: "not installed",
     message:
       "The ctxsieve sidecar is not installed. The extension can install its own copy, " +
-      "which needs Python 3.11 or later and downloads its dependencies with pip.",
+      "which needs Python 3.11 or later, or else uv, and downloads its dependencies.",
     offers: { Install: ["ctxsieve.install"], "Set Path": SET_PATH },
   },
   "no-python": {
     status: "needs Python",
-    message: "ctxsieve needs Python 3.11 or later, and found none on PATH.",
+    message:
+      "ctxsieve needs Python 3.11 or later, and found none. Install that, or install uv, " +
+      "which then fetches a Python for ctxsieve alone. Then choose Try Again.",
     offers: {
+      "Get uv": [
+        "vscode.open",
+        vscode.Uri.parse("https://docs.astral.sh/uv/getting-started/installation/"),
+      ],
       "Get Python": ["vscode.open", vscode.Uri.parse("https://www.python.org/downloads/")],
       "Try Again": ["ctxsieve.install"],
     },
@@ -67,6 +73,7 @@ export function trouble(state: State): Trouble | undefined {
 
 /** A failure always speaks up. The offer to install comes once for each version. */
 export async function announce(context: vscode.ExtensionContext, state: State): Promise<void> {
+  if (state.quiet) return;
   if (state.name === "missing" && !state.detail) {
     if (context.globalState.get("offered") === context.extensionPath) return;
     await context.globalState.update("offered", context.extensionPath);

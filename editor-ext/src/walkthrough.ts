@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 const ticked = new Set<string>();
 
-export function tick(context: vscode.ExtensionContext, step: "sidecar" | "agent"): void {
+export function tick(context: vscode.ExtensionContext, step: "sidecar" | "cover" | "agent"): void {
   if (ticked.has(step)) return;
   ticked.add(step);
   void vscode.commands.executeCommand("setContext", `ctxsieve.done.${step}`, true);

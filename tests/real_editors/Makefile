@@ -1,10 +1,15 @@
 ROOT := ../..
 EDITORS := $(ROOT)/.tools/editors
+UNSHARE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user)
 
-.PHONY: test screenshot chromium
+.PHONY: test screenshot chromium agents
 
-test: chromium $(EDITORS)/ready
-	cd $(ROOT) && .venv/bin/pytest -q tests/real_editors
+# A real agent runs in the editor's terminal, so there is no network but loopback.
+test: chromium agents $(EDITORS)/ready
+	cd $(ROOT) && $(UNSHARE) .venv/bin/pytest -q tests/real_editors $(ARGS)
+
+agents:
+	$(MAKE) -C ../real_agents $(ROOT)/.tools/agents/ready
 
 screenshot: chromium $(EDITORS)/ready
 	cd $(ROOT) && .venv/bin/python -m tests.real_editors.screenshot docs/editor.png

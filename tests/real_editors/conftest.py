@@ -1,5 +1,6 @@
 import pytest
 
+from tests.real_agents.conftest import only_loopback  # noqa: F401 (a fixture)
 from tests.real_editors import vscode
 
 

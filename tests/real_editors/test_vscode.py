@@ -40,6 +40,7 @@ def env(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_window(browser, project, env):
+    vscode.commit(project, env)
     with vscode.code_server(env) as address, vscode.window(browser, address, project) as opened:
         yield opened
 
@@ -153,7 +154,7 @@ def test_a_secret_its_preview_and_its_quick_fix(window):
     window.page.keyboard.press("Enter")
     expect(window.page.locator(".squiggly-warning")).to_have_count(0)
     window.command("Focus on Privacy Rules View")
-    allowed = window.row(re.compile(r"^[0-9a-f]{12}"))
+    allowed = window.row("github-token in app.py")
     allowed.hover()
     allowed.get_by_role("button", name="Remove").click()
     expect(window.page.locator(".squiggly-warning")).to_be_visible()
@@ -270,11 +271,79 @@ def test_the_audit_page_opens(window, project, env):
     expect(page.locator("body")).to_contain_text("claude-sonnet-4-5")
 
 
-def test_broken_settings_never_look_protected(window, project):
+def test_rules_follow_the_explorer_and_a_lost_one_is_flagged(window, project):
+    (project / "docs" / "hr").mkdir(parents=True)
+    for name in ("docs/hr/pay.txt", "docs/open.txt"):
+        (project / name).write_text(f"All about {name}\n")
+    window.file("docs").click()
+    window.menu(window.file("hr"), "Mark Private")
+    window.file("hr").click()
+    expect(window.badge("pay.txt")).to_be_visible()
+    window.file("b.txt").click()  # a selected row has the selection's colour
+
+    def colour(name):
+        label = window.file(name).locator(".monaco-icon-label")
+        return label.evaluate("label => getComputedStyle(label).color")
+
+    # Git has turned the folder's badge into a dot, but the colour is ours.
+    vscode.eventually(lambda: colour("app.py") != colour("open.txt") == colour("docs"))
+    vscode.eventually(lambda: colour("hr") == colour("pay.txt") != colour("open.txt"))
+    window.page.screenshot(path="/tmp/ed_badge.png")
+
+    window.rename("docs", "papers")
+    vscode.eventually(lambda: "/papers/hr/" in (project / ".ctxsieveignore").read_text())
+    assert "/docs/" not in (project / ".ctxsieveignore").read_text()
+
+    (project / "papers" / "hr").rename(project / "papers" / "staff")
+    window.toast("/papers/hr/ matches nothing").get_by_role("button", name="Show Rules").click()
+    expect(window.row("/papers/hr/")).to_contain_text("matches nothing")
+    window.page.screenshot(path="/tmp/ed_lost.png")
+    (project / "papers" / "staff").rename(project / "papers" / "hr")
+    expect(window.row("/papers/hr/")).not_to_contain_text("matches nothing")
+
+
+def test_make_public_does_what_it_can(window, project):
+    (project / ".env").write_text("A=1\n")
+    window.menu(window.file("a.txt"), "Mark Private")
+    expect(window.badge("a.txt")).to_be_visible()
+    window.file(".env").click()
+    window.file("a.txt").click(modifiers=["Control"])
+    window.menu(window.file("a.txt"), "Make Public")
+    expect(window.toast(".env stays private")).to_be_visible()
+    expect(window.badge("a.txt")).to_have_count(0)
+
+
+def test_the_quick_fix_asks_before_a_whole_folder_turns_public(window, project):
+    (project / "legal").mkdir()
+    (project / "legal" / "nda.txt").write_text("The parties agree.\n")
+    window.menu(window.file("legal"), "Mark Private")
+    window.file("legal").click()
+    window.open("nda.txt")
+    expect(window.page.locator(".squiggly-info")).to_be_visible()
+    window.command("Quick Fix...")
+    expect(window.page.locator(".action-widget").first).to_contain_text("Make /legal/ public")
+    window.page.keyboard.press("Enter")
+    question = window.toast("Remove the rule /legal/?")
+    expect(question).to_be_visible()
+    expect(window.badge("nda.txt")).to_be_visible()
+    question.get_by_role("button", name="Remove Rule").click()
+    expect(window.badge("nda.txt")).to_have_count(0)
+
+
+def test_broken_settings_never_look_protected(window, project, harness):
+    bundle(harness, "last", "Hello")
     window.menu(window.file("b.txt"), "Mark Private")
     expect(window.badge("b.txt")).to_be_visible()
-    (project / ".ctxsieve.toml").write_text("[alerts")
+    (project / ".ctxsieve.toml").write_text("# ours\n\n[privacy]\npath = []\n")
     expect(window.status).to_contain_text("cannot read the rules")
     expect(window.badge("b.txt")).to_have_count(0)
+    window.menu(window.file("b.txt"), "Make Public")
+    expect(window.toast("line 4")).to_contain_text("did you mean paths?")
+    window.command("Focus on Agent Sessions View")
+    sessions = window.page.locator(".sidebar .pane", has_text="Agent Sessions")
+    expect(sessions).to_contain_text("did you mean")
+
     (project / ".ctxsieve.toml").write_text(FILES[".ctxsieve.toml"])
+    expect(window.page.locator(".sidebar")).not_to_contain_text("did you mean")
+    window.command("View: Show Explorer")
     expect(window.badge("b.txt")).to_be_visible()

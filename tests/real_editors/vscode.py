@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 EDITORS = ROOT / ".tools" / "editors"
 PROGRAM = Path(sys.executable).with_name("ctxsieve")
-TIMEOUT = 150  # seconds; nothing waits this long unless it fails
+TIMEOUT = 70  # seconds; nothing waits this long unless it fails
 
 # The wrapper script splits its arguments on spaces.
 _CODE_SERVER = [EDITORS / "bin/node", EDITORS / "share/code-server/out/node/entry.js"]
@@ -28,6 +28,8 @@ _CHROMIUM_FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # nothing but loopback
 ]
+_NO_GALLERY = {"EXTENSIONS_GALLERY": "{}"}
+_TOOLS = ("sh", "bash", "ps", "uname", "git")
 _SETTINGS = {
     "workbench.reduceMotion": "on",
     "editor.cursorBlinking": "solid",
@@ -39,10 +41,12 @@ _SETTINGS = {
     "editor.minimap.enabled": False,
     "extensions.autoCheckUpdates": False,
     "files.autoSave": "off",
-    "git.enabled": False,
+    "git.autofetch": False,
     "json.schemaDownload.enable": False,
     "npm.fetchOnlinePackageInfo": False,
     "security.workspace.trust.startupPrompt": "never",
+    "terminal.integrated.gpuAcceleration": "off",  # so that its text is in the page
+    "terminal.integrated.suggest.enabled": False,
     "typescript.disableAutomaticTypeAcquisition": True,
 }
 
@@ -51,17 +55,25 @@ def environment(home, *programs):
     """Bare, with nothing on PATH but a few system tools and these programs."""
     folder = home / "bin"
     folder.mkdir(parents=True, exist_ok=True)
-    for program in (*programs, *filter(None, map(shutil.which, ("sh", "ps", "uname")))):
+    for program in (*programs, *filter(None, map(shutil.which, _TOOLS))):
         with suppress(FileExistsError):
             (folder / Path(program).name).symlink_to(program)
     return {
         "HOME": str(home),
         "PATH": str(folder),
+        "SHELL": str(folder / "bash"),
         "CTXSIEVE_HOME": str(home / "state"),
         "CTXSIEVE_OFFLINE": "1",
         "PIP_NO_INDEX": "1",
         "VSCODE_CLI": "1",  # or VS Code would take a login shell's PATH
     }
+
+
+def commit(root, env):
+    """Makes it a repository, so that git's own badges compete with ours."""
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Start"]):
+        subprocess.run(["git", *arguments], cwd=root, env=env, check=True)
 
 
 def eventually(condition):
@@ -72,22 +84,38 @@ def eventually(condition):
     return result
 
 
+def manage_extensions(env, *arguments):
+    subprocess.run(
+        [*_command(env), *arguments],
+        env=env | _NO_GALLERY,
+        check=True,
+        timeout=TIMEOUT,
+        capture_output=True,
+    )
+
+
+def _command(env):
+    return [*_CODE_SERVER, "--user-data-dir", Path(env["HOME"], "code")]
+
+
 @contextmanager
-def code_server(env, settings=None, ask_for_trust=False):
+def code_server(env, settings=None, ask_for_trust=False, install=True):
     """Yields its address."""
     home = Path(env["HOME"])
-    user = home / "code" / "User"
-    user.mkdir(parents=True, exist_ok=True)
-    (user / "settings.json").write_text(json.dumps(_SETTINGS | (settings or {})))
-    command = [*_CODE_SERVER, "--user-data-dir", user.parent]
-    options = {"env": env | {"EXTENSIONS_GALLERY": "{}"}, "stderr": subprocess.STDOUT}
+    if install:
+        user = home / "code" / "User"
+        user.mkdir(parents=True, exist_ok=True)
+        (user / "settings.json").write_text(json.dumps(_SETTINGS | (settings or {})))
+        manage_extensions(env, "--install-extension", ROOT / "editor-ext" / "ctxsieve.vsix")
+    command = [*_command(env), "--bind-addr", "127.0.0.1:0", "--auth", "none"]
+    command += ["--disable-telemetry", "--disable-update-check"]
+    if not ask_for_trust:
+        command.append("--disable-workspace-trust")
     log = home / "code-server.log"
     with log.open("wb") as output:
-        install = [*command, "--install-extension", ROOT / "editor-ext" / "ctxsieve.vsix"]
-        subprocess.run(install, check=True, timeout=TIMEOUT, stdout=output, **options)
-        command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry"]
-        command += ["--disable-update-check", *["--disable-workspace-trust"] * (not ask_for_trust)]
-        process = subprocess.Popen(command, start_new_session=True, stdout=output, **options)
+        process = subprocess.Popen(
+            command, env=env | _NO_GALLERY, start_new_session=True, stdout=output, stderr=output
+        )
     try:
         yield eventually(lambda: re.search(r"listening on (http://[\d.:]+)", log.read_text()))[1]
     finally:
@@ -123,6 +151,7 @@ class Window:
         self.status = page.locator(".statusbar-item[id='ctxsieve.ctxsieve.status']")
         self.code = page.locator(".editor-instance .view-lines")
         self.picker = page.locator(".quick-input-widget")
+        self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
 
     def command(self, title):
         self.page.keyboard.press("F1")
@@ -153,6 +182,17 @@ class Window:
         """A menu ignores clicks for a moment after it opens, but not the keyboard."""
         target.click(button="right")
         self.page.get_by_role("menuitem", name=label).hover()
+        self.page.keyboard.press("Enter")
+
+    def rename(self, name, new):
+        self.menu(self.file(name), "Rename...")
+        self.page.locator(".explorer-folders-view input").fill(new)
+        self.page.keyboard.press("Enter")
+        expect(self.file(new)).to_be_visible()
+
+    def type_in_terminal(self, line):
+        self.terminal.click(force=True)
+        self.page.keyboard.type(line)
         self.page.keyboard.press("Enter")
 
     def row(self, text):
