@@ -615,6 +615,11 @@ export interface UsageParams {
   session: string;
   sequence: number;
   usage: Usage;
+  /**
+   * The provider refused the request over a rewrite. That is taken back, and the session goes on
+   * frozen, so bundle the same request again.
+   */
+  rejected?: boolean;
 }
 export interface UsageResult {
   totals: Totals;

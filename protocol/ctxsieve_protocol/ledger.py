@@ -91,6 +91,9 @@ class SentResult(Model):
 
 class UsageParams(RequestParams):
     usage: Usage
+    rejected: bool = False
+    """The provider refused the request over a rewrite. That is taken back, and the session goes on
+    frozen, so bundle the same request again."""
 
 
 class UsageResult(Model):

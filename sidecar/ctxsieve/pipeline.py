@@ -18,6 +18,7 @@ from ctxsieve.progress import Progress
 from ctxsieve.session import additions, alerts, preamble
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
+from ctxsieve.session.editable import editable
 from ctxsieve.session.message import counts_of
 from ctxsieve.session.notes import Notes
 from ctxsieve.session.plan import Plan
@@ -26,14 +27,12 @@ from ctxsieve.session.report import Reporter, conditions, events, newly_sent
 from ctxsieve.session.repository import Sessions
 from ctxsieve.session.sent import shown
 from ctxsieve.session.state import SessionState
-from ctxsieve.session.steps import bound_by_reasoning, newest_calls
+from ctxsieve.session.steps import newest_calls
 from ctxsieve.text.size import tokens_by_length
 from ctxsieve.transcript import Kind, Transcript
 from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.context import BundleParams, BundleResult
 from ctxsieve_protocol.ledger import LedgerEntry
-
-_LEAST_CACHED = 1024  # tokens; providers cache nothing shorter
 
 
 @dataclass(kw_only=True)
@@ -65,8 +64,8 @@ class Pipeline:
         request = self.tools.marked(params.session, request, params.roles, keep=not state.scratch)
         settings = self.workspace.settings()
         mode, model = params.history or settings.history.mode, request.model or settings.model
-        terms = self._cache_terms(model, params)
-        bound = bound_by_reasoning(request.messages) if mode == "auto" else None
+        rules = providers.model_rules(params.format, model, params.request, request)
+        binding, terms = rules.binding, self.pricing.cache_terms(model, rules.cache)
         budget = params.budget or getattr(settings.budgets, params.purpose)
 
         billed, metadata = preamble.split(request.preamble)
@@ -81,11 +80,13 @@ class Pipeline:
             request.messages,
             self.handles.redactor(redactor),
             goal=params.goal,
-            bound=bound or 0,
-            cache_alive=_alive(state.summary.requested, terms),
+            binding=binding,
+            cache_alive=lambda summary: summary.cache_alive(time.time(), model, terms.lifetime),
         )
+        rewrite = params.purpose != "main" or not (mode == "frozen" or state.summary.frozen)
         policy = Policy(
-            rewrite=params.purpose != "main" or (mode != "frozen" and bound is None),
+            binding=binding,
+            editable=editable(state, binding, fixed=prefix.fixed, rewrite=rewrite),
             prefix=prefix,
             goal=params.goal,
             terms=terms,
@@ -117,10 +118,6 @@ class Pipeline:
         with self.sessions.open(params.session, scratch=True) as state:
             plan = self.plan(state, _parse(state, params), params)
             return providers.render_request(params.format, plan.outgoing)
-
-    def _cache_terms(self, model: str | None, params: BundleParams) -> CacheTerms:
-        hour = providers.PROVIDERS[params.format].asks_hour_cache(params.request)
-        return self.pricing.cache_terms(model, hour, providers.cache_lifetime(model or "", hour))
 
     def _compact(
         self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams
@@ -166,8 +163,7 @@ class Pipeline:
             sent["preamble"] = summary.preamble != name and name
             entry.alerts += alerts.always(summary, events(state, plan))
             entry.alerts += alerts.once(summary, conditions(state, plan))
-            summary.model = entry.model
-            state.note_sent(entry.time, goal, plan.credit)
+            state.note_sent(entry.time, entry.model, goal, plan.credit)
         summary.count(entry)
         entry.alerts += alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
         state.commit((entry, sent))
@@ -184,7 +180,7 @@ def _render(state: SessionState, plan: Plan, params: BundleParams) -> tuple[dict
     """The request, and whether the provider will cache it."""
     provider = providers.PROVIDERS[params.format]
     request = providers.render_request(params.format, plan.outgoing)
-    cacheable = _worth_caching(plan.outgoing)
+    cacheable = _worth_caching(plan.outgoing, plan.policy.terms)
     if not provider.needs_cache_markers(params.request):
         return request, cacheable
     # A write costs more than plain input, so only what will be sent again is marked.
@@ -194,11 +190,7 @@ def _render(state: SessionState, plan: Plan, params: BundleParams) -> tuple[dict
     return provider.with_cache_markers(request, fresh), True
 
 
-def _worth_caching(transcript: Transcript) -> bool:
+def _worth_caching(transcript: Transcript, terms: CacheTerms) -> bool:
     parts = (part for m in (transcript.preamble, *transcript.messages) for part in m.parts)
     sizes = accumulate(tokens_by_length(part.text) for part in parts if part.kind is not Kind.MEDIA)
-    return any(size >= _LEAST_CACHED for size in sizes)
-
-
-def _alive(requested: float, terms: CacheTerms) -> bool:
-    return terms.lifetime is None or time.time() - requested < terms.lifetime
+    return any(size >= terms.least for size in sizes)

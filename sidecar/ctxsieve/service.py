@@ -86,7 +86,7 @@ class Service:
             "editor/models": lambda p: editor.models(workspace, pricing, p),
             "editor/preview": lambda p: editor.preview(self.guard, p),
             "ledger/list": lambda p: ledger.list_(self.ledger, self.reader, p),
-            "ledger/record": lambda p: ledger.record(self.ledger, p),
+            "ledger/record": lambda p: ledger.record(self.ledger, self.sessions, p),
             "ledger/show": lambda p: ledger.show(self.ledger, self.reader, self.sessions, p),
             "memory/delete": lambda p: self.memory.delete(p.name),
             "memory/list": lambda p: ListMemoryResult(entries=self.memory.entries(p.query)),

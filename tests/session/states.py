@@ -26,10 +26,10 @@ class Nothing:
         return None if calls is None else (message, ())
 
 
-def state_of(messages, format="openai-chat"):
+def state_of(messages):
     keep = CutTexts(lambda text: Nothing().fingerprint(text)[:10])
     state = SessionState(Nothing(), SessionSummary(name="s"), keep)
-    state.extend(providers.parse_messages(format, messages), Nothing())
+    state.extend(providers.parse_messages("openai-chat", messages), Nothing())
     return state
 
 

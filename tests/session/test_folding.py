@@ -1,7 +1,7 @@
 """What stands for steps and results once they are folded."""
 
 from ctxsieve.session import folding
-from tests.runs import handles_in, read, source, user
+from tests.runs import handles_in, read, source, step, user
 from tests.session.states import TASK, folded, searches, sent, state_of
 
 
@@ -47,3 +47,17 @@ def test_a_pointer_gives_way_to_the_text_when_its_source_is_folded():
     folding.fold(state, state.steps[:1])
     folding.mend_pointers(state, before, None)
     assert state.messages[-1].view.texts == (source("core"),)
+
+
+def test_a_note_says_what_an_edit_changed_and_names_its_file_in_full_once():
+    def edit(name, old, new):
+        arguments = {"file_path": "/work/shop/cart.py", "old_string": old, "new_string": new}
+        return step(name, "Edit", arguments, "Edited successfully.")
+
+    run = edit("a", "x = 1\nrate = 5", "x = 1\nrate = 7") + edit("b", "x = 1\nprint(x)", "x = 1")
+    state = state_of(TASK + run + searches(1))
+    folding.fold(state, state.steps[:2])
+    assert (
+        "- edited /work/shop/cart.py (now `rate = 7`) => done\n"
+        "- edited …/cart.py (without `print(x)`) => done"
+    ) in sent(state)

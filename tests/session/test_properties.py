@@ -46,7 +46,7 @@ moves = st.lists(
         st.sampled_from(STEPS),
         st.integers(0, 3),
         st.sampled_from([False, False, True]),
-        st.sampled_from([None] * 5 + ["restart", "restart", "rule"]),
+        st.sampled_from([None] * 5 + ["restart", "restart", "rule", "rule file"]),
     ),
     min_size=4,
     max_size=18,
@@ -114,6 +114,10 @@ def played(root, format, script, session="s", count=None, **params):
             sidecar = start()
         elif event == "rule":
             sidecar.call("ctxsieve/privacy/register", paths=[f"file{n}.py"])
+        elif event == "rule file":
+            with (root / ".ctxsieveignore").open("a") as rules:
+                rules.write(f"file{n}.py\n")
+        if new_rule := event in ("rule", "rule file"):
             private = private | {f"file{n}"}
         items = items + spelled(format, make(f"c{number}", n), reasons and f"signature{number}")
         request = body(format, items)
@@ -122,7 +126,7 @@ def played(root, format, script, session="s", count=None, **params):
         )
         asked = providers.parse_request(format, request).messages
         sent = providers.parse_request(format, result["request"]).messages
-        yield Request(sidecar, asked, sent, earlier, result["report"], private, event == "rule")
+        yield Request(sidecar, asked, sent, earlier, result["report"], private, new_rule)
         earlier = sent
 
 

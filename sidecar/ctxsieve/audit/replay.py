@@ -21,5 +21,5 @@ def replay(pipeline: Pipeline, transcript: Transcript, history: History) -> Iter
         if role is Role.ASSISTANT and messages[index - 1].role is not role:
             request = Transcript(messages[:index], transcript.preamble, transcript.model)
             plan = pipeline.plan(state, request, params)
-            state.note_sent(float("inf"), None, plan.credit)
+            state.note_sent(float("inf"), plan.model, None, plan.credit)
             yield plan.outgoing

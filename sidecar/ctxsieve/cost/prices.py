@@ -48,7 +48,9 @@ class CacheTerms:
 
     read: float = 0.1
     write: float = 1.25
-    lifetime: float | None = None  # seconds; None plans for a cache that stays warm
+    lifetime: float = 86_400  # seconds; a provider that states none may keep a prefix for a day
+    least: int = 1024  # tokens; nothing shorter is cached
+    long_lived: bool = False  # the request asks for the longer lifetime, which costs more to write
 
     def bill(self, cached: int, fresh: int) -> float:
         """What a request costs, in plain input tokens."""

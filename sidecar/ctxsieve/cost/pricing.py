@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from typing import Any
@@ -29,12 +30,15 @@ class Pricing:
         plain, output, *cached = rates
         return None if plain is None else _price(plain, output or 0, *cached)
 
-    def cache_terms(self, model: str | None, hour_cache: bool, lifetime: float) -> CacheTerms:
+    def cache_terms(self, model: str | None, stated: CacheTerms) -> CacheTerms:
+        """The model's own prices take the place of those that hold for its family."""
         price = self.price(model)
         if price is None or not price.input:
-            return CacheTerms()
-        write = price.cache_write_hour if hour_cache else price.cache_write
-        return CacheTerms(price.cache_read / price.input, write / price.input, lifetime)
+            return stated
+        write = price.cache_write_hour if stated.long_lived else price.cache_write
+        if stated.long_lived and write == price.cache_write > price.input:  # none is listed
+            write = stated.write * price.input
+        return replace(stated, read=price.cache_read / price.input, write=write / price.input)
 
 
 _RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")

@@ -1,5 +1,6 @@
 """`ledger/…`: what left the machine."""
 
+from ctxsieve.session.alerts import on_rejection
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.session.reader import SessionReader
 from ctxsieve.session.repository import Sessions
@@ -31,6 +32,13 @@ def show(
     return SentResult(entry=entry, messages=messages)
 
 
-def record(ledger: Ledger, params: UsageParams) -> UsageResult:
+def record(ledger: Ledger, sessions: Sessions, params: UsageParams) -> UsageResult:
     totals, alerts = ledger.record_usage(params.session, params.sequence, params.usage)
+    if params.rejected:
+        with sessions.open(params.session, create=False) as state:
+            raised = on_rejection(state.summary)
+            state.take_back_rewrite()
+            state.commit()
+        ledger.announce(state.summary.name, raised)
+        alerts += raised
     return UsageResult(totals=totals, alerts=alerts)

@@ -7,9 +7,11 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
+from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.errors import InputError
 from ctxsieve.providers import anthropic, openai_chat, openai_responses
 from ctxsieve.providers.content import read_content
+from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.provider import Provider, Route
 from ctxsieve.providers.stream import Restore, ToolCallBuffer
 from ctxsieve.providers.wire import ItemReader, Json, patched
@@ -19,7 +21,6 @@ from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
 _ALL = (openai_responses.PROVIDER, anthropic.PROVIDER, openai_chat.PROVIDER)
 PROVIDERS: dict[str, Provider] = {provider.format: provider for provider in _ALL}
 DEFAULT = openai_chat.PROVIDER
-_DAY = 86_400
 # Credentials that the caller hands the provider on purpose, for servers that it calls itself.
 _FOR_THE_PROVIDER = ("authorization", "authorization_token", "headers")
 
@@ -48,9 +49,14 @@ def expected_by(headers: Container[str]) -> Provider:
     return next((provider for provider in _ALL if provider.header in headers), DEFAULT)
 
 
-def cache_lifetime(model: str, hour_cache: bool) -> int:
-    """In seconds. A provider that states none may keep a prefix for up to a day."""
-    return next(filter(None, (p.cache_lifetime(model, hour_cache) for p in _ALL)), _DAY)
+def model_rules(format: str, model: str | None, request: Json, parsed: Transcript) -> ModelRules:
+    provider, name = PROVIDERS[format], (model or "").lower()
+    known = (each.model_rules(name, request) for each in _ALL)
+    rules = next(filter(None, known), ModelRules(provider.binding, CacheTerms()))
+    parts = (part for message in reversed(parsed.messages) for part in message.parts)
+    if provider.reasons(request) or any(p.signed and p.kind is Kind.REASONING for p in parts):
+        return rules
+    return rules._replace(binding=Binding.NONE)
 
 
 def stream_buffer(format: str, restore: Restore) -> ToolCallBuffer:

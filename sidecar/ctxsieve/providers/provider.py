@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.script import Script
 from ctxsieve.providers.stream import ToolCallBuffer
 from ctxsieve.providers.wire import Headers, ItemReader, Json
@@ -47,9 +48,10 @@ class Provider:
     continuation: Callable[[Json], Continuation | None] = lambda request: None
     with_clearing: Callable[[Headers, Json], tuple[Headers, Json]] | None = None
 
-    # The prompt cache.
-    cache_lifetime: Callable[[str, bool], int | None] = lambda model, hour_cache: None
-    asks_hour_cache: Callable[[Json], bool] = lambda request: False
+    # Reasoning and the prompt cache.
+    model_rules: Callable[[str, Json], ModelRules | None] = lambda model, request: None
+    binding: Binding = Binding.PREFIX  # for a model that no provider knows
+    reasons: Callable[[Json], bool] = lambda request: False  # even before any reasoning is there
     needs_cache_markers: Callable[[Json], bool] = lambda request: False
     with_cache_markers: Callable[[Json, int], Json] = lambda request, fresh_messages: request
 

@@ -35,6 +35,14 @@ def on_spend(summary: SessionSummary, limit: float | None) -> list[Alert]:
     return always(summary, [Alert(code="spend-limit", message=message)])
 
 
+def on_rejection(summary: SessionSummary) -> list[Alert]:
+    message = (
+        "The provider rejected a request in which ctxsieve had folded old steps. That was taken "
+        "back, and this session goes on frozen: new results are still shortened, old ones stay."
+    )
+    return once(summary, [Alert(code="rewrite-rejected", message=message)])
+
+
 def on_cache(summary: SessionSummary, entries: Sequence[LedgerEntry]) -> list[Alert]:
     reported = [entry for entry in entries if entry.usage and entry.purpose == "main"]
     earlier, lately = _hit_rate(reported[:-3]), _hit_rate(reported[-3:])

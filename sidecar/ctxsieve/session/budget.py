@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ctxsieve.actions import Verb
 from ctxsieve.session import folding
+from ctxsieve.session.editable import Editable
 from ctxsieve.session.first_sight import fitted
 from ctxsieve.session.state import SessionState
 from ctxsieve.session.steps import Step, ToolUse
@@ -20,12 +21,15 @@ _HEADING = 30
 _RANKED_FRAGMENTS = 400
 
 
-def fit(state: SessionState, limit: int, goal: str, start: int, pinned: Collection[int]) -> None:
-    """Get down to `limit` tokens, or near it, changing no message before `start`."""
+def fit(
+    state: SessionState, limit: int, goal: str, allowed: Editable, pinned: Collection[int]
+) -> None:
+    """Get down to `limit` tokens, or near it, changing only what is allowed."""
     steps = [
         step
         for step in state.steps
-        if step.end > start and not folding.is_pinned(state, step, pinned)
+        if any(map(allowed.allows, range(step.start, step.end)))
+        and not folding.is_pinned(state, step, pinned)
     ]
     if state.size <= limit or not steps:
         return
@@ -35,7 +39,7 @@ def fit(state: SessionState, limit: int, goal: str, start: int, pinned: Collecti
     steps.sort(key=lambda s: (s is newest, relevance[s.number], s.number), reverse=True)
     for attempt in range(_PASSES):
         before = state.views()
-        _share_out(state, steps, relevance, limit - limit * attempt // 20, goal, start)
+        _share_out(state, steps, relevance, limit - limit * attempt // 20, goal, allowed)
         folding.mend_pointers(state, before, goal)
         if state.size <= limit:
             return
@@ -47,12 +51,12 @@ def _share_out(
     relevance: Counter[int],
     limit: int,
     goal: str,
-    start: int,
+    allowed: Editable,
 ) -> None:
     def size(step: Step) -> int:
         return sum(message.size for message in state.messages[step.start : step.end])
 
-    foldable = [s for s in steps if s.start >= start and s.foldable and s is not state.steps[-1]]
+    foldable = [s for s in steps if allowed.may_fold(s) and s is not state.steps[-1]]
     notes = {step.number: folding.note_size(state, step) + _HEADING // 2 for step in foldable}
     room = limit - state.size + sum(map(size, steps))
     for_notes = min(sum(notes.values()), max(room // 4, 2 * _HEADING))
@@ -61,26 +65,26 @@ def _share_out(
     leaving: list[Step] = []
     others_matter = any(relevance[number] > 0 for number in notes)
     for step in steps:
-        allowed = int(spare + share * notes.get(step.number, 0))
+        quota = int(spare + share * notes.get(step.number, 0))
         if folding.is_folded(state, step):
             if step.number in notes:
                 leaving.append(step)
             continue
-        if size(step) > allowed:
+        if size(step) > quota:
             results = sum(
-                estimate_tokens(folding.sent_result(state, use)) for use in _cuttable(step, start)
+                estimate_tokens(folding.sent_result(state, use)) for use in _cuttable(step, allowed)
             )
             # An excerpt takes only part of what is left, so that the next best gets some too.
-            portion = allowed * 2 // 3 if others_matter else allowed
+            portion = quota * 2 // 3 if others_matter else quota
             for_results = portion - (size(step) - results)
             if step.number not in notes or (
                 relevance[step.number] > 0 and for_results >= _LEAST_EXCERPT
             ):
-                _truncate_results(state, _cuttable(step, start), for_results, goal)
+                _truncate_results(state, _cuttable(step, allowed), for_results, goal)
             else:
                 leaving.append(step)
                 continue
-        spare = allowed - size(step)
+        spare = quota - size(step)
         room -= size(step)
     _fold_within(state, leaving, notes, room)
 
@@ -97,11 +101,13 @@ def _fold_within(state: SessionState, steps: list[Step], notes: dict[int, int], 
         folding.fold(state, steps[:noted])
 
 
-def _cuttable(step: Step, start: int) -> list[ToolUse]:
+def _cuttable(step: Step, allowed: Editable) -> list[ToolUse]:
     if step.complete and not step.foldable:
         return []
     answered = (
-        use for use in step.tool_uses if use.answered_in is not None and use.answered_in >= start
+        use
+        for use in step.tool_uses
+        if use.answered_in is not None and allowed.allows(use.answered_in)
     )
     return [use for use in answered if use.action.verb is not Verb.RECALL]
 

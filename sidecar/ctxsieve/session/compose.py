@@ -4,9 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ctxsieve.cost.prices import CacheTerms
+from ctxsieve.providers.models import Binding
 from ctxsieve.session import folding
 from ctxsieve.session.budget import fit
-from ctxsieve.session.planner import plan_rewrite
+from ctxsieve.session.editable import Editable, drop_void_reasoning, oldest_reasoning
+from ctxsieve.session.planner import Cache, plan_rewrite
 from ctxsieve.session.state import Prefix, SessionState
 
 MARGIN = 0.85  # of a budget, since sizes are estimates
@@ -16,7 +18,8 @@ _HEADROOM = 0.8  # a forced rewrite goes this far below, so that the next reques
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    rewrite: bool
+    binding: Binding
+    editable: Editable
     prefix: Prefix
     goal: str | None = None
     terms: CacheTerms = field(default_factory=CacheTerms)
@@ -30,28 +33,31 @@ def compose(state: SessionState, policy: Policy, reserved: float = 0) -> None:
     """Fold and fit `state` in place, leaving a `reserved` share of the budget free."""
     if not state.keep.can_recall:
         return
-    before = state.views()
-    if policy.rewrite and state.size > policy.threshold:
-        plan_rewrite(state, policy.terms, policy.prefix.cached, policy.credit, policy.pinned)
+    before, allowed, cached = state.views(), policy.editable, policy.prefix.cached
+    if allowed.rewrite_before and state.size > policy.threshold:
+        cache = Cache(policy.terms, cached, oldest_reasoning(state, policy.binding))
+        plan_rewrite(state, allowed, cache, policy.credit, policy.pinned)
         folding.mend_pointers(state, before, policy.goal)
     if policy.budget and state.size > (limit := int(policy.budget * MARGIN * (1 - reserved))):
-        if policy.rewrite and policy.prefix.cached:
+        if allowed.rewrite_before and cached:
             limit = int(limit * _HEADROOM)
-        start = 0 if policy.rewrite else policy.prefix.fixed
-        fit(state, limit, policy.goal or state.goal, start, policy.pinned)
-    if changed := state.changed_since(before):
-        state.drop_signed_reasoning(changed[0])
+        fit(state, limit, policy.goal or state.goal, allowed, policy.pinned)
+    drop_void_reasoning(state, policy.binding, state.changed_since(before))
 
 
 def reduce_to_note(state: SessionState, policy: Policy, note: str) -> None:
     """Leave out every step but the newest, with `note` in their place."""
-    steps = state.steps[:-1] if state.keep.can_recall else []
-    old = [s for s in steps if s.foldable and not folding.is_pinned(state, s, policy.pinned)]
-    if old:
+    if not state.keep.can_recall:
+        return
+    old = [step for step in state.steps if not folding.is_pinned(state, step, policy.pinned)]
+    if all(policy.editable.may_fold(step) for step in state.steps[:-1] if step.foldable):
+        old = [step for step in old if step is not state.steps[-1]]
+    # Else the newest step's reasoning is bound to the others, and goes with them.
+    if old := [step for step in old if step.foldable]:
         before = state.views()
         folding.collapse(state, old, note)
         folding.mend_pointers(state, before, policy.goal)
-        state.drop_signed_reasoning(old[0].start)
+        drop_void_reasoning(state, policy.binding, state.changed_since(before))
 
 
 def credit_earned(state: SessionState, terms: CacheTerms, prefix: Prefix) -> float:

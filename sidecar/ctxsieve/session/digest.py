@@ -7,6 +7,7 @@ from ctxsieve.actions import Action, Verb, arguments_of
 from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.outcome import TIMED_OUT, outcome_of
+from ctxsieve.reading import OLD_TEXT, named_strings
 from ctxsieve.text.figures import counted
 from ctxsieve.text.markers import markers_in
 from ctxsieve.transcript import Part
@@ -66,14 +67,16 @@ def call_digest(call: Part, action: Action) -> str:
     if action.verb in (Verb.EDIT, Verb.WRITE) and action.writes:
         did = "wrote" if action.verb is Verb.WRITE else "edited"
         names = _first(_DEFINITION.findall(_arguments_text(call)), _MOST_NAMES)
-        return f"{did} {', '.join(action.writes)}" + (f" ({names})" if names else "")
+        what = names or _first_change(call)
+        return f"{did} {', '.join(action.writes)}" + (f" ({what})" if what else "")
     if action.verb is Verb.READ and action.reads:
         return f"read {action.reads[0]}"
     if action.verb is Verb.SHELL and action.writes and _HEREDOC_WRITE.match(action.command):
         return f"wrote {', '.join(action.writes)} from the shell"
     if action.verb is Verb.SHELL and action.command:
         return f"ran {_one_line(_DEEP_FOLDER.sub('…', _SCRIPT_START.sub('', action.command)), 160)}"
-    return f"{call.tool} {_one_line(_arguments_text(call), 160)}"
+    named = (f"{name}: {text}" if name else text for name, text in named_strings(call))
+    return f"{call.tool} {_one_line(', '.join(named), 160)}".rstrip()
 
 
 def prose_digest(text: str) -> str:
@@ -92,6 +95,21 @@ def answer_digest(text: str) -> str:
     ends = f"{_one_line(text, _PROSE).removesuffix(' …')} … {ending}"
     names = [name for name in _CODE_SPAN.findall(text[:_SCANNED]) if name not in ends]
     return f"{ends} (also names {_first(names, _MOST_FILES)})" if names else ends
+
+
+def _first_change(call: Part) -> str:
+    """The first line that an edit adds, or else the first that it removes."""
+    old: list[str] = []
+    new: list[str] = []
+    for name, text in named_strings(call):
+        if OLD_TEXT.fullmatch(name):
+            old += text.splitlines()
+        elif name.startswith("new"):
+            new += text.splitlines()
+    for said, lines, others in (("now", new, set(old)), ("without", old, set(new))):
+        if changed := next((line for line in lines if line.strip() and line not in others), ""):
+            return f"{said} `{_one_line(changed, _GLIMPSE)}`"
+    return ""
 
 
 def _arguments_text(call: Part) -> str:

@@ -1,9 +1,11 @@
 """Rewrites of a history. Each keeps calls paired with results and leaves a handle."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from ctxsieve.actions import file_name
 from ctxsieve.session.digest import (
     DONE,
     answer_digest,
@@ -19,6 +21,7 @@ from ctxsieve.text.markers import marker
 from ctxsieve.text.size import estimate_tokens
 from ctxsieve.transcript import Kind, Message, Part, Role
 
+_NAMED_FILE = re.compile(r"(?:(?<=^- read )|(?<=^- wrote )|(?<=^- edited ))[^\s,]*/[^\s,]+", re.M)
 _LONGEST_NOTE = 50  # steps
 _WORTH_A_HANDLE = 1000  # characters; the note's own handle leads to the smaller results
 FOLDED, COLLAPSED = "old step", "old step, without a note"
@@ -60,7 +63,8 @@ def digest_of(state: SessionState, use: ToolUse) -> str:
         shown = state.messages[use.answered_in or 0].whole.of(Kind.MEDIA)
         if not text and any(part.call_id == use.call.call_id for part in shown):
             text = "an image or document"
-        use.digest = result_digest(use.action, text, failed)
+        is_report = use.is_report and not failed and text
+        use.digest = answer_digest(text) if is_report else result_digest(use.action, text, failed)
     return use.digest
 
 
@@ -101,7 +105,7 @@ def fold(state: SessionState, steps: Iterable[Step]) -> None:
         note = "\n".join(
             [heading, *(f"{n} ({times} times)" if times > 1 else n for n, times in repeats)]
         )
-        _remove(state, run, note, FOLDED, handle)
+        _remove(state, run, _with_paths_once(note), FOLDED, handle)
 
 
 def collapse(state: SessionState, steps: Sequence[Step], summary: str = "") -> None:
@@ -178,6 +182,18 @@ def mend_pointers(state: SessionState, before: Sequence[SentView], goal: str | N
 def is_pinned(state: SessionState, step: Step, pinned: Collection[int]) -> bool:
     """A pin does not bring back a step that is folded already."""
     return not is_folded(state, step) and any(step.start <= index < step.end for index in pinned)
+
+
+def _with_paths_once(note: str) -> str:
+    """A file that a note has just named in full goes by its last name."""
+    latest: dict[str, str] = {}
+
+    def shortened(found: re.Match[str]) -> str:
+        name = file_name(found[0])
+        repeated, latest[name] = latest.get(name) == found[0], found[0]
+        return f"…/{name}" if repeated else found[0]
+
+    return _NAMED_FILE.sub(shortened, note)
 
 
 def _turn(state: SessionState, step: Step) -> list[Message]:

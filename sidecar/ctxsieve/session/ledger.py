@@ -59,10 +59,15 @@ class Ledger:
             assert summary is not None
             billed = prices.Usage(**usage.model_dump(by_alias=False))
             price = self.pricing.price(entry.model, billed.prompt_tokens)
+            first_report = entry.usage is None
             _replace_usage(summary, entry, usage, price.cost(billed) if price else None)
             self.put(keys, entry, sent)
             raised = alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
-            raised += alerts.on_cache(summary, self._up_to(keys, sequence, alerts.CACHE_WINDOW))
+            lately = self._up_to(keys, sequence, alerts.CACHE_WINDOW)
+            raised += alerts.on_cache(summary, lately)
+            earlier = [each for each in lately[:-1] if each.purpose == "main"]
+            if first_report and earlier and entry.purpose == "main":
+                summary.cache.note(earlier[-1], entry)
             if raised:
                 entry.alerts += raised
                 self.put(keys, entry, sent)

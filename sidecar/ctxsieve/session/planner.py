@@ -8,22 +8,34 @@ that a run which ends right after a rewrite still costs no more than it would ha
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import NamedTuple
 
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.session import folding
+from ctxsieve.session.editable import Editable
 from ctxsieve.session.state import SessionState
 from ctxsieve.session.steps import Step, ToolUse
 from ctxsieve.session.superseded import mark_superseded
 from ctxsieve.text.size import estimate_tokens
 
-# How many steps each kind of text stays in context after it was last used.
-ANY_RESULT = 4
-FILE_READ = 25
-ANSWER = 25  # what the model told the user
-CENTRAL_FILE = 90  # agents come back to a file that they changed, without reading it again
-NOTE = 200
+
+@dataclass(frozen=True, slots=True)
+class Stay:
+    """How many steps each kind of text stays in context after it was last used."""
+
+    any_result: int
+    file_read: int
+    answer: int  # what the model told the user, or a side agent the model
+    central_file: int  # agents come back to a file that they changed, without reading it again
+    note: int
+
+
+WARM = Stay(any_result=4, file_read=25, answer=25, central_file=90, note=200)
+# All that stays when the cache has expired is written into it again, at many times its rent.
+# So what was only looked at stays half as long; what the agent is working on stays as ever.
+COLD = replace(WARM, file_read=12, answer=12)
 
 _HORIZON = 0.5  # a rewrite must repay itself within this share of the run so far
 _LEAST_BATCH, _LEAST_DIGESTED = 1000, 120  # tokens
@@ -37,15 +49,19 @@ class _Candidate:
     idle: int  # requests since it was last used
 
 
-def plan_rewrite(
-    state: SessionState, terms: CacheTerms, cached: int, credit: float, pinned: Collection[int]
-) -> None:
-    """Fold what has earned it. The provider's cache holds the first `cached` messages.
+class Cache(NamedTuple):
+    terms: CacheTerms
+    held: int  # how many messages it holds
+    oldest_reasoning: int  # a change behind this message changes it too
 
-    `credit` is the most that the rewrite may cost, in plain input tokens.
-    """
+
+def plan_rewrite(
+    state: SessionState, allowed: Editable, cache: Cache, credit: float, pinned: Collection[int]
+) -> None:
+    """Fold what has earned it. `credit` is the most that this may cost, in plain input tokens."""
+    terms, cached = cache.terms, cache.held
     mark_superseded(state)
-    candidates = _candidates(state, pinned)
+    candidates = _candidates(state, allowed, WARM if cached else COLD, pinned)
     held = [0, *accumulate(message.size for message in state.messages[:cached])]
     rent = gain = gain_in_cache = 0.0
     best, chosen = 0.0, 0
@@ -54,7 +70,9 @@ def plan_rewrite(
         rent += terms.read * candidate.gain * candidate.idle
         if candidate.index < cached:
             gain_in_cache += candidate.gain
-        rewritten = held[-1] - held[min(candidate.index, cached)] - gain_in_cache
+        rewritten = (
+            held[-1] - held[min(candidate.index, cached, cache.oldest_reasoning)] - gain_in_cache
+        )
         price = (terms.write - terms.read) * rewritten
         affordable = price - terms.read * gain <= max(credit, 0)
         repaid = price <= terms.read * gain * len(state.steps) * _HORIZON
@@ -69,14 +87,17 @@ def plan_rewrite(
         folding.collapse(state, ancient)
 
 
-def _candidates(state: SessionState, pinned: Collection[int]) -> list[_Candidate]:
+def _candidates(
+    state: SessionState, allowed: Editable, stay: Stay, pinned: Collection[int]
+) -> list[_Candidate]:
     """Oldest first."""
     now = len(state.steps) - 1
     found = [
         _Candidate(
-            run, run[0].start, state.messages[run[0].start].size, now - run[-1].number - NOTE
+            run, run[0].start, state.messages[run[0].start].size, now - run[-1].number - stay.note
         )
-        for run in folding.noted_runs(state, now - NOTE)
+        for run in folding.noted_runs(state, now - stay.note)
+        if allowed.may_fold(run[-1])
     ]
     leaning: Counter[int] = Counter()  # tokens that pointers to each message save
     for step in reversed(state.steps):
@@ -84,11 +105,15 @@ def _candidates(state: SessionState, pinned: Collection[int]) -> list[_Candidate
             continue
         span = range(step.start, step.end)
         whole = False
-        if step.foldable and not (pinned and folding.is_pinned(state, step, pinned)):
-            stale = [use for use in step.tool_uses if _wanted_until(state, step, use) < now]
-            if len(stale) < len(step.tool_uses):
+        if (
+            step.foldable
+            and allowed.allows(step.end - 1)
+            and not (pinned and folding.is_pinned(state, step, pinned))
+        ):
+            stale = [use for use in step.tool_uses if _wanted_until(state, step, use, stay) < now]
+            if len(stale) < len(step.tool_uses) or not allowed.may_fold(step):
                 found += _results(state, step, stale, leaning)
-            elif stale or step.number + ANSWER < now:
+            elif stale or step.number + stay.answer < now:
                 size = sum(state.messages[index].size - leaning[index] for index in span)
                 gain = size - folding.note_size(state, step)
                 if whole := gain > 0:
@@ -129,11 +154,16 @@ def _last_used(state: SessionState, step: Step, tool_uses: list[ToolUse]) -> int
     return max([step.number, *uses])
 
 
-def _wanted_until(state: SessionState, step: Step, use: ToolUse) -> int:
+def _wanted_until(state: SessionState, step: Step, use: ToolUse, stay: Stay) -> int:
     """The last step at which the agent is likely to want this tool use in full."""
+    if use is state.files.plan:
+        return len(state.steps)
+    if use.is_report:
+        return step.number + stay.answer
     files = use.files if use.superseded is None else ()
     stays = (
-        state.files.touched[name] + (CENTRAL_FILE if name in state.files.central else FILE_READ)
+        state.files.touched[name]
+        + (stay.central_file if name in state.files.central else stay.file_read)
         for name in files
     )
-    return max([step.number + ANY_RESULT, *stays])
+    return max([step.number + stay.any_result, *stays])

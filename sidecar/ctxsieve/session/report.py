@@ -63,7 +63,7 @@ class Reporter:
         return Report(
             sequence=entry.sequence,
             model=entry.model,
-            history="rewrite" if plan.policy.rewrite else "frozen",
+            history="rewrite" if plan.policy.editable.rewrite_before else "frozen",
             rewritten=entry.rewritten,
             tokens=entry.tokens,
             cost=entry.cost,

@@ -14,7 +14,7 @@ from ctxsieve.session.locks import locked
 from ctxsieve.session.message import SessionMessage
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.redaction import SessionRedactor
-from ctxsieve.session.state import LedgerRecord, SessionState
+from ctxsieve.session.state import LedgerRecord, Parent, SessionState
 from ctxsieve.session.steps import newest_calls
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store import Store
@@ -129,14 +129,15 @@ class StoredSession:
             head = message.parent
         return chain[::-1]
 
-    def chain_of_another(self, head: str, keep: CutTexts) -> list[SessionMessage]:
+    def chain_of_another(self, head: str, keep: CutTexts) -> Parent | None:
         """The other session's cut texts are copied too, so that they outlive it."""
         for keys in self.ledger.keys.all_sessions():
-            if chain := replace(self, keys=keys).chain(head):
+            chain = replace(self, keys=keys).chain(head)
+            if chain and (summary := self.ledger.summary(keys)):
                 for text, call in self.handles.texts_of(keys.owner):
                     keep.always(text, call)
-                return chain
-        return []
+                return summary, chain
+        return None
 
     def write(
         self,

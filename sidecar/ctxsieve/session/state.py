@@ -21,6 +21,7 @@ new rule     Each message is checked against rules that it has not met. From the
              all views are made anew, since they may quote it, and signed reasoning is dropped.
 fold         The planner or a budget sets new views on old messages. They are stored with the newest
              step, so a branch that leaves before that step never sees them.
+rejection    The provider refused a request. Its folds are taken back, and no more are made.
 commit       All that changed is written in one transaction. Until then the store knows of none of
              it, and after an error the state is thrown away.
 
@@ -38,11 +39,12 @@ from typing import Any, Protocol
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.progress import Progress
+from ctxsieve.providers.models import Binding
 from ctxsieve.session.first_sight import CutTexts, first_view
 from ctxsieve.session.followers import F, Followers
 from ctxsieve.session.message import FindingCounts, SessionMessage
 from ctxsieve.session.redaction import SessionRedactor
-from ctxsieve.session.steps import FileUse, Step, add_to_steps
+from ctxsieve.session.steps import FileUse, Step, add_to_steps, bound_by_reasoning
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.session.view import SentView, blanked
 from ctxsieve.transcript import NO_PREAMBLE, Kind, Message, Part, Transcript
@@ -51,6 +53,7 @@ from ctxsieve_protocol.ledger import LedgerEntry
 _GOAL_CHARACTERS = 3000  # from each end of what the user asked for
 
 LedgerRecord = tuple[LedgerEntry, dict[str, Any]]  # a request, and where to find its text
+Parent = tuple[SessionSummary, list[SessionMessage]]  # of a fork
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +77,7 @@ class Archive(Protocol):
     def message(self, chain_hash: str) -> SessionMessage | None: ...
     def preamble(self, name: str) -> SessionMessage | None: ...
     def chain(self, head: str) -> list[SessionMessage]: ...
-    def chain_of_another(self, head: str, keep: CutTexts) -> list[SessionMessage]: ...
+    def chain_of_another(self, head: str, keep: CutTexts) -> Parent | None: ...
     def write(
         self,
         summary: SessionSummary,
@@ -143,14 +146,18 @@ class SessionState:
         redactor: SessionRedactor,
         *,
         goal: str | None,
-        bound: int,
-        cache_alive: bool,
+        binding: Binding,
+        cache_alive: Callable[[SessionSummary], bool],
     ) -> Prefix:
-        """Make the list that of `request`, whose first `bound` messages must not be shortened."""
+        """Make the list that of `request`."""
         preamble_changed = self._set_preamble(preamble, redactor)
         shared = self._branch(request, self._count_met(request), redactor)
-        if len(self.messages) < bound:
-            self._fork(request[:bound])
+        cached_by = self.summary
+        reasoned = bound_by_reasoning(request)
+        if len(self.messages) < reasoned and (parent := self._fork(request[:reasoned])):
+            cached_by, shared = parent, reasoned
+        # What went out without ctxsieve must stay as it is, where reasoning is bound to it.
+        bound = reasoned if binding in (Binding.TURN, Binding.PREFIX) else 0
         sent = len(self.messages)
         self.apply_rules(redactor, request)
         for index in range(sent, len(request)):
@@ -160,7 +167,7 @@ class SessionState:
         invalid = 0 if preamble_changed else self.summary.invalidated_from
         if invalid is not None:  # new messages, too, may hold reasoning that is bound to the old
             self._invalidate(invalid)
-        warm = cache_alive and self.summary.preamble == self.preamble.chain_hash
+        warm = cache_alive(cached_by) and cached_by.preamble == self.preamble.chain_hash
         return Prefix(
             sent=sent,
             fixed=max(sent, bound) if invalid is None else invalid,
@@ -195,11 +202,16 @@ class SessionState:
                 self._unsaved[variant.chain_hash], self._checked = variant, None
         return shared
 
-    def _fork(self, request: Sequence[Message]) -> None:
-        if chain := self._archive.chain_of_another(reduce(self._hash, request, ""), self.keep):
-            self._rebuild(chain)
-            self._unsaved |= {message.chain_hash: message for message in chain}
-            self._checked = None
+    def _fork(self, request: Sequence[Message]) -> SessionSummary | None:
+        """Returns the summary of the session that sent `request`, if one did."""
+        parent = self._archive.chain_of_another(reduce(self._hash, request, ""), self.keep)
+        if parent is None:
+            return None
+        summary, chain = parent
+        self._rebuild(chain)
+        self._unsaved |= {message.chain_hash: message for message in chain}
+        self._checked = None
+        return summary
 
     def _add_stored(self, message: Message) -> bool:
         if stored := self._archive.message(self.chain_hash(len(self.messages), message)):
@@ -273,7 +285,7 @@ class SessionState:
         earlier = self.summary.invalidated_from
         self.summary.invalidated_from = start if earlier is None else min(start, earlier)
 
-    # Fold
+    # Fold and rejection
 
     @contextmanager
     def rewriting(self) -> Iterator[list[int]]:
@@ -287,6 +299,14 @@ class SessionState:
             holder = self.messages[max(index, self.steps_end - 1)]
             holder.rewrites[index] = self.messages[index].view
             self._unsaved[holder.chain_hash] = holder
+
+    def take_back_rewrite(self) -> None:
+        """The newest request was rejected. Earlier folds stay: reasoning is bound to them."""
+        self.summary.frozen = True
+        for message in self.messages[self.steps_end - 1 :] if self.steps else ():
+            message.rewrites = {}
+            self._unsaved[message.chain_hash] = message
+        self._rebuild(self.messages)
 
     def set_view(self, index: int, view: SentView) -> None:
         message = self.messages[index]
@@ -305,9 +325,8 @@ class SessionState:
         self.failures += failed
         return view
 
-    def drop_signed_reasoning(self, start: int) -> None:
-        """A provider rejects signed reasoning once anything before it has changed."""
-        for index, message in enumerate(self.messages[start:], start):
+    def drop_signed_reasoning(self, start: int = 0, end: int | None = None) -> None:
+        for index, message in enumerate(self.messages[start:end], start):
             if (view := message.view.without_signed(message.whole)) is not message.view:
                 self.set_view(index, view)
 
@@ -320,11 +339,11 @@ class SessionState:
 
     # Commit
 
-    def note_sent(self, time: float, goal: str | None, credit: float) -> None:
+    def note_sent(self, time: float, model: str | None, goal: str | None, credit: float) -> None:
         """The list has gone out as it stands, saving `credit` for later rewrites to spend."""
         summary = self.summary
         summary.head, summary.preamble = self.head, self.preamble.chain_hash
-        summary.requested, summary.goal = time, self.goal_hash(goal)
+        summary.requested, summary.model, summary.goal = time, model, self.goal_hash(goal)
         summary.invalidated_from, self.failures = None, 0
         summary.credit += credit
 

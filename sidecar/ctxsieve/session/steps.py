@@ -9,6 +9,7 @@ from ctxsieve.session.view import SentView
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
+_SIDE_AGENT = re.compile(r"^task(?:output)?$|agent", re.I)
 _NAMING_CHARACTERS = 20_000
 
 
@@ -22,6 +23,11 @@ class ToolUse:
     lines: frozenset[int] | None = None  # hashes of what it shows of the file
     digest: str | None = None  # made when first needed
     gain: tuple[SentView, int] | None = None  # the tokens that the digest saves on that view
+
+    @property
+    def is_report(self) -> bool:
+        """Whether a side agent answers it, with what is already a summary of much work."""
+        return self.action.verb is Verb.OTHER and bool(_SIDE_AGENT.search(self.call.tool))
 
 
 @dataclass(slots=True)
@@ -53,6 +59,7 @@ class FileUse:
     central: set[str] = field(default_factory=set)  # the agent changed it, or the user named it
     by_file: dict[str, list[ToolUse]] = field(default_factory=dict)  # those not superseded
     compared: int = 0  # how many steps `by_file` covers
+    plan: ToolUse | None = None  # the newest to-do list, which is the agent's file on its work
 
 
 def add_to_steps(
@@ -69,6 +76,8 @@ def add_to_steps(
             use = ToolUse(call, action, frozenset(map(file_name, action.reads + action.writes)))
             step.tool_uses.append(use)
             files.central.update(map(file_name, action.writes))
+            if action.verb is Verb.PLAN:
+                files.plan = use
             said = call.text if action.verb is Verb.PLAN else action.command
             named |= use.files | _files_named(said)
         step.only_recalls = {use.action.verb for use in step.tool_uses} == {Verb.RECALL}
@@ -95,12 +104,10 @@ def newest_calls(messages: Sequence[Message]) -> Iterator[Part]:
             yield call
 
 
-def bound_by_reasoning(messages: Sequence[Message]) -> int | None:
-    """How many messages the newest signed reasoning is bound to; None when there is none."""
+def bound_by_reasoning(messages: Sequence[Message]) -> int:
+    """How many messages precede the turn that holds the newest signed reasoning."""
     signed = [i for i, message in enumerate(messages) for part in message.parts if part.signed]
-    if not signed:
-        return None
-    index = signed[-1]
+    index = signed[-1] if signed else 0
     while index and messages[index - 1].role is Role.ASSISTANT:
         index -= 1
     return index

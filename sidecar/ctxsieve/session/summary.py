@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ctxsieve.session.cache import ObservedCache
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals
 
@@ -22,12 +23,18 @@ class SessionSummary(BaseModel):
     credit: float = 0  # what it has saved, in plain input tokens, for rewrites to spend
     # The first message that privacy has changed since the last request.
     invalidated_from: int | None = Field(default=None, alias="broken")
+    frozen: bool = False  # the provider has rejected a rewrite
+    cache: ObservedCache = Field(default_factory=ObservedCache)
     raised: list[str] = []  # the alerts that were reported, each only once
     alerts: list[Alert] = []  # the latest few
     passed_limit: float | None = None
     cache_falling: bool = False
     unreported: int = 0  # priced requests whose usage the provider has not reported
     totals: Totals = Field(default_factory=Totals)
+
+    def cache_alive(self, now: float, model: str | None, lifetime: float) -> bool:
+        """Each model has a cache of its own."""
+        return model == self.model and self.cache.holds(now - self.requested, lifetime)
 
     def count(self, entry: LedgerEntry) -> None:
         totals = self.totals

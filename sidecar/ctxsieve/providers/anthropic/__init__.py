@@ -3,14 +3,11 @@
 from collections.abc import Callable
 
 from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.anthropic import cache, clearing, request, scripted, stream
+from ctxsieve.providers.anthropic import cache, clearing, models, request, scripted, stream
 from ctxsieve.providers.content import block_types
-from ctxsieve.providers.provider import Continuation as Continuation
 from ctxsieve.providers.provider import Endpoint, Provider, error_fields
-from ctxsieve.providers.usage import gross_usage as gross_usage
 from ctxsieve.providers.usage import tokens
 from ctxsieve.providers.wire import Json
-from ctxsieve.providers.wire import objects as objects
 
 _OWN_BLOCKS = {"tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document"}
 
@@ -43,8 +40,7 @@ PROVIDER = Provider(
     read=request.read,
     write=request.write,
     with_clearing=clearing.with_clearing,
-    cache_lifetime=cache.lifetime,
-    asks_hour_cache=cache.asks_for_an_hour,
+    model_rules=models.rules_of,
     needs_cache_markers=lambda body: not any(cache.cache_markers(body)),
     with_cache_markers=cache.with_cache_markers,
     reply_field="content",

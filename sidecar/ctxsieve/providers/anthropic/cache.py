@@ -9,13 +9,6 @@ _MARK = {"cache_control": {"type": "ephemeral"}}
 _MARKABLE = ("text", "image", "document", "tool_use", "tool_result")
 
 
-def lifetime(model: str, hour_cache: bool) -> int | None:
-    """By the model's name, since gateways serve these models in other formats too."""
-    if "claude" not in model:
-        return None
-    return 3600 if hour_cache else 300
-
-
 def asks_for_an_hour(request: Json) -> bool:
     return any(
         isinstance(mark, dict) and mark.get("ttl") == "1h" for mark in cache_markers(request)

@@ -3,13 +3,10 @@
 from collections.abc import Callable
 
 from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.content import block_types as block_types
-from ctxsieve.providers.openai_chat import request, scripted, stream
-from ctxsieve.providers.provider import Continuation as Continuation
+from ctxsieve.providers.openai_chat import models, request, scripted, stream
 from ctxsieve.providers.provider import Endpoint, Provider, error_fields
 from ctxsieve.providers.usage import gross_usage, tokens
 from ctxsieve.providers.wire import Json
-from ctxsieve.providers.wire import objects as objects
 
 
 def openai_usage(usage: Json) -> Usage:
@@ -39,6 +36,7 @@ PROVIDER = Provider(
     messages_field="messages",
     read=request.read,
     write=request.write,
+    model_rules=models.rules_of,
     reply_field="choices",
     map_reply=_map_reply,
     stream=stream.ChatBuffer,

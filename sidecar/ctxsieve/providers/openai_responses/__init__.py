@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from ctxsieve.cost.prices import Usage as Usage
 from ctxsieve.providers.content import block_types
+from ctxsieve.providers.models import Binding
 from ctxsieve.providers.openai_chat import openai_error, openai_usage
 from ctxsieve.providers.openai_responses import request, scripted, stream
 from ctxsieve.providers.provider import Continuation, Endpoint, Provider
-from ctxsieve.providers.usage import gross_usage as gross_usage
-from ctxsieve.providers.usage import tokens as tokens
 from ctxsieve.providers.wire import Json, objects
 
 _STORED_INPUT = {"previous_response_id", "conversation", "prompt"}
@@ -61,6 +59,8 @@ PROVIDER = Provider(
     write=request.write,
     splits_replies=True,
     continuation=_continuation,
+    binding=Binding.TURN,
+    reasons=lambda body: bool(body.get("reasoning") or "reasoning" in str(body.get("include"))),
     reply_field="output",
     map_reply=lambda items, change: [change(item) for item in items],
     stream=stream.ResponsesBuffer,

@@ -1,0 +1,24 @@
+"""OpenAI's models, by name."""
+
+import re
+
+from ctxsieve.cost.prices import CacheTerms
+from ctxsieve.providers.models import Binding, ModelRules
+from ctxsieve.providers.wire import Json
+
+_NAME = re.compile(r"\b(?:gpt-(\d+)(?:\.(\d+))?|o\d\b|codex)")
+_MINUTE, _HOUR = 60, 3600
+
+
+def rules_of(model: str, request: Json) -> ModelRules | None:
+    if not (found := _NAME.search(model)):
+        return None
+    if (int(found[1] or 0), int(found[2] or 0)) >= (5, 6):
+        options = request.get("prompt_cache_options")
+        long_lived = isinstance(options, dict) and options.get("ttl") == "12h"
+        cache = CacheTerms(lifetime=12 * _HOUR if long_lived else 30 * _MINUTE)
+    else:
+        # Without the request for a day, most prefixes are gone after five to ten minutes.
+        long_lived = request.get("prompt_cache_retention") == "24h"
+        cache = CacheTerms(write=1, lifetime=24 * _HOUR if long_lived else 10 * _MINUTE)
+    return ModelRules(Binding.TURN, cache)
