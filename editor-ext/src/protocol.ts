@@ -496,11 +496,27 @@ export interface RecallParams {
   end?: number | null;
   /**
    * An RE2 pattern: only lines that match come back, numbered and with two lines around.
+   * In JSON the whole item comes back, and of a very long line only what is near a match.
    */
   pattern?: string | null;
+  /**
+   * Which page, when the text that was asked for exceeds `budget`.
+   */
+  page?: number;
+  /**
+   * About the most tokens on a page.
+   */
+  budget?: number;
 }
 export interface RecallResult {
+  /**
+   * Ends with a marker that says so when more pages follow.
+   */
   text: string;
+  /**
+   * Null on the last page.
+   */
+  nextPage?: number | null;
 }
 export interface NoParams {}
 export interface DescribeResult {

@@ -119,11 +119,19 @@ class RecallParams(Params):
     end: int | None = Field(default=None, ge=1)
     """The last line, included."""
     pattern: str | None = None
-    """An RE2 pattern: only lines that match come back, numbered and with two lines around."""
+    """An RE2 pattern: only lines that match come back, numbered and with two lines around.
+    In JSON the whole item comes back, and of a very long line only what is near a match."""
+    page: int = Field(default=1, ge=1)
+    """Which page, when the text that was asked for exceeds `budget`."""
+    budget: int = Field(default=20_000, ge=100)
+    """About the most tokens on a page."""
 
 
 class RecallResult(Model):
     text: str
+    """Ends with a marker that says so when more pages follow."""
+    next_page: int | None = None
+    """Null on the last page."""
 
 
 class CompactParams(Params):

@@ -33,6 +33,7 @@ def test_output_is_redacted_shortened_and_recallable_and_the_exit_code_kept():
     handle = re.search(r"recall (\w+)\]", done.stdout)[1]
     recalled = run_cli("recall", handle, "--start", 1500, "--end", 1500)
     assert recalled.stdout.strip() == "served order 1499"
+    assert "; ask for page 3" in run_cli("recall", handle, "--budget", 500, "--page", 2).stdout
 
 
 @posix

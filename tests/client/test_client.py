@@ -87,6 +87,22 @@ def test_threads_share_a_client_and_odd_text_survives(workspace):
         sieve.redact(text="")
 
 
+def test_any_recall_is_bounded_and_pages(workspace):
+    orders = [{"id": n, "state": "lost" if n == 4321 else "paid"} for n in range(9000)]
+    text = json.dumps(orders)
+    with Client(workspace) as sieve:
+        handle = sieve.compact(text=text).handle
+        first = sieve.recall(handle=handle)
+        assert len(first.text) < 80_000 and first.next_page == 2
+        whole = sieve.recall(handle=handle, budget=10**6)
+        assert (whole.text, whole.next_page) == (text, None)
+        found = sieve.answer_recall({"handle": handle, "pattern": "lost"}, session="s")
+        assert found == f"1:.[4321] = {json.dumps(orders[4321])}"
+        page = sieve.answer_recall({"handle": handle, "pattern": "paid", "page": 2}, session="s")
+        assert len(page) < 32_000 and "ask for page 3" in page
+        assert "no page 99" in sieve.answer_recall({"handle": handle, "page": 99}, session="s")
+
+
 async def test_the_async_client(workspace):
     async with AsyncClient(workspace) as sieve:
         compacted, counted = await asyncio.gather(sieve.compact(text=LOG), sieve.count(text=LOG))

@@ -32,13 +32,24 @@ async def test_an_agent_gets_back_what_another_process_cut(workspace, home):
         assert await text_of(client, "status") == "This workspace has no session yet."
         sent = bundle(InProcess(workspace), TASK + LOAD + BUILD)
         handle = re.search(r"recall (\w+)", sent[2]["content"])[1]
-        assert await text_of(client, "recall", handle=handle, start=0, pattern="") == LOG
+        page = await text_of(client, "recall", handle=handle, start=0, pattern="")
+        assert page.startswith(LOG[:10_000]) and "ask for page 2" in page
         line = await text_of(client, "recall", handle=handle, start=7, end=7)
         assert line.strip() == "INFO loaded row 7"
         found = await text_of(client, "search", query="quokka")
         assert found.startswith(f"./load.sh (recall {handle}, lines ")
         assert "cache shard quokka was rebuilt" in found
         assert "Open failures: make" in await text_of(client, "status")
+
+
+async def test_a_long_text_comes_in_pages(workspace, home):
+    text = "".join(f"served order {n}\n" for n in range(9000))
+    handle = InProcess(workspace).call("ctxsieve/output/compact", text=text)["handle"]
+    async with connect(workspace, home) as client:
+        *lines, more = (await text_of(client, "recall", handle=handle, page=0)).split("\n")
+        assert len(lines) < 2000 and f"lines 1-{len(lines)}; ask for page 2" in more
+        second = await text_of(client, "recall", handle=handle, page=2)
+        assert second.startswith(f"served order {len(lines)}\n")
 
 
 async def test_tools_memory_and_errors_with_the_older_handshake(workspace, home):

@@ -21,8 +21,15 @@ _DESCRIPTION = (
     'Get the text behind a "recall HANDLE" marker; narrow it by lines (start, end) or a regex '
     "pattern. Or give only a query, to search all earlier messages and output by keywords."
 )
-_FIELDS = {"handle": "string", "start": "integer", "end": "integer", "pattern": "string"}
-_USAGE = "give a handle, with optional start, end (lines from 1) or pattern; or give a query"
+_FIELDS = {
+    "handle": "string",
+    "start": "integer",
+    "end": "integer",
+    "pattern": "string",
+    "page": "integer",
+}
+_PAGE = 8000  # tokens; harnesses cut or refuse a result from about 10,000 on
+_USAGE = "give a handle, with optional start, end (lines from 1), pattern or page; or give a query"
 
 
 def recall_tool(format: Format) -> dict[str, Any]:
@@ -46,7 +53,7 @@ def request(arguments: Arguments, session: str) -> tuple[Method[Any, Any], Param
         # Models fill unused fields with null, "" or 0.
         fields = {name: given[name] for name in _FIELDS if given.get(name)}
         if "handle" in fields:
-            return RECALL, RecallParams(**fields)
+            return RECALL, RecallParams(**fields, budget=_PAGE)
         return SEARCH, SearchParams(query=given.get("query") or "", session=session)
     except (json.JSONDecodeError, ValidationError, AttributeError):
         raise RequestError(ErrorCode.INVALID_PARAMS, _USAGE) from None

@@ -14,6 +14,7 @@ from ctxsieve_protocol.context import RECALL, RecallParams
 Arguments = dict[str, Any]
 
 _TEXT, _INTEGER = {"type": "string"}, {"type": "integer"}
+_PAGE = 8000  # tokens of one recall; agents cut or refuse a result from about 10,000 on
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Tool:
 
 
 def _recall(call: Call, arguments: Arguments) -> str:
-    return call(RECALL, RecallParams(**arguments)).text or "No such lines."
+    return call(RECALL, RecallParams(**arguments | {"budget": _PAGE})).text or "No such lines."
 
 
 def _search(call: Call, arguments: Arguments) -> str:
@@ -78,7 +79,7 @@ TOOLS = {
     "recall": Tool(
         _recall,
         'Get the text behind a "recall HANDLE" marker. Narrow by lines (start, end) or regex.',
-        {"handle": _TEXT, "start": _INTEGER, "end": _INTEGER, "pattern": _TEXT},
+        {"handle": _TEXT, "start": _INTEGER, "end": _INTEGER, "pattern": _TEXT, "page": _INTEGER},
         required=("handle",),
     ),
     "search": Tool(
