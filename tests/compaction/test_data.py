@@ -16,11 +16,13 @@ def test_large_json_keeps_its_shape_its_errors_and_the_goal():
     jobs = [{"id": f"job{n}", "status": "ok", "error": None, "log": "x" * 200} for n in range(900)]
     jobs[500]["status"] = "failed"
     text = json.dumps({"total": 900, "jobs": jobs}, indent=2)
-    document, closing = sent(text, "curl api", goal="look at job777").split("\n")
+    document, summary, closing = sent(text, "curl api", goal="look at job777").split("\n")
     short = json.loads(document)
     *shown, rest = short["jobs"]
     assert {"job0", "job500", "job777"} <= {job["id"] for job in shown}
-    assert (short["total"], rest) == (900, f"[ctxsieve: {len(shown)} of 900 items shown]")
+    counts = "job777: 1 of 1 shown; errors: 1 of 1 shown"
+    assert (short["total"], rest) == (900, f"[ctxsieve: {len(shown)} of 900 items shown; {counts}]")
+    assert "in all 900 jobs: id: 900 values; status: ok ×899, failed ×1" in summary
     assert RECALL in closing and len(document) <= 8000
 
 

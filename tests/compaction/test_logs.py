@@ -157,7 +157,8 @@ def test_a_marker_names_the_lines_that_recall_would_return():
     gap = next(n for n, line in enumerate(short) if line.startswith("[ctxsieve: lines"))
     first, last = map(int, short[gap].split()[2].split("-"))
     lines = text.split("\n")
-    assert short[:gap] + lines[first - 1 : last] + short[gap + 1 : -1] == lines
+    rest = [line for line in short[gap + 1 :] if not line.startswith("[ctxsieve")]
+    assert short[:gap] + lines[first - 1 : last] + rest == lines
 
 
 def test_a_traceback_keeps_the_project_s_frames_and_the_innermost():

@@ -2,103 +2,172 @@
 
 import json
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import relevance, signals
+from ctxsieve.compaction import groups, jsonvalues, signals
+from ctxsieve.compaction.columns import Records
 from ctxsieve.compaction.draft import Draft, Line, clip
-from ctxsieve.text.markers import marker
+from ctxsieve.compaction.groups import Group
+from ctxsieve.compaction.tables import stays_whole
+from ctxsieve.compaction.terms import Question, question_in
+from ctxsieve.text.markers import marker, markers_for
 from ctxsieve.text.size import BYTES_PER_TOKEN
 
-_ROOM = 8000  # characters
-# Ever tighter limits: items in an array, characters in a string, levels of nesting.
-_LIMITS = (
-    *((100, width, 30) for width in (4000, 1000, 300)),
-    *((items, 119, 7) for items in (50, 20, 10)),
-    *((5, 119, 5), (3, 80, 3), (2, 40, 2)),
+
+class _Limits(NamedTuple):
+    items: int  # in an array, besides those of a group
+    width: int  # characters in a string
+    depth: int  # levels of nesting
+    group_room: int = groups.ROOM  # characters for the groups of an array
+
+
+_ROOM = 8000  # characters, besides the items of groups
+_EVER_TIGHTER = (
+    *(_Limits(100, width, 30) for width in (4000, 1000, 300)),
+    *(_Limits(items, 119, 7) for items in (50, 20, 10)),
+    _Limits(5, 119, 5),
+    *(_Limits(3, 80, 3, room) for room in (groups.ROOM, 8000, 2000)),
+    *(_Limits(1, 40, 2, room) for room in (600, 200, 0)),
 )
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
-_SCANNED = 50_000  # items of an array that are searched for errors
-
-
-class _Number(str):
-    """Keeps its spelling: 1.10 is a version, and no float."""
+_ITEM = 600  # characters that an item can be pruned to
+_ROW = 300  # characters of an item that reads as a row, and not as a document
+_LONG, _SAMPLE = 200, 8  # items
+_SUMMARIZED = 20  # items of an array that is worth a summary
 
 
 def shorten(draft: Draft) -> bool:
     """Returns whether the result is one JSON document."""
     text = draft.body.removeprefix("\ufeff").strip()
-    if text[:1] + text[-1:] not in ("{}", "[]"):
+    if text[:1] + text[-1:] not in ("{}", "[]") or (value := jsonvalues.loads(text)) is None:
         return False
-    try:
-        value = json.loads(text, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
-    except (ValueError, RecursionError):
-        return False
-    room = min(_ROOM, draft.budget * BYTES_PER_TOKEN - 100) if draft.budget else _ROOM
-    if not draft.handle or len(text) < room * 4:
+    limit = draft.budget * BYTES_PER_TOKEN - 100 if draft.budget else _ROOM + groups.ROOM
+    if not draft.handle or len(text) < limit * 4:
         compact = _TOKEN.sub(r"\1", text)
-        if not draft.handle or len(compact) <= room:
+        is_small = len(compact) <= _ROOM or _is_short_table(value, len(compact))
+        if not draft.handle or (is_small and len(compact) <= limit):
             draft.update([Line(compact)], "JSON")
             return True
-    pruner = _Pruner(draft.goal)
-    for limits in _LIMITS:
+    pruner = _Pruner(question_in(draft.goal))
+    for limits in _EVER_TIGHTER:
         checkpoint()
-        if len(compact := pruner.dump(value, *limits)) <= room:
+        compact = pruner.prune(value, limits)
+        if len(compact) <= min(_ROOM + pruner.grouped_size, limit):
             break
     draft.update([Line(compact)], "JSON", "marked values")
+    for name, records in sorted(pruner.cut, key=lambda pair: -pair[1].count)[:2]:
+        if records.count >= _SUMMARIZED:
+            draft.summarize(f"in all {records.count} {name or 'items'}", records.summary())
     return True
 
 
-class _Pruner:
-    def __init__(self, goal: str) -> None:
-        self._goal = goal
-        self._notable: dict[int, list[int]] = {}
+def _is_short_table(value: Any, size: int) -> bool:
+    members = value.values() if isinstance(value, dict) else [value]
+    rows = max((len(member) for member in members if isinstance(member, list)), default=0)
+    return rows >= max(_SUMMARIZED, size / _ROW) and stays_whole(rows, size)
 
-    def dump(self, value: Any, items: int, width: int, depth: int) -> str:
-        if isinstance(value, _Number):
+
+@dataclass(frozen=True, slots=True)
+class _Collection:
+    records: Records
+    groups: list[Group]
+    notable: list[int]
+
+
+class _Pruner:
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._collections: dict[int, _Collection] = {}
+        self._matched: set[str] = set()
+        self._limits = _EVER_TIGHTER[0]
+        self.grouped_size = 0  # characters, in the latest pruning
+        self.cut: list[tuple[str, Records]] = []  # the arrays that it cut, by their keys
+
+    def prune(self, value: Any, limits: _Limits) -> str:
+        self._limits, self.grouped_size, self.cut = limits, 0, []
+        return self._dump(value, "", limits.depth)
+
+    def _dump(self, value: Any, name: str, depth: int) -> str:
+        if isinstance(value, jsonvalues.Number):
             return value
         if isinstance(value, str):
-            return _quoted(_clipped(value, width))
+            return _quoted(self._clipped(value))
         if not value or not isinstance(value, list | dict):
             return json.dumps(value)
-        if not depth:
+        if depth <= 0 and (depth < -20 or not self._holds_a_match(value)):
             return _quoted(marker(f"{len(value)} nested values cut", None))
-        if isinstance(value, list):
-            chosen = self._choose(value, items)
-            parts = [self.dump(value[index], items, width, depth - 1) for index in chosen]
-            if len(chosen) < len(value):
-                parts.append(_quoted(marker(f"{len(chosen)} of {len(value)} items shown", None)))
-            return f"[{','.join(parts)}]"
-        keys = list(value)
-        chosen = self._choose(value, items * 10)
-        parts = [
-            f"{_quoted(keys[index])}:{self.dump(value[keys[index]], items, width, depth - 1)}"
-            for index in chosen
-        ]
-        if len(chosen) < len(keys):
-            shown = marker(f"{len(chosen)} of {len(keys)} keys shown", None)
-            parts.append(f'"...":"{shown}"')
-        return f"{{{','.join(parts)}}}"
+        is_array = isinstance(value, list)
+        keys = range(len(value)) if is_array else list(value)
+        chosen, grouped, counts = self._choose(value, name)
+        parts = []
+        for index in chosen:
+            key, before = keys[index], self.grouped_size
+            # An item of a group must show what it is, and that often stands a level down.
+            levels = max(depth - 1, 2) if index in grouped and depth > 0 else depth - 1
+            part = self._dump(value[key], name if is_array else str(key), levels)
+            parts.append(part if is_array else f"{_quoted(str(key))}:{part}")
+            if index in grouped:
+                self.grouped_size = before + len(parts[-1])
+        if len(chosen) < len(value):
+            shown = f"{len(chosen)} of {len(value)} {'items' if is_array else 'keys'} shown"
+            said = _quoted(" ".join(markers_for([shown, *counts])))
+            parts.append(said if is_array else f'"...":{said}')
+        return f"[{','.join(parts)}]" if is_array else f"{{{','.join(parts)}}}"
 
-    def _choose(self, value: list[Any] | dict[str, Any], limit: int) -> list[int]:
-        """The first items, and those that report an error, stand out or that the goal names."""
+    def _choose(self, value: Any, name: str) -> tuple[list[int], set[int], list[str]]:
+        """The members to show, those of them that stand for a group, and each group's count."""
+        members = value if isinstance(value, list) else list(value.values())
+        is_map = isinstance(value, dict) and len(set(map(type, members))) == 1 and len(value) > 30
+        limit = self._limits.items * (1 if isinstance(value, list) or is_map else 10)
         if len(value) <= limit + 1:
-            return list(range(len(value)))
-        if id(value) not in self._notable:
-            members = list(value.items()) if isinstance(value, dict) else value
-            texts = [repr(member) for member in members[:_SCANNED]]
-            named = relevance.naming(texts, self._goal)
-            self._notable[id(value)] = named + signals.error_lines(texts) + signals.odd_lines(texts)
-        notable = self._notable[id(value)][: limit * 2]
-        return sorted({*notable, *range(max(limit - len(notable), 1))})
+            return list(range(len(value))), set(), []
+        found = self._collection(value)
+        room = self._limits.group_room
+        grouped = set(groups.choose(found.groups, lambda n: _pruned_size(members[n]), room))
+        notable = [index for index in found.notable if index not in grouped][: limit * 4 // 3]
+        # The start of a long array is a sample of its shape, and more of it would answer nothing.
+        first = min(limit, _SAMPLE) if len(value) > _LONG else limit - len(notable)
+        chosen = {*grouped, *notable, *range(max(first, 1))}
+        if len(chosen) < len(value):
+            self.cut.append((name[:60], found.records))
+        counts = [
+            groups.count_of(group.label, len(chosen.intersection(group.rows)), len(group.rows))
+            for group in found.groups
+        ]
+        return sorted(chosen), grouped, counts
+
+    def _collection(self, value: Any) -> _Collection:
+        if id(value) not in self._collections:
+            if isinstance(value, list):
+                records = Records(map(jsonvalues.cells, value), self._question)
+            else:
+                rows = ([("key", key), *jsonvalues.cells(item)] for key, item in value.items())
+                records = Records(rows, self._question)
+            self._collections[id(value)] = _Collection(records, records.groups(), records.notable())
+            self._matched |= records.matched
+        return self._collections[id(value)]
+
+    def _holds_a_match(self, value: Any) -> bool:
+        if not (self._limits.group_room and self._matched):
+            return False
+        return any(text in self._matched for _, text in jsonvalues.cells(value))
+
+    def _clipped(self, text: str) -> str:
+        width = self._limits.width
+        if text in self._matched and self._limits.group_room == groups.ROOM:
+            width = max(width, 300)
+        if len(text) <= width:
+            return text
+        lines = text.split("\n")
+        if len(lines) > 10 and (errors := signals.error_lines(lines)):
+            return clip(text, width, text.rfind(lines[errors[-1]]))
+        return clip(text, width, signals.error_at(text) or self._question.position_in(text))
 
 
-def _clipped(text: str, width: int) -> str:
-    if len(text) <= width:
-        return text
-    lines = text.split("\n")
-    errors = signals.error_lines(lines) if len(lines) > 10 else []
-    return clip(text, width, text.rfind(lines[errors[-1]]) if errors else 0)
+def _pruned_size(value: Any) -> int:
+    return min(len(json.dumps(value, separators=(",", ":"))), _ITEM)
 
 
 def _quoted(text: str) -> str:

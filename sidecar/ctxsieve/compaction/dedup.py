@@ -11,7 +11,7 @@ from ctxsieve.actions import Action, Verb, action_of, arguments_of
 from ctxsieve.compaction import gutter
 from ctxsieve.compaction.draft import NOTICE, Line, clip
 from ctxsieve.compaction.envelope import unwrap
-from ctxsieve.compaction.kinds import ContentKind, content_kind
+from ctxsieve.compaction.kinds import NOTHING, ContentKind, content_kind, parts_of
 from ctxsieve.compaction.outcome import outcome_of
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -29,8 +29,9 @@ class Passage:
     """One text in the context. Only its lines' hashes are kept, and they never reach the output."""
 
     message: int
-    name: str  # "read of app.py"
-    ordinal: int  # among the passages of that name
+    # A name such as "read of app.py", and the ordinal among the passages of that name. The whole
+    # is named under NOTHING, and each part of a mixed command under what it printed.
+    names: Mapping[ContentKind, tuple[str, int]]
     hashes: Sequence[int]
     numbers: Sequence[int]
 
@@ -60,11 +61,11 @@ class DedupIndex:
             passage, offset = divmod(place, _MAX_LINES)
             yield self._passages[passage], offset
 
-    def describe(self, passage: Passage) -> str:
-        total = self._names[passage.name]
-        if passage.ordinal == total:
-            return f"the last {passage.name}"
-        return f"{passage.name} ({passage.ordinal} of {total} so far)"
+    def describe(self, passage: Passage, content: ContentKind) -> str:
+        """How to name the passage in a result that holds `content`."""
+        name, ordinal = passage.names.get(content, passage.names[NOTHING])
+        total = self._names[name]
+        return f"the last {name}" if ordinal == total else f"{name} ({ordinal} of {total} so far)"
 
     def remark(self, text: str) -> int | None:
         """The message in whose wrapper the harness already said this."""
@@ -88,7 +89,7 @@ class DedupIndex:
             self._failed_edits.update(map(_short, action.writes))
         for remark in remarks_in(envelope.head + envelope.tail):
             self._remarks[hash(remark)] = index
-        self._remember(index, _name(action, call.tool if call else "tool"), lines)
+        self._remember(index, _name(action, call.tool if call else "tool"), lines, _parts(action))
 
     def _add_call(self, index: int, call: Part) -> None:
         action = action_of(call)
@@ -98,8 +99,11 @@ class DedupIndex:
                 text = _PATCH_SIGN.sub("", text)
             self._remember(index, f"edit of {_files(action.writes)}", gutter.read_back(text))
 
-    def _remember(self, index: int, name: str, lines: list[Line]) -> None:
-        self._names[name] += 1
+    def _remember(
+        self, index: int, name: str, lines: list[Line], parts: Mapping[ContentKind, str] = {}
+    ) -> None:
+        names = {NOTHING: name, **parts}
+        self._names.update(set(names.values()))
         if len(lines) < 3:
             return
         lines = lines[:_MAX_LINES]
@@ -107,7 +111,8 @@ class DedupIndex:
         # A marker matches nothing, so no pointer spans text that was itself cut.
         hashes = array("q", [0 if NOTICE in line.text else hash(line.text) for line in lines])
         numbers = array("i", [line.number for line in lines])
-        self._passages.append(Passage(index, name, self._names[name], hashes, numbers))
+        ordinals = {kind: (each, self._names[each]) for kind, each in names.items()}
+        self._passages.append(Passage(index, ordinals, hashes, numbers))
         for offset in reversed(range(len(lines))):
             if len(lines[offset].text) >= _TELLING and (key := hashes[offset]):
                 self._places[key] = (first + offset, *self._places.get(key, ())[: _PLACES - 1])
@@ -131,11 +136,26 @@ def _written(value: Any) -> Iterator[str]:
 
 
 def _name(action: Action, tool: str) -> str:
-    if action.reads and ContentKind.LOG not in content_kind(action):
+    if action.reads and content_kind(action) is ContentKind.FILE:
         return f"read of {_files(action.reads)}"
     if action.command:
-        return f"output of `{clip(' '.join(_CD.sub('', action.command[:400]).split()), 50)}`"
+        return _output_of(_CD.sub("", action.command[:400]))
     return f"{tool} result" + (f" for {_files(action.writes)}" if action.writes else "")
+
+
+def _parts(action: Action) -> dict[ContentKind, str]:
+    """Names for the parts of a command that prints several kinds of text."""
+    if len(content_kind(action)) < 2 or not action.command:
+        return {}
+    printers: dict[ContentKind, list[str]] = {}
+    for kind, command in parts_of(action.command):
+        printers.setdefault(kind, []).append(" ".join(command.words))
+    names = {kind: _output_of(found[0]) for kind, found in printers.items() if len(found) == 1}
+    return names | ({ContentKind.FILE: f"read of {_files(action.reads)}"} if action.reads else {})
+
+
+def _output_of(command: str) -> str:
+    return f"output of `{clip(' '.join(command.split()), 50)}`"
 
 
 def _files(paths: tuple[str, ...]) -> str:

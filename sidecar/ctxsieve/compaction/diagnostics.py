@@ -19,7 +19,7 @@ def group(draft: Draft) -> None:
     repeats: dict[tuple[str, str], list[tuple[int, str, str]]] = {}
     heading = ""
     for index, line in enumerate(lines):
-        found = _DIAGNOSTIC.match(line.text)
+        found = None if line.pinned or line.is_frame else _DIAGNOSTIC.match(line.text)
         if not found:
             heading = line.text
         elif found["row"]:
@@ -33,8 +33,10 @@ def group(draft: Draft) -> None:
     for places in repeats.values():
         if len(places) >= _REPEATS:
             first = lines[places[0][0]]
+            text = f"{first.text} (also at {_list(places)})"
+            labels = tuple(label for index, _, _ in places for label in lines[index].groups)
             merged |= dict.fromkeys(index for index, _, _ in places)
-            merged[places[0][0]] = Line(f"{first.text} (also at {_list(places)})", first.at)
+            merged[places[0][0]] = Line(text, first.at, groups=labels)
     if len(merged) >= 2 * _REPEATS:
         kept = (merged.get(index, line) for index, line in enumerate(lines))
         draft.update([line for line in kept if line], "diagnostics")

@@ -1,15 +1,13 @@
 """What the shorteners pass along: lines that remember where they stood, and a list of cuts."""
 
-import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ctxsieve.actions import Action
 from ctxsieve.compaction.kinds import ContentKind
-from ctxsieve.text.markers import marker
+from ctxsieve.text.markers import marker, safe_slice
 
 NOTICE = "[ctxsieve: "
-_WHOLE = re.compile(r"__SIEVE_\w{1,80}?_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
-_LONGEST_WHOLE = 420
 
 
 @dataclass(slots=True)
@@ -18,6 +16,9 @@ class Line:
     at: int = 0  # its line in the result, as recall counts them; 0 when it has none
     number: int = 0  # its line in a file, taken from the gutter
     stands_for: int = 0  # on a marker, how many lines it replaces
+    groups: tuple[str, ...] = ()  # the labels under which the closing tally counts it
+    pinned: bool = False  # a shortener that knows its format has settled that it stays
+    is_frame: bool = False  # it belongs to a traceback that should stay whole
 
 
 @dataclass(slots=True)
@@ -35,6 +36,9 @@ class Draft:
     reason: str = ""
     cuts: list[str] = field(default_factory=list)  # what the closing marker says is missing
     sources: set[int] = field(default_factory=set)
+    totals: Counter[str] = field(default_factory=Counter)  # the size of each group, before any cut
+    tagged: bool = False  # the lines outside tables have been sorted into groups
+    summary: list[str] = field(default_factory=list)  # phrases about what the cut part held
 
     @property
     def size(self) -> int:
@@ -49,6 +53,10 @@ class Draft:
         if cut and cut not in self.cuts:
             self.cuts.append(cut)
 
+    def summarize(self, subject: str, phrases: list[str]) -> None:
+        if phrases:
+            self.summary += [f"{subject}: {phrases[0]}", *phrases[1:]]
+
 
 def size_of(lines: list[Line]) -> int:
     """The size is in characters, of which a token has about four."""
@@ -58,17 +66,6 @@ def size_of(lines: list[Line]) -> int:
 def counted(count: int, noun: str) -> str:
     """A count for a marker, which is read back and so cannot have commas in its numbers."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
-def safe_slice(text: str, start: int, end: int) -> str:
-    """`text[start:end]`, less any placeholder or notice that it would cut in half."""
-    start = max(start, 0)
-    for whole in _WHOLE.finditer(text, max(start - _LONGEST_WHOLE, 0), end + _LONGEST_WHOLE):
-        if whole.start() < start < whole.end():
-            start = whole.end()
-        if whole.start() < end < whole.end():
-            end = whole.start()
-    return text[start:end]
 
 
 def clip(text: str, limit: int, focus: int = 0) -> str:

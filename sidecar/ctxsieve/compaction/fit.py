@@ -6,6 +6,7 @@ from ctxsieve.compaction.draft import NOTICE, Draft, Line, counted, size_of
 from ctxsieve.text.markers import marker
 
 GAP = 34  # characters in a gap's marker
+_WORTH_A_RECALL = 1500  # characters; a smaller saving is lost if one cut in ten is recalled
 
 
 class Selection:
@@ -35,8 +36,17 @@ class Selection:
 
     def apply(self, draft: Draft, reason: str) -> None:
         lines, cut = self.result(smallest_gap=3 * GAP)
-        if cut:
+        if cut and size_of(self.lines) - size_of(lines) >= _WORTH_A_RECALL:
             draft.update(lines, reason, "marked lines")
+
+    def apply_pinned(self, draft: Draft, reason: str, cut: str) -> None:
+        """Applies a selection that later shorteners must leave as it is, gaps included."""
+        for index in notices(self.lines):
+            self.kept[index] = True
+        lines = self.result()[0]
+        for line in lines:
+            line.pinned = line.pinned or bool(line.stands_for)
+        draft.update(lines, reason, cut)
 
     def result(self, smallest_gap: int = 0) -> tuple[list[Line], bool]:
         result: list[Line] = []

@@ -78,6 +78,8 @@ def sniff(content: ContentKind, body: str, exit_code: int | None) -> ContentKind
     if content is ContentKind.ANSWER:  # a report may quote a test run, but does not end with one
         is_run = verdict_of(end[-200:]) and "```" not in body
         return ContentKind.LOG if is_run or _is_repetitive(sample) else content
+    if sample.count('\n{"') * 5 > sample.count("\n"):  # JSON lines end in a brace, as code does
+        return content
     if exit_code or verdict_of(end) or _QUOTES_CODE.search(sample + end):
         return content
     if "\ndiff --git " in sample:
@@ -94,10 +96,15 @@ def _is_repetitive(sample: str) -> bool:
     return len(lines) > 20 and len(set(map(template, lines))) < len(lines) // 4
 
 
+def parts_of(script: str) -> list[tuple[ContentKind, Command]]:
+    """The commands of a script that print something, each with what it prints."""
+    found = ((_of_command(command), command) for command in _sources(commands(script)))
+    return [(kind, command) for kind, command in found if kind]
+
+
 def only_runs_tests(script: str) -> bool:
     """Whether one program made the output, and was not asked for more than a verdict."""
-    sources = [command for command in _sources(commands(script)) if _of_command(command)]
-    return len(sources) <= 1 and not _WANTS_OUTPUT.search(script)
+    return len(parts_of(script)) <= 1 and not _WANTS_OUTPUT.search(script)
 
 
 @lru_cache(maxsize=64)

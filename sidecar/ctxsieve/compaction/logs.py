@@ -1,20 +1,23 @@
 """Test runs, builds, installs and any other log: routine and repeats go, errors stay."""
 
 import re
+import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import diagnostics, relevance, routine, signals
+from ctxsieve.compaction import diagnostics, groups, log_summary, relevance, routine, signals
 from ctxsieve.compaction.draft import Draft, Line, clip, counted, size_of
-from ctxsieve.compaction.fit import Selection, notices
+from ctxsieve.compaction.fit import GAP, Selection, notices
 from ctxsieve.compaction.kinds import only_runs_tests
+from ctxsieve.compaction.terms import question_in
 from ctxsieve.compaction.testruns import Verdict, closes_a_run, verdict_of
 
 # In characters. Up to _WHOLE nothing but routine is cut; errors may go on past _ROOM.
 _WHOLE, _ROOM, _ERROR_ROOM = 3000, 5000, 24_000
+_TASK_ROOM = 1500  # for lines that share a name with a long task, which is often by chance
 _WIDE = 1000
-_STAMP = re.compile(r"((?:[^\t]{1,200}\t){0,2})\ufeff?\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z ?")
 _RULE = re.compile(r"([-=_⎯─━*#~])\1{19,}")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
 
@@ -22,7 +25,9 @@ _CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
 def shorten(draft: Draft) -> None:
     if not draft.handle:
         return diagnostics.group(draft)
-    _tidy(draft)
+    for line in draft.lines:
+        if len(line.text) > 40 and not line.groups:
+            line.text = _RULE.sub(r"\1\1\1\1", line.text)
     verdict = verdict_of(draft.body)
     green = verdict is not None and verdict.passed and not draft.exit_code
     green = green and only_runs_tests(draft.action.command) and _ends_well(draft)
@@ -30,8 +35,11 @@ def shorten(draft: Draft) -> None:
         return _assert_success(draft, verdict)
     _drop_routine(draft, is_test=verdict is not None)
     diagnostics.group(draft)
-    if draft.size > _WHOLE:  # errors before a clean summary are mostly what the tests logged
-        _select(draft, *((_WHOLE // 2, _WHOLE) if green else (_ROOM, _ERROR_ROOM)))
+    is_long = size_of([line for line in draft.lines if not line.pinned]) > _WHOLE
+    if verdict is None and (is_long or draft.budget):
+        groups.tag_lines(draft, trouble=True)
+    if is_long:  # errors before a clean summary are mostly what the tests logged
+        _select(draft, green=green)
 
 
 def essentials(texts: list[str], errors: list[int]) -> list[int]:
@@ -39,26 +47,12 @@ def essentials(texts: list[str], errors: list[int]) -> list[int]:
     kinds: Counter[str] = Counter()
     ranked: list[tuple[int, int]] = []
     for error, following in pairwise([*errors, len(texts)]):
-        kinds[kind := signals.template(texts[error])] += 1
+        kinds[kind := signals.error_template(texts[error])] += 1
         near = [*range(max(error - 2, 0), error), *range(error + 1, min(following, error + 40))]
         details = [index for index in near if signals.DETAIL.match(texts[index])]
         ranked.append((kinds[kind], error))
         ranked += [(kinds[kind] + 1 + place // 8, index) for place, index in enumerate(details)]
     return [index for _, index in sorted(ranked)]
-
-
-def _tidy(draft: Draft) -> None:
-    """Takes out long rules, and the job and time on each line of a CI log."""
-    job, stamped = "", 0
-    for line in draft.lines:
-        text = line.text
-        if "Z" in text and (stamp := _STAMP.match(text)):
-            text, stamped = text[stamp.end() :], stamped + 1
-            if stamp[1] != job:
-                text, job = stamp[1] + text, stamp[1]
-        line.text = _RULE.sub(r"\1\1\1\1", text) if len(text) > 40 else text
-    if stamped:
-        draft.update(draft.lines, "log", "timestamps")
 
 
 def _ends_well(draft: Draft) -> bool:
@@ -80,6 +74,8 @@ def _has_errors(texts: list[str]) -> bool:
 def _assert_success(draft: Draft, verdict: Verdict) -> None:
     kept = sorted({*notices(draft.lines), *relevance.naming(draft.texts, draft.goal, limit=3)})
     lines = [draft.lines[index] for index in kept]
+    draft.totals.clear()
+    draft.summary.clear()
     draft.update([*lines, Line(f"Tests: {verdict.summary}")], "test run", "the run's output")
 
 
@@ -91,7 +87,13 @@ def _drop_routine(draft: Draft, *, is_test: bool) -> None:
     if size_of([line for line, kind in zip(draft.lines, kinds, strict=True) if kind]) < 300:
         return
     last = max(index for index, text in enumerate(texts) if text)
-    for index in (*notices(draft.lines), *relevance.naming(texts, draft.goal, limit=5), last):
+    rows = (
+        index
+        for index, line in enumerate(draft.lines)
+        if line.pinned and (line.groups or line.stands_for)
+    )
+    named = relevance.naming(texts, draft.goal, limit=5)
+    for index in (*notices(draft.lines), *named, *rows, last):
         kinds[index] = ""
     lines: list[Line] = []
     for line, kind in zip(draft.lines, kinds, strict=True):
@@ -101,36 +103,76 @@ def _drop_routine(draft: Draft, *, is_test: bool) -> None:
         draft.update(lines, "test run" if is_test else "log", counted(count, kind))
 
 
-def _select(draft: Draft, room: int, error_room: int) -> None:
-    lines, texts = draft.lines, draft.texts
+def _select(draft: Draft, *, green: bool) -> None:
+    base, error_room = (_WHOLE // 2, _WHOLE) if green else (_ROOM, _ERROR_ROOM)
+    lines, whole, earlier_cuts = draft.lines, draft.texts, set(draft.cuts)
+    texts = [
+        "" if line.pinned or line.stands_for else _narrowed(line.text, draft.goal) for line in lines
+    ]
     errors = signals.error_lines(texts)
+    frames = [index for index, line in enumerate(lines) if line.is_frame]
     vital = essentials(texts, errors)
-    repeated = _repeats(texts, set(vital))
+    repeated = _repeats(texts, set(vital)).difference(frames)
     checkpoint()
-    fresh = [index for index in range(len(lines)) if index not in repeated]
-    if size_of([lines[index] for index in fresh]) > room:
-        _clip_wide(draft)
+    fresh = [n for n, line in enumerate(lines) if n not in repeated and not line.pinned]
+    if size_of([lines[index] for index in fresh]) > base:
+        _clip_wide(draft, texts)
     selection = Selection(lines)
+    selection.take((index for index, line in enumerate(lines) if line.pinned), sys.maxsize)
+    room, error_room = base + selection.size, error_room + selection.size
     selection.take([*notices(lines), *reversed(range(len(lines))[-8:]), 0], room)
     selection.take(relevance.naming(texts, draft.goal), room)
+    firsts = [n for n in errors if n not in repeated]
+    selection.take(signals.new_kinds_first(firsts, texts)[:20], error_room)
+    selection.take(frames, (selection.size + error_room * 2) // 3)
     selection.take((index for index in vital if index not in repeated), error_room)
-    room = max(room, min(selection.size + room // 2, error_room))
-    selection.take(signals.odd_lines(texts), min(selection.size + room // 3, error_room))
+    selection.take(frames, error_room)
+    room = max(room, min(selection.size + base // 2, error_room))
+    before = selection.size
+    selection.take(_grouped(draft), selection.size + groups.ROOM)
+    room += selection.size - before
+    selection.take(signals.odd_lines(texts), selection.size + base // 3)
     selection.take((n for n in _surroundings(texts, errors) if n not in repeated), room)
     selection.take((index for index in fresh if "warn" in texts[index].lower()), room * 2 // 3)
     selection.extend(fresh, (selection.size + room) // 2)
     selection.extend(reversed(fresh), room)
     selection.extend(fresh, room)
     selection.apply(draft, "log")
-    unshown = {texts[n] for n in errors if n not in repeated and not selection.kept[n]}
-    if error_room == _ERROR_ROOM and (unshown := unshown - set(draft.texts)):
+    if draft.lines is not lines and "marked lines" not in earlier_cuts:
+        log_summary.summarize(draft, [t for t, n in zip(whole, lines, strict=True) if not n.pinned])
+    unshown = {lines[n].text for n in firsts if not selection.kept[n]} - set(draft.texts)
+    if unshown and not green:
         draft.update(draft.lines, "log", f"at least {counted(len(unshown), 'more error')}")
 
 
-def _clip_wide(draft: Draft) -> None:
-    for line in draft.lines:
-        if len(line.text) > _WIDE:
-            line.text = clip(line.text, _WIDE, signals.error_at(line.text) or 0)
+def _grouped(draft: Draft) -> list[int]:
+    """The lines of the groups that fit. Of lines that are equal to the letter, one says it all."""
+    lines = draft.lines
+    found = []
+    for group in groups.tagged(draft):
+        distinct = {lines[index].text: index for index in reversed(group.rows)}
+        found.append(replace(group, rows=sorted(distinct.values())))
+    is_data = question_in(draft.goal).is_direct or groups.are_records(draft.texts)
+    room = groups.ROOM if is_data else _TASK_ROOM
+    asked = [group for group in found if group.term]
+    trouble = [group for group in found if not group.term]
+
+    def size(index: int) -> int:
+        return len(lines[index].text) + GAP
+
+    return groups.choose(asked, size, room) + groups.choose(trouble, size, groups.ROOM, sample=0)
+
+
+def _narrowed(text: str, goal: str) -> str:
+    if len(text) <= _WIDE:
+        return text
+    return clip(text, _WIDE, signals.error_at(text) or question_in(goal).position_in(text))
+
+
+def _clip_wide(draft: Draft, narrowed: list[str]) -> None:
+    for line, text in zip(draft.lines, narrowed, strict=True):
+        if text and text != line.text:
+            line.text = text
             draft.update(draft.lines, "log", "marked lines")
 
 

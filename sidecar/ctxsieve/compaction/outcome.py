@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ctxsieve.actions import Action, Verb
 from ctxsieve.compaction import signals, terminal
-from ctxsieve.compaction.draft import safe_slice
 from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.testruns import verdict_of
+from ctxsieve.compaction.tools import go_json
+from ctxsieve.text.markers import safe_slice
 
 TIMED_OUT = "timed out"
 
@@ -47,7 +48,7 @@ def outcome_of(action: Action, text: str, failed: bool = False) -> CallOutcome:
         if failed or refused or (code and not no_match):
             return CallOutcome(True, code, summary=_first_error(body)[0])
         return CallOutcome(None if code is None else False, code)
-    body = terminal.plain(body)
+    body = go_json.printed(body) if go_json.is_events(body) else terminal.plain(body)
     verdict = verdict_of(body)
     if code != 0 and TIMED_OUT in body and _KILLED.search(body):
         return CallOutcome(True, code, verdict is not None, TIMED_OUT)

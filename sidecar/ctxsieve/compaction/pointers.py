@@ -34,7 +34,8 @@ def point_back(draft: Draft, dedup: DedupIndex) -> None:
         passage, shift, start, index = found
         if end_points := _inside(lines, start, index):
             first, last = end_points
-            pointer = _pointer(lines[first:last], passage, first + shift, dedup)
+            source = dedup.describe(passage, content_kind(draft.action))
+            pointer = _pointer(lines[first:last], source, passage.numbers[first + shift])
             if size_of(lines[first:last]) - len(pointer.text) >= _MIN_SAVING:
                 kept += [*lines[done:first], pointer]
                 done = last
@@ -91,9 +92,10 @@ def _inside(lines: list[Line], start: int, end: int) -> tuple[int, int] | None:
     return (start + 1, end - 1) if end - start > 2 else None
 
 
-def _pointer(run: list[Line], passage: Passage, offset: int, dedup: DedupIndex) -> Line:
-    here, there = run[0].number, passage.numbers[offset]
+def _pointer(run: list[Line], source: str, there: int) -> Line:
+    here = run[0].number
     span = f"lines {here}-{run[-1].number}" if here and run[-1].number else ""
     where = f", from its line {there}" if there and there != here else ""
-    said = f"{span or counted(len(run), 'line')} as in {dedup.describe(passage)}{where}"
-    return Line(marker(said, None), run[0].at, stands_for=len(run))
+    said = f"{span or counted(len(run), 'line')} as in {source}{where}"
+    labels = tuple(label for line in run for label in line.groups)  # they are in sight, above
+    return Line(marker(said, None), run[0].at, stands_for=len(run), groups=labels)

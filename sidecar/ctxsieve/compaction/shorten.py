@@ -1,18 +1,19 @@
 """Shortens one tool result, the first time it is sent."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from ctxsieve.actions import Action
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import pointers, shorteners
+from ctxsieve.compaction import groups, pointers, shorteners
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.compaction.draft import Draft
 from ctxsieve.compaction.envelope import Envelope, unwrap
 from ctxsieve.compaction.gutter import thinned
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.truncate import truncate_to_budget
-from ctxsieve.text.markers import HANDLE_LENGTH, marker, markers_in
+from ctxsieve.text.markers import HANDLE_LENGTH, marker, markers_for, markers_in
 from ctxsieve.text.size import BYTES_PER_TOKEN, tokens_by_length
 
 _SMALL, _MIN_SAVING = 300, 60  # characters
@@ -55,6 +56,8 @@ def shorten(
     if seen and (pointed := _with_pointers(draft, envelope, seen)):
         result = pointed
     if budget is not None:
+        if tokens_by_length(result.text) > budget and draft.summary:
+            result = _render(replace(draft, summary=[]), envelope)
         fits = tokens_by_length(result.text) <= budget
         return result if fits else _within(budget, draft, envelope)
     return result if len(text) - len(result.text) >= _MIN_SAVING else None
@@ -71,7 +74,10 @@ def _render(draft: Draft, envelope: Envelope) -> Shortened:
     body = "\n".join(thinned(draft))
     if draft.cuts:
         notices = list(dict.fromkeys(markers_in(draft.body)))[:20]
-        body = "\n".join([body, *(notice for notice in notices if notice not in body)]).strip("\n")
+        notes = [notice for notice in notices if notice not in body]
+        if any(line.stands_for for line in draft.lines) or not draft.lines:
+            notes += markers_for(groups.tally(draft))
+        body = "\n".join([body, *notes, *markers_for(draft.summary)]).strip("\n")
         one_line = "\n" not in body and len(body) < 120
         closing = marker(f"cut {', '.join(draft.cuts)}", draft.handle)
         body = body + (" " if one_line else "\n") + closing if body else closing
@@ -86,9 +92,13 @@ def _within(budget: int, draft: Draft, envelope: Envelope) -> Shortened:
         status = f"exit code {draft.exit_code}\n" if draft.exit_code else ""
         envelope = Envelope(envelope.body, head=status)
     cut = replace(draft, lines=[], reason="over budget", cuts=["to fit"])
+    if sum(map(len, cut.summary)) > limit // 4:
+        cut.summary = []
+    while sum(map(len, groups.tally(cut))) > limit // 3:  # the least telling count goes first
+        cut.totals = Counter(dict(list(cut.totals.items())[:-1]))
     least = _render(cut, envelope)
     if tokens_by_length(least.text) > budget:  # not even the notices fit
-        cut.body = ""
+        cut.body, cut.summary, cut.totals = "", [], Counter()
         least = _render(cut, envelope)
     room = limit - len(least.text)
     cut.lines = draft.lines

@@ -1,50 +1,74 @@
 """Splits a result into lines. Of a huge one, only the lines that could be shown are kept."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import relevance, signals
+from ctxsieve.compaction import groups, log_summary, signals
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.fit import gap
-from ctxsieve.compaction.kinds import ContentKind
+from ctxsieve.compaction.kinds import ContentKind, content_kind
+from ctxsieve.compaction.testruns import verdict_of
 from ctxsieve.text.encoding import to_bytes
 
-_HUGE = 8000  # lines
+HUGE = 8000  # lines; more are too many for the shorteners that weigh each one
+_VAST = 250_000  # lines; more are too many even to hold
 _HEAD, _TAIL = 2500, 500
-_EACH = 100  # errors of one template
-_MOST = 400  # lines of each sort: errors, rare lines, lines that name the goal
+_MOST = 400  # lines of each group, and rare lines
 
 
-def lines_of(draft: Draft, first: int) -> list[Line]:
+def split(draft: Draft, first: int) -> None:
     """`first` is the body's first line in the result, or 0 when its lines have no numbers there."""
     texts = draft.body.split("\n")
     numbers = range(first, first + len(texts)) if first else [0] * len(texts)
-    if len(texts) <= _HUGE or not draft.handle:
-        return list(map(Line, texts, numbers))
+    if len(texts) > _VAST and draft.handle:
+        _skim(draft, texts, lambda index: Line(texts[index], numbers[index]), set())
+    else:
+        draft.lines = list(map(Line, texts, numbers))
+
+
+def shorten(draft: Draft) -> None:
+    if len(draft.lines) > HUGE and draft.handle and not draft.tagged:
+        texts = ["" if line.pinned else line.text for line in draft.lines]
+        pinned = {index for index, line in enumerate(draft.lines) if line.pinned}
+        _skim(draft, texts, draft.lines.__getitem__, pinned)
+
+
+def _skim(draft: Draft, texts: list[str], line: Callable[[int], Line], pinned: set[int]) -> None:
+    is_log = ContentKind.LOG in draft.content | content_kind(draft.action)
+    found = groups.of_lines(texts, draft.goal, trouble=is_log)
+    kept = {index: line(index) for index in sorted(pinned | _kept(texts, found, is_log))}
+    is_test = is_log and verdict_of(draft.body[-2000:]) is not None
+    for group in () if is_test else found:
+        draft.totals[group.label] += len(group.rows)
+        for index in kept.keys() & group.rows:
+            kept[index].groups += (group.label,)
+    if is_log and not is_test:
+        log_summary.summarize(draft, texts)
     lines: list[Line] = []
     expected = 0
-    for index in sorted(_worth_keeping(texts, draft)):
+    for index in kept:
         if index > expected:
-            lines.append(gap(numbers[expected], index - expected))
-        lines.append(Line(texts[index], numbers[index]))
+            first, after = line(expected).at, kept[index].at
+            lines.append(gap(first, after - first if 0 < first < after else index - expected))
+        lines.append(kept[index])
         expected = index + 1
+    draft.tagged = True
     draft.update(lines, "", "marked lines")
-    return lines
 
 
-def _worth_keeping(texts: list[str], draft: Draft) -> set[int]:
+def _kept(texts: list[str], found: list[groups.Group], is_log: bool) -> set[int]:
     count = len(texts)
     kept = {*range(_HEAD), *range(count - _TAIL, count)}
-    names = sorted(name.lower() for name in relevance.names_in(draft.goal))
-    kept.update(signals.lines_holding(texts, tuple(names[:15]), each=_MOST // 15))
-    if ContentKind.LOG not in draft.content:
+    for group in found:
+        below = 25 if group.label == groups.ERRORS else 1
+        for index in group.rows[:_MOST]:
+            kept.update(range(max(index - 3, 0), min(index + below, count)))
+    if not is_log:
         return kept
     checkpoint()
-    templates = _templates(texts)
-    for index in _errors(texts, templates):
-        kept.update(range(max(index - 3, 0), min(index + 25, count)))
-    checkpoint()
     kept.update(signals.odd_lines(texts))
+    templates = _templates(texts)
     spread = Counter(templates)
     if len(spread) < count // 10:
         kept.update([index for index, t in enumerate(templates) if spread[t] <= 3][:_MOST])
@@ -59,16 +83,3 @@ def _templates(texts: list[str]) -> list[bytes]:
         lines = to_bytes(block).translate(None, b"0123456789abcdef").split(b"\n")[1:-1]
         templates += map(shared.setdefault, lines, lines)
     return templates
-
-
-def _errors(texts: list[str], templates: list[bytes]) -> list[int]:
-    """The first of every template, then the second of each, and so on."""
-    tried: Counter[bytes] = Counter()
-    found: list[tuple[int, int]] = []
-    for index in signals.lines_holding(texts, signals.HINTS):
-        tried[templates[index]] = turn = tried[templates[index]] + 1
-        if turn <= _EACH and signals.error_at(texts[index]) is not None:
-            found.append((turn, index))
-            if len(found) == _MOST * _EACH // 2:
-                break
-    return [index for _, index in sorted(found)[:_MOST]]

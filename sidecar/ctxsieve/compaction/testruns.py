@@ -13,7 +13,7 @@ _WORDS = {
     **dict.fromkeys(("warning", "warnings"), "warnings"),
     "xpassed": "xpassed",
     "deselected": "deselected",
-    "cancelled": "cancelled",
+    **dict.fromkeys(("cancelled", "interrupted"), "cancelled"),
 }
 _COUNT = re.compile(rf"(\d{{1,9}}) ({'|'.join(_WORDS)})\b")
 # One row for each runner: the line that holds its counts.
@@ -23,6 +23,31 @@ _SUMMARIES = (
     r"test result: (?:ok|FAILED)\. ",  # cargo
     r" +\d+ (?:pass|fail|skip|passing|failing|pending)(?: \(\w+\))?\r?$",  # Bun, Mocha
 )
+# Runners that name their counts in a set order, or give only a total.
+_NAMED_SUMMARIES = tuple(
+    re.compile(f"\n{row}", re.M)
+    for row in (
+        r"(?:\[\w+\] )?Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), "  # Maven
+        r"Errors: (?P<errors>\d+), Skipped: (?P<skipped>\d+)(?:, Flakes: \d+)?\r?$",
+        r"(?P<total>\d+) tests? completed(?:, (?P<failed>\d+) failed)?"  # Gradle
+        r"(?:, (?P<skipped>\d+) skipped)?",
+        r"(?:Passed|Failed)! +- Failed: +(?P<failed>\d+), Passed: +\d+, "  # dotnet test
+        r"Skipped: +(?P<skipped>\d+), Total: +(?P<total>\d+)",
+        r"Total tests: (?P<total>\d+)(?:\s+Passed: \d+)?(?:\s+Failed: (?P<failed>\d+))?"
+        r"(?:\s+Skipped: (?P<skipped>\d+))?",
+        r"Test summary: total: (?P<total>\d+)[,;] failed: (?P<failed>\d+)[,;] succeeded: \d+[,;] "
+        r"skipped: (?P<skipped>\d+)",
+        r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?"  # RSpec
+        r"(?:, (?P<skipped>\d+) pending)?(?:, (?P<outside>\d+) errors? occurred)?",
+        r"OK \((?P<total>\d+) tests?, \d+ assertions?\)",  # PHPUnit
+        r"Tests: (?P<total>\d+), Assertions: \d+(?:, Errors: (?P<errors>\d+))?"
+        r"(?:, Failures: (?P<failed>\d+))?(?:[^\n]*Skipped: (?P<skipped>\d+))?",
+    )
+)
+_PLAYWRIGHT = re.compile(
+    r"\n  (\d{1,9}) (failed|passed|skipped|interrupted)(?: \(\S+\))?\r?$", re.M
+)
+_GRADLE_TEST = re.compile(r"\n\S[^\n]* > [^\n]* (PASSED|SKIPPED)\b")
 _SUMMARY = re.compile(f"\n((?:{'|'.join(_SUMMARIES)})[^\n]*)", re.M)
 _BROKEN_SUITES = re.compile(r"\n *(?:Test Suites:|Test Files|Errors) +(\d{1,9}) (?:failed|error)")
 _UNITTEST = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([^\n]*)\))?")
@@ -69,6 +94,7 @@ def verdict_of(output: str) -> Verdict | None:
         counts.update(_WORDS[word.lower()] for word in _GO_TEST.findall(text))
         counts["packages failed"] = sum(result == "FAIL" for result, _ in packages)
         counts["packages ok"] = sum(r == "ok" and "no tests" not in rest for r, rest in packages)
+    counts.update(mixed_in := _other_runners(text))
     if not counts["failed"] and (broken := sum(map(int, _BROKEN_SUITES.findall(text)))):
         counts["errors"] += broken
     if not counts:
@@ -80,8 +106,25 @@ def verdict_of(output: str) -> Verdict | None:
         failed, summary = True, f"interrupted after {summary or 'no tests'}"
     passed = not failed and bool(counts["passed"] or counts["packages ok"])
     uncaptured = bool(packages or _UNCAPTURED.search(text[-300:]))
-    quiet = passed and not (_UNEXPECTED if uncaptured else _CONSOLE).search(text)
+    quiet = passed and not mixed_in and not (_UNEXPECTED if uncaptured else _CONSOLE).search(text)
     return Verdict(failed, passed, summary or "no tests ran", quiet)
+
+
+def _other_runners(text: str) -> Counter[str]:
+    """The counts of runners among whose lines a test's own output cannot be told."""
+    counts: Counter[str] = Counter()
+    for summary in _NAMED_SUMMARIES:
+        for found in summary.finditer(text):
+            named = {word: int(number[:9]) for word, number in found.groupdict("0").items()}
+            counts["errors"] += named.pop("outside", 0)
+            total = named.pop("total")
+            counts.update(named, passed=max(total - sum(named.values()), 0))
+    if " › " in text or " worker" in text[:2000]:
+        for number, word in _PLAYWRIGHT.findall(text):
+            counts[_WORDS[word]] += int(number)
+    if not counts and "\nBUILD SUCCESSFUL" in text:  # Gradle gives counts only when a test fails
+        counts.update(word.lower() for word in _GRADLE_TEST.findall(text))
+    return counts
 
 
 def closes_a_run(line: str) -> bool:

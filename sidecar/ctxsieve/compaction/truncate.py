@@ -1,8 +1,9 @@
 """The last resort for a result that is still too large, whatever it holds."""
 
 import re
+from dataclasses import replace
 
-from ctxsieve.compaction import relevance, signals
+from ctxsieve.compaction import groups, relevance, signals
 from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.compaction.fit import GAP, Selection, notices
 from ctxsieve.compaction.kinds import ContentKind
@@ -21,6 +22,7 @@ def cap(draft: Draft) -> None:
     if draft.content & (ContentKind.FILE | ContentKind.ANSWER):
         room = FILE_CAP
     if draft.handle and draft.size > room:
+        groups.tag_lines(draft, trouble=ContentKind.LOG in draft.content)
         draft.update(truncate_to_budget(draft, room), "long output", "marked lines")
 
 
@@ -32,11 +34,16 @@ def truncate_to_budget(draft: Draft, room: int) -> list[Line]:
     texts, count = [line.text for line in lines], len(lines)
     selection = Selection(lines, GAP if room > 600 else 4)
     selection.take(notices(lines), room)
+    grouped = [index for group in groups.tagged(draft) for index in group.rows]
+    if first_row := next((n for n, line in enumerate(lines) if groups.ROWS in line.groups), 0):
+        headers = (n for n in range(max(first_row - 3, 0), first_row) if lines[n].pinned)
+        selection.take(headers, room // 2)
+    selection.take((index for index in grouped if lines[index].pinned), room)
     by_goal = relevance.scores(texts[:_SCORED], goal)
     ranked = sorted((n for n, score in enumerate(by_goal) if score), key=lambda n: -by_goal[n])
     relevant = [*relevance.naming(texts, goal), *ranked[:20]]
     if not is_log:
-        selection.take(relevant[:3], room)
+        selection.take([*relevant[:3], *_small_groups(draft, room // 2)], room)
         outline = (index for index, text in enumerate(texts) if _OUTLINE.match(text))
         selection.take(outline, selection.size + room // 4)
     else:
@@ -44,7 +51,10 @@ def truncate_to_budget(draft: Draft, room: int) -> list[Line]:
         vital = essentials(texts, errors)
         last = [index for index in range(count)[-3:] if texts[index]][-1:]
         selection.take([*vital[:1], *relevant[:1], *last], room)
+        selection.take(_small_groups(draft, room // 2), room)
+        selection.take((index for index, line in enumerate(lines) if line.is_frame), room * 2 // 3)
         selection.take(vital, room * 4 // 5)
+        selection.take((index for index, line in enumerate(lines) if line.pinned), room * 4 // 5)
     selection.take(relevant, (selection.size + room) // 2)
     around = (index + step for step in (1, 2, -1, 3, 4, 5) for index in relevant[:5])
     selection.take(around, (selection.size + room) // 2)
@@ -58,4 +68,8 @@ def _narrowed(line: Line, width: int, goal: str) -> Line:
         return line
     found = (line.text.find(name) for name in sorted(relevance.names_in(goal))[:50])
     focus = signals.error_at(line.text) or next((at for at in found if at >= 0), 0)
-    return Line(clip(line.text, width, focus), line.at, line.number)
+    return replace(line, text=clip(line.text, width, focus))
+
+
+def _small_groups(draft: Draft, room: int) -> list[int]:
+    return groups.choose(groups.tagged(draft), lambda n: len(draft.lines[n].text) + GAP, room, 0)

@@ -1,0 +1,39 @@
+"""JSON values, read so that numbers keep their spelling, and flattened to the cells of a row."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+
+class Number(str):
+    """A number as it was spelled: 1.10 is a version, and no float."""
+
+
+_DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number)
+
+
+def loads(text: str) -> Any:
+    """Returns None for text that is not JSON."""
+    try:
+        return _DECODER.decode(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def cells(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each scalar in `value`, under its dotted path. The items of an array share a path."""
+    pending = [(name, value)]
+    while pending:
+        path, item = pending.pop()
+        if isinstance(item, str):
+            yield path or "value", item
+        elif isinstance(item, dict):
+            pending += [(f"{path}.{key}" if path else key, item[key]) for key in reversed(item)]
+        elif isinstance(item, list):
+            pending += [(path, member) for member in reversed(item)]
+        else:
+            yield path or "value", json.dumps(item)
+
+
+def cells_of_line(text: str) -> list[tuple[str, str]]:
+    return list(cells(loads(text) or text))
