@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 from ctxsieve.actions import Action, Verb, arguments_of
 from ctxsieve.compaction.envelope import unwrap
+from ctxsieve.compaction.failed_tests import failed_tests
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.outcome import TIMED_OUT, outcome_of
+from ctxsieve.compaction.tracebacks import is_library
 from ctxsieve.reading import OLD_TEXT, named_strings
 from ctxsieve.text.figures import counted
 from ctxsieve.text.markers import markers_in
@@ -24,7 +26,7 @@ _LABEL = re.compile(r"^[A-Z]{4,}: ")
 _ADDRESS = re.compile(r"://\S*+")
 _HEREDOC_WRITE = re.compile(r"cat [^\n]{0,200}<<")
 _SCANNED = 200_000
-_MOST_NAMES, _MOST_FILES = 40, 20
+_MOST_NAMES, _MOST_FILES, _MOST_ERRORS = 40, 20, 4
 _DEFINITION = re.compile(
     r"^[ \t]*+(?:[\w./-]++[:-](?=\d))?(?:\d++[\t→:| -])?[ \t+]*+"
     r"(?:(?:export|default|pub(?:\(\w+\))?|async|static|public|private|protected|abstract) )*+"
@@ -49,7 +51,9 @@ def result_digest(action: Action, text: str, failed: bool) -> str:
         return "; ".join([*facts, _one_line(body, SHORT_RESULT) or "no output"])
     if outcome.summary or routine:
         facts.append(_one_line(outcome.summary or body, SHORT_RESULT))
-    names = _first(_DEFINITION.findall(body[:_SCANNED]), _MOST_NAMES)
+    failures = _failures(body) if outcome.is_test and outcome.failed else []
+    facts += failures
+    names = "" if failures else _first(_DEFINITION.findall(body[:_SCANNED]), _MOST_NAMES)
     files = "" if action.reads else _first(_files(body[:_SCANNED], action), _MOST_FILES)
     found = [f"{verb} {what}" for verb, what in (("defines", names), ("names", files)) if what]
     # A file says what it is at its start, and a program how it went at its end.
@@ -112,6 +116,19 @@ def _first_change(call: Part) -> str:
     return ""
 
 
+def _failures(output: str) -> list[str]:
+    """Each distinct error, with the tests that it failed."""
+    tests: dict[str, list[str]] = {}
+    for name, error in failed_tests(output[-5 * _SCANNED :]).items():
+        tests.setdefault(_one_line(error, 120), []).append(_one_line(name, 100))
+    said = [
+        f"{_first(names, 3)}: {error}" if error else f"{_first(names, 3)} failed"
+        for error, names in tests.items()
+    ]
+    more = [counted(len(said) - _MOST_ERRORS, "more error")] if said[_MOST_ERRORS:] else []
+    return said[:_MOST_ERRORS] + more
+
+
 def _arguments_text(call: Part) -> str:
     return "\n".join(str(value) for value in arguments_of(call.text).values())
 
@@ -119,10 +136,11 @@ def _arguments_text(call: Part) -> str:
 def _files(body: str, action: Action) -> Iterable[str]:
     for marker in markers_in(body):
         body = body.replace(marker, "")
+    is_run = ContentKind.LOG in content_kind(action)  # its tracebacks pass through libraries
     paths = (
         path
         for path in _PATH.findall(_ADDRESS.sub("", body))
-        if "/" in path or action.verb is Verb.SEARCH
+        if ("/" in path or action.verb is Verb.SEARCH) and not (is_run and is_library(f"/{path}"))
     )
     return (path.rpartition("/")[2] for path in paths)
 
