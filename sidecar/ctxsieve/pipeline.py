@@ -1,7 +1,7 @@
 """The main job: from a provider request to the one that is sent. Start at `Pipeline.bundle`."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +15,7 @@ from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
+from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.session import additions, alerts, preamble
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
@@ -40,6 +41,7 @@ class Pipeline:
     workspace: Workspace
     guard: Guard
     tools: ToolRoles
+    trimmer: Trimmer
     sessions: Sessions
     handles: Handles
     files: WorkspaceFiles
@@ -51,10 +53,13 @@ class Pipeline:
 
     def bundle(self, params: BundleParams) -> BundleResult:
         with self.sessions.open(params.session, scratch=params.purpose != "main") as state:
-            plan = self.plan(state, _parse(state, params), params)
+            trimmed = self.trimmer.trim(state, params)
+            params = trimmed.params
+            plan = replace(self.plan(state, _parse(state, params), params), left_out=trimmed.saved)
             request, cacheable = _render(state, plan, params)
             entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
             self._commit(state, plan, entry, params.goal)
+            self.trimmer.note(state, trimmed, plan.prefix.sent)
             report = self.reporter.report(state, plan, entry)
         self.announce(entry.session, report.alerts)
         return BundleResult.model_construct(request=request, report=report)
@@ -116,6 +121,7 @@ class Pipeline:
     def preview(self, params: BundleParams) -> dict[str, Any]:
         """The request as `bundle` would give it, with nothing stored."""
         with self.sessions.open(params.session, scratch=True) as state:
+            params = self.trimmer.trim(state, params).params
             plan = self.plan(state, _parse(state, params), params)
             return providers.render_request(params.format, plan.outgoing)
 

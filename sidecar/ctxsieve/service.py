@@ -17,6 +17,9 @@ from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.replies import Replies
 from ctxsieve.privacy.tools import ToolRoles
+from ctxsieve.prompt.costs import PromptCosts
+from ctxsieve.prompt.record import PromptRecords
+from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.session import retention
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.session.notes import Notes
@@ -99,6 +102,9 @@ class Service:
             "privacy/unregister": lambda p: privacy.unregister(
                 self.guard, workspace, self.store, p
             ),
+            "prompt/costs": lambda p: PromptCosts(
+                workspace, self.prompts, self.guard, self.counter, pricing
+            ).report(),
             "reply/restore": lambda p: reply.restore(self.replies, p),
             "session/annotate": lambda p: session.annotate(self.reader, self.notes, p),
             "session/append": lambda p: session.append(self.sessions, p),
@@ -131,7 +137,12 @@ class Service:
 
     @_Once
     def replies(self) -> Replies:
-        return Replies(self.workspace, self.guard, self.tools, self.ledger.note_restored)
+        restored, called = self.ledger.note_restored, self.prompts.note_call
+        return Replies(self.workspace, self.guard, self.tools, restored, called)
+
+    @_Once
+    def prompts(self) -> PromptRecords:
+        return PromptRecords(self.store, self.sessions, self.ledger)
 
     @_Once
     def handles(self) -> Handles:
@@ -163,6 +174,7 @@ class Service:
             workspace=self.workspace,
             guard=self.guard,
             tools=self.tools,
+            trimmer=Trimmer(self.workspace, self.prompts, self.counter.count),
             sessions=self.sessions,
             handles=self.handles,
             files=WorkspaceFiles(

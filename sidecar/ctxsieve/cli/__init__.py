@@ -15,7 +15,7 @@ _SECTIONS = {
     "Cover your agents": ("protect", "unprotect", "status"),
     "Filter one program": ("run", "proxy", "exec", "fetch"),
     "Keep things private": ("private", "scan", "redact"),
-    "See what is sent": ("audit", "ledger", "bundle", "count"),
+    "See what is sent": ("audit", "prompt", "ledger", "bundle", "count"),
     "Manage what is stored": ("sessions", "recall", "memory", "gc"),
     "Set up": ("doctor", "serve", "mcp", "address"),
 }

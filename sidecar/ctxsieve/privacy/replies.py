@@ -39,11 +39,14 @@ class Replies:
     guard: Guard
     tools: ToolRoles
     note_restored: Callable[[str, Sequence[wire.Finding]], None]  # in a session's ledger
+    note_call: Callable[[str, Part], None]
 
     def restore(
         self, session: str | None, call: Part, roles: Mapping[str, str] | None = None
     ) -> Restored:
         """By default, the tools have the `roles` that they had in the session's last request."""
+        if session is not None:
+            self.note_call(session, call)
         if not call.role:
             call = with_role(call, self.tools.of(session) if roles is None else roles)
         redactor, memory = self.guard.snapshot([call]), self.guard.memory

@@ -8,6 +8,7 @@ from ctxsieve.cost.prices import Usage
 from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.script import Script
 from ctxsieve.providers.stream import ToolCallBuffer
+from ctxsieve.providers.tools import Deferral
 from ctxsieve.providers.wire import Headers, ItemReader, Json
 from ctxsieve.transcript import Message, Role
 from ctxsieve_protocol.base import Format

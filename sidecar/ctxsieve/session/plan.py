@@ -22,3 +22,4 @@ class Plan:
     budget: int | None
     preamble_findings: FindingCounts
     files: Attached
+    left_out: int = 0  # the tokens of unused tools, which `outgoing` no longer counts

@@ -33,6 +33,10 @@ class SessionKeys:
         return f"{self.data}preamble/{name}"
 
     @property
+    def prompt(self) -> str:
+        return f"{self.data}prompt"
+
+    @property
     def ledger(self) -> str:
         return f"{self.data}ledger/"
 

@@ -29,6 +29,11 @@ class HistorySettings(_Section):
     threshold: int = Field(default=4000, ge=0)  # a smaller history, in tokens, is never folded
 
 
+class PromptSettings(_Section):
+    unused_tools: Literal["keep", "defer", "drop"] = "keep"
+    keep: list[str] = []  # names or globs of tools that are always sent
+
+
 class Budgets(_Section):
     main: int | None = Field(default=None, gt=0)
     subtask: int = Field(default=16_000, gt=0)
@@ -87,6 +92,7 @@ class Settings(_Section):
     model: str | None = None  # prices text, and requests that name no model
     privacy: Privacy = Privacy()
     history: HistorySettings = HistorySettings()
+    prompt: PromptSettings = PromptSettings()
     budgets: Budgets = Budgets()
     prices: dict[str, PriceOverride] = {}
     alerts: Alerts = Alerts()

@@ -21,6 +21,7 @@ from ctxsieve.errors import ConfigError
 from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, is_loopback
 
 BASE_URL = "ANTHROPIC_BASE_URL"
+_TOOL_SEARCH = "ENABLE_TOOL_SEARCH"
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
 # These hand the work to another process or machine, which may outlive the proxy.
 _ELSEWHERE = ("--bg", "--background", "--cloud", "--remote", "--desktop", "--environment")
@@ -46,6 +47,10 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
     variables = _variables(settings, arguments, context)
     upstream = Upstream(context.upstream or variables.get(BASE_URL) or ANTHROPIC_API)
     addresses = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
+    # Some versions turn tool search off at any address but Anthropic's, and send every tool whole.
+    # Behind a gateway it was off already, and the gateway may not take it.
+    if _TOOL_SEARCH not in variables and upstream.host == Upstream(ANTHROPIC_API).host:
+        addresses[_TOOL_SEARCH] = "true"
     ours = (f"mcp__ctxsieve__{tool}" for tool in APPROVED_TOOLS)
     allowed = [*settings.get("permissions", {}).get("allow", []), *ours]
     settings = merged(settings, {"env": addresses, "permissions": {"allow": allowed}})

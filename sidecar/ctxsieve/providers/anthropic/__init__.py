@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ctxsieve.cost.prices import Usage
 from ctxsieve.providers.anthropic import cache, clearing, models, request, scripted, stream
+from ctxsieve.providers.anthropic.deferral import DEFERRAL
 from ctxsieve.providers.content import block_types
 from ctxsieve.providers.provider import Endpoint, Provider, error_fields
 from ctxsieve.providers.usage import tokens
@@ -43,6 +44,7 @@ PROVIDER = Provider(
     model_rules=models.rules_of,
     needs_cache_markers=lambda body: not any(cache.cache_markers(body)),
     with_cache_markers=cache.with_cache_markers,
+    deferral=DEFERRAL,
     reply_field="content",
     map_reply=_map_reply,
     stream=stream.MessagesBuffer,

@@ -6,6 +6,7 @@ from ctxsieve.providers.content import block_types
 from ctxsieve.providers.models import Binding
 from ctxsieve.providers.openai_chat import openai_error, openai_usage
 from ctxsieve.providers.openai_responses import request, scripted, stream
+from ctxsieve.providers.openai_responses.deferral import DEFERRAL
 from ctxsieve.providers.provider import Continuation, Endpoint, Provider
 from ctxsieve.providers.wire import Json, objects
 
@@ -61,6 +62,7 @@ PROVIDER = Provider(
     continuation=_continuation,
     binding=Binding.TURN,
     reasons=lambda body: bool(body.get("reasoning") or "reasoning" in str(body.get("include"))),
+    deferral=DEFERRAL,
     reply_field="output",
     map_reply=lambda items, change: [change(item) for item in items],
     stream=stream.ResponsesBuffer,
