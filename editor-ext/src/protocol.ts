@@ -144,6 +144,13 @@ export interface Protocol {
     result: Rules;
   };
   /**
+   * Show what each tool, MCP server, skill and instruction file costs, and which were never used.
+   */
+  "ctxsieve/prompt/costs": {
+    params: NoParams;
+    result: PromptCostsResult;
+  };
+  /**
    * Make the tool calls in a provider's reply ready to run, or refuse them.
    */
   "ctxsieve/reply/restore": {
@@ -857,6 +864,73 @@ export interface UnregisterParams {
    * The `file` of the rules to remove. By default, wherever they were registered.
    */
   source?: string | null;
+}
+export interface PromptCostsResult {
+  prompts: AgentPrompt[];
+  /**
+   * The setting, which applies to new sessions.
+   */
+  unusedTools: "keep" | "defer" | "drop";
+  /**
+   * True unless every model's own vocabulary counted the tokens.
+   */
+  estimated: boolean;
+}
+export interface AgentPrompt {
+  /**
+   * Null for sessions that no known agent sent.
+   */
+  agent: string | null;
+  sessions: number;
+  requests: number;
+  /**
+   * The fixed prompt of the latest session, as the harness sends it.
+   */
+  tokens: number;
+  sentTokens: number;
+  /**
+   * The part of `tokens` in tools that were never used and are not always sent.
+   */
+  unusedTokens: number;
+  /**
+   * The largest first, each followed by those that belong to it.
+   */
+  items: PromptItem[];
+}
+export interface PromptItem {
+  /**
+   * `instructions` is a file, `skills` the list of skills, and `server` an MCP server.
+   */
+  kind: "system" | "instructions" | "skills" | "skill" | "server" | "tool";
+  name: string;
+  /**
+   * The server or list that it belongs to, whose figures include its own.
+   */
+  parent?: string | null;
+  /**
+   * What it adds to each request, as the harness sends it.
+   */
+  tokens: number;
+  /**
+   * The part of that which went out in the latest session that had it.
+   */
+  sentTokens: number;
+  /**
+   * An estimate over all sessions: one cache write in each, then reads. Null if unpriced.
+   */
+  dollars: number | null;
+  /**
+   * How many sessions had it.
+   */
+  sessions: number;
+  /**
+   * Whether any session of the workspace used it. Null for text, whose use cannot be seen.
+   */
+  used: boolean | null;
+  /**
+   * A tool that `prompt.unused_tools` never leaves out.
+   */
+  alwaysSent?: boolean;
 }
 export interface ReplyParams {
   format: "openai-chat" | "openai-responses" | "anthropic";

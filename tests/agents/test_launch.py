@@ -142,3 +142,18 @@ def test_requests_for_the_proxy_skip_the_users_http_proxy(context):
     assert (
         prepare(["tool"], context(NO_PROXY="intranet")).environ["NO_PROXY"] == "intranet,127.0.0.1"
     )
+
+
+@pytest.mark.parametrize(
+    ("variables", "in_settings", "expected"),
+    [
+        ({}, {}, "true"),
+        ({"ANTHROPIC_BASE_URL": ANTHROPIC_API}, {}, "true"),
+        ({"ENABLE_TOOL_SEARCH": "auto:5"}, {}, "auto:5"),
+        ({}, {"ENABLE_TOOL_SEARCH": "false"}, None),
+        ({"ANTHROPIC_BASE_URL": "https://gateway.example"}, {}, None),
+    ],
+)
+def test_claude_keeps_its_tool_search(variables, in_settings, expected, context, home):
+    save(home / ".claude/settings.json", json.dumps({"env": in_settings}))
+    assert prepare(["claude"], context(**variables)).environ.get("ENABLE_TOOL_SEARCH") == expected

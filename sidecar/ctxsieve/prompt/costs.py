@@ -135,7 +135,9 @@ def _summed(agent: str | None, measured: Sequence[Measured]) -> AgentPrompt:
         tokens=sum(item.tokens for item in latest if item.parent is None),
         sent_tokens=sum(item.sent_tokens for item in latest if item.parent is None),
         unused_tokens=sum(
-            item.tokens for item in latest if item.kind == "tool" and not (item.used or item.always_sent)
+            item.tokens
+            for item in latest
+            if item.kind == "tool" and not (item.used or item.always_sent)
         ),
         items=ordered,
     )

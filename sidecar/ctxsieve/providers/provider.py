@@ -48,6 +48,7 @@ class Provider:
     splits_replies: bool = False  # each call of one reply is a message of its own
     continuation: Callable[[Json], Continuation | None] = lambda request: None
     with_clearing: Callable[[Headers, Json], tuple[Headers, Json]] | None = None
+    deferral: Deferral | None = None
 
     # Reasoning and the prompt cache.
     model_rules: Callable[[str, Json], ModelRules | None] = lambda model, request: None

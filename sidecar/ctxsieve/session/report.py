@@ -34,6 +34,7 @@ class Reporter:
         """What is new in this request. Its alerts are raised when it is committed."""
         summary, sent, counts = state.summary, plan.prefix.sent, self._counts(state)
         preamble = state.preamble.token_counts(0, self.counter.count)
+        preamble = preamble._replace(before=preamble.before + plan.left_out)
         findings = sum((message.findings for message in state.messages[sent:]), FindingCounts())
         findings += plan.files.findings
         if summary.preamble != state.preamble.chain_hash:

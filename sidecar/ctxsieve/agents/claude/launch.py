@@ -48,8 +48,7 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
     upstream = Upstream(context.upstream or variables.get(BASE_URL) or ANTHROPIC_API)
     addresses = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
     # Some versions turn tool search off at any address but Anthropic's, and send every tool whole.
-    # Behind a gateway it was off already, and the gateway may not take it.
-    if _TOOL_SEARCH not in variables and upstream.host == Upstream(ANTHROPIC_API).host:
+    if _TOOL_SEARCH not in variables and not _is_gateway(variables.get(BASE_URL)):
         addresses[_TOOL_SEARCH] = "true"
     ours = (f"mcp__ctxsieve__{tool}" for tool in APPROVED_TOOLS)
     allowed = [*settings.get("permissions", {}).get("allow", []), *ours]
@@ -67,6 +66,11 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
         path.write_text(json.dumps(content))
         options += [f"--{name}", str(path)]
     return Launch([command[0], *options, *arguments], addresses)
+
+
+def _is_gateway(url: str | None) -> bool:
+    """Behind one, tool search was off without ctxsieve too, and the gateway may not take it."""
+    return bool(url and not is_loopback(url) and not url.startswith(ANTHROPIC_API))
 
 
 def _given_settings(value: str, context: LaunchContext) -> dict[str, Any]:
