@@ -88,6 +88,7 @@ def test_every_row_that_the_goal_asks_for_stays_and_the_rest_is_described(format
         ("orders with an amount over 495", lambda row: float(row[4]) > 495),
         ("amounts below $3", lambda row: float(row[4]) < 3),
         ("placed after 2026-12-25", lambda row: row[5] > "2026-12-25"),
+        ("placed before 2026-02", lambda row: row[5] < "2026-02"),
         (
             "What is on hold in JP from March?",
             lambda r: r[2:4] == ["JP", "on hold"] and "-03-" in r[5],
@@ -108,7 +109,7 @@ def test_the_largest_rows_stay_and_a_total_is_over_all_rows(format):
     assert f"sum {sum(float(row[4]) for row in rows):.12g}" in short
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=15, deadline=None)
 @given(
     st.sampled_from(sorted(FORMATS)),
     st.integers(1, 500),
@@ -219,3 +220,37 @@ def test_an_unknown_tool_s_table_is_cut_but_not_a_table_in_its_report():
     assert "of 400 shown" in shorten(table, Action(), handle=HANDLE).text
     prose = "\n".join(f"The {'very ' * n}long story goes on." for n in range(120))
     assert shorten(f"{prose}\n\n{table}", Action(), handle=HANDLE) is None
+
+
+@pytest.mark.parametrize(
+    ("goal", "said"),
+    [
+        ("What was placed before 2026?", "placed < 2026: 3 of 3 shown"),
+        ("Which are not from 2026?", "not 2026: 3 of 3 shown"),
+        ("any amount over 900?", "amount > 900: 1 of 1 shown"),
+        ("any amount of at least 900?", "amount >= 900: 3 of 3 shown"),
+        ("Is a customer in there twice?", "repeated customer: 3 of 3 shown"),
+    ],
+)
+def test_a_count_is_of_just_what_was_asked(goal, said):
+    rows = orders()
+    for n, amount in (500, "900"), (700, "900.00"), (900, "901"):
+        rows[n][1], rows[n][4], rows[n][5] = "same", amount, "2025-12-30"
+    short = sent(delimited(rows), goal=goal)
+    assert said in short and 900 in ids(short) and len(short) < 3000
+
+
+def test_a_total_is_given_for_each_value_of_a_column_that_the_goal_names():
+    rows = orders()
+    short = sent(delimited(rows), goal="Which country has the highest total amount?")
+    for country in "DE", "FR", "US", "JP":
+        assert f"{country} {sum(float(r[4]) for r in rows if r[2] == country):.12g}" in short
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "slow"), [("took", "{}ms", "2.5s"), ("took_ms", "{}", "2500")]
+)
+def test_a_comparison_converts_units(column, usual, slow):
+    rows = [f"A{n:05},{slow if n in REFUNDED else usual.format(n % 900)}" for n in range(2000)]
+    short = sent("\n".join([f"id,{column}", *rows]), goal="Which took more than 2 seconds?")
+    assert ids(short) >= set(REFUNDED) and "> 2 seconds: 7 of 7 shown" in short

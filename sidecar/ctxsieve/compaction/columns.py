@@ -1,32 +1,22 @@
-"""The columns of a table or a JSON array: which rows matter, and what all of them hold."""
+"""One column of a table: its values, as numbers or dates where they are such."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import groups, signals
-from ctxsieve.compaction.groups import Group
-from ctxsieve.compaction.terms import FILLER, Comparison, Question, stem
+from ctxsieve.compaction import units
+from ctxsieve.compaction.terms import Comparison
 
-_FEW = 12  # distinct values that are all counted
-_WIDEST = 60  # characters of a value that is quoted
-_MOST_COLUMNS, _DESCRIBED = 2000, 12
-_RARE = 0.02  # the share of rows at which a value stands out
-_NUMBER = re.compile(r"[$€£]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(%|[A-Za-z]{0,3})")
+FEW = 12  # distinct values that are all counted
+WIDEST = 60  # characters of a value that is quoted
+_NUMBER = re.compile(r"[$€£]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(%|[A-Za-zµ]{0,3})")
+_DATE_LIMIT = re.compile(r"(?:19|20)\d\d(?:-|$)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
-_VERSION = re.compile(r"\d\.\d+\.\d")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _UNSET = frozenset(("", "0", "0.0", "-", "f", "false", "no", "null", "none", "<none>", "nan"))
-# A column's name, and the values in it that report a failure; None stands for any that is set.
-_FAILING = (
-    (r"(?:last)?(?:err|errors?|exception|failures?|failed)(?:message|msg|code)?|exitcode", None),
-    (r"ok|success|succeeded|passed|healthy|ready|valid", r"false|f|no|0/[1-9]\d*"),
-    (r"(?:http|response)?(?:status|code|statuscode)", r"5\d\d"),
-)
 
 
 @dataclass(eq=False)
@@ -39,17 +29,28 @@ class Column:
         return [word.lower() for word in _NAME_WORD.findall(self.name.rpartition(".")[2])]
 
     @cached_property
-    def numbers(self) -> dict[str, float]:
-        """Each value as a number, if all that are set are numbers of one unit."""
-        numbers: dict[str, float] = {}
-        units = set()
+    def _quantities(self) -> dict[str, tuple[float, str]]:
+        """Each value as a number and its unit, if all that are set are such."""
+        quantities = {}
         for value in self.rows:
             if found := _NUMBER.fullmatch(value):
-                numbers[value] = float(found[1].replace(",", ""))
-                units.add(found[2])
+                quantities[value] = (float(found[1].replace(",", "")), found[2])
             elif value.lower() not in _UNSET:
                 return {}
-        return numbers if len(units) == 1 else {}
+        return quantities
+
+    @cached_property
+    def units(self) -> set[str]:
+        return {unit for number, unit in self._quantities.values() if unit or number} or {""}
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """Each value as a number of one unit, if they can be compared."""
+        unit = min(self.units)
+        scales = {other: units.ratio(other, unit) for other in self.units}
+        if not all(scales.values()):
+            return {}
+        return {value: n * (scales.get(u) or 1) for value, (n, u) in self._quantities.items()}
 
     @cached_property
     def ascending(self) -> list[str]:
@@ -65,182 +66,51 @@ class Column:
     def set_values(self) -> list[str]:
         return [value for value in self.rows if value.lower() not in _UNSET]
 
+    def passing(self, comparison: Comparison) -> list[str]:
+        """The values for which a comparison holds."""
+        limit = comparison.limit
+        if not self.numbers:
+            if not _DATE_LIMIT.match(limit) or not "".join(self.ascending[:1])[:4].isdigit():
+                return []
+            starts = {value: value[: len(limit)].replace(" ", "T") for value in self.ascending}
+            # People say "after Monday" with and without Monday, so its rows stay.
+            is_day = len(limit) >= len("2026-01-01")
+            return [
+                value
+                for value, start in starts.items()
+                if comparison.holds(start, limit) or (is_day and start == limit)
+            ]
+        if "-" in limit[1:]:
+            return []
+        unit = min(self.units) or "".join(self.words[-1:])  # as in duration_ms
+        scale = units.ratio(comparison.unit, unit)
+        if scale is None and units.is_known(comparison.unit) and units.is_known(unit):
+            return []
+        bound = float(limit) * (scale or 1)
+        return [value for value, n in self.numbers.items() if comparison.holds(n, bound)]
 
-class Records:
-    """Rows of named values. A row may lack a column, or hold it several times."""
-
-    def __init__(self, rows: Iterable[Iterable[tuple[str, str]]], question: Question) -> None:
-        self._question = question
-        self.count = 0
-        self.matched: set[str] = set()  # the values that put a row in a group
-        columns: dict[str, Column] = {}
-        for index, cells in enumerate(rows):
-            self.count += 1
-            for name, value in cells:
-                if (column := columns.get(name)) is None:
-                    name = name if len(columns) < _MOST_COLUMNS else "others"
-                    column = columns.setdefault(name, Column(name))
-                column.rows.setdefault(value, []).append(index)
-        self._columns = list(columns.values())
-        self._named = [c for c in self._columns if question.stems & set(map(stem, c.words))]
-
-    def groups(self) -> list[Group]:
-        checkpoint()
-        asked = [*self._by_value(), *self._by_term(), *self._by_comparison(), *self._by_presence()]
-        return groups.ordered(asked, [self._errors(), self._destructive()])
-
-    def _group(self, label: str, term: str, column: Column, values: list[str]) -> Iterator[Group]:
-        if groups.is_telling(rows := column.rows_with(values), self.count):
-            self.matched.update(values)
-            yield Group(label, rows, term)
-
-    def _by_value(self) -> Iterator[Group]:
-        """The values that the goal spells out, such as `on hold`, and in any script."""
-        text = self._question.text.lower()
-        for column in self._columns:
-            for value in column.rows if len(column.rows) <= 200 else ():
-                wanted = value.lower().replace("_", " ")
-                is_phrase = " " in wanted or not wanted.isascii()
-                if is_phrase and len(wanted) > 1 and wanted in text and wanted not in FILLER:
-                    yield from self._group(value[:_WIDEST], column.name, column, [value])
-
-    def _by_term(self) -> Iterator[Group]:
-        places: dict[str, list[tuple[Column, list[str]]]] = {}
-        for column in self._columns:
-            values = list(column.rows)
-            is_version = "version" in column.words or any(map(_VERSION.search, values[:50]))
-            terms = [t for t in self._question.terms if is_version or not t.is_version]
-            for term, held in groups.holding(values, terms).items():
-                if held:
-                    places.setdefault(term.label, []).append((column, [values[n] for n in held]))
-        for label, found in places.items():
-            if len(found) > 3:  # columns such as a map's keys, too many to tell apart
-                self.matched.update(value for _, values in found for value in values)
-                rows = sorted({row for column, values in found for row in column.rows_with(values)})
-                if groups.is_telling(rows, self.count):
-                    yield Group(label, rows, label)
-                continue
-            for column, values in found:
-                name = f"{label} in {column.name}" if len(found) > 1 else label
-                yield from self._group(name, label, column, values)
-
-    def _by_comparison(self) -> Iterator[Group]:
-        for comparison in self._question.comparisons:
-            sign = ">=" if comparison.above else "<="
-            found = [(c, _passing(c, comparison)) for c in self._columns if c.ascending]
-            named = [(column, values) for column, values in found if column in self._named]
-            for column, values in named if any(values for _, values in named) else found:
-                label = f"{column.name} {sign} {comparison.limit}"
-                yield from self._group(label, comparison.limit, column, values)
-
-    def _by_presence(self) -> Iterator[Group]:
-        """For a column that the goal names, the rows where it is set, and those where it is not."""
-        for column in self._named:
-            values = column.set_values()
-            rows = column.rows_with(values)
-            if len(rows) <= self.count / 2:
-                yield from self._group(f"{column.name} set", column.name, column, values)
-            elif unset := sorted(set(range(self.count)).difference(rows)):
-                yield Group(f"{column.name} empty, 0 or false", unset, column.name)
-
-    def _errors(self) -> Group:
-        reports: dict[int, str] = {}
-        for column in self._columns:
-            values = [] if column.numbers else list(column.rows)
-            failing = [values[index] for index in signals.error_lines(_on_one_line(values))]
-            for name, value in _FAILING:
-                if re.fullmatch(name, "".join(column.words)):
-                    failing += (
-                        [v for v in column.rows if re.fullmatch(value, v, re.I)]
-                        if value
-                        else column.set_values()
-                    )
-            self.matched.update(failing)
-            for value in failing:
-                for row in column.rows[value]:
-                    reports[row] = reports.get(row, "") + signals.error_template(value)
-        return Group(groups.ERRORS, signals.new_kinds_first(sorted(reports), reports))
-
-    def _destructive(self) -> Group:
-        rows: set[int] = set()
-        for column in self._columns:
-            values = [] if column.numbers else [v for v in column.rows if len(v) <= 200]
-            found = [values[index] for index in signals.destructive(_on_one_line(values))]
-            self.matched.update(found)
-            rows.update(column.rows_with(found))
-        return Group(groups.DESTRUCTIVE, sorted(rows))
-
-    def notable(self) -> list[int]:
-        """Rows with the highest and lowest numbers, and rows with a rare value, best first."""
-        ranked: list[tuple[float, int]] = []
-        for column in self._columns[:100]:
-            named = column in self._named
-            if column.numbers and len(column.rows) > _FEW and not self._is_serial(column):
-                rows = [row for value in column.ascending for row in column.rows[value]]
-                most = max(self._question.top, 10) if named or self._question.top else 3
-                # Percentages are mostly coverage or a pass rate, where the low ones are the news.
-                lowest = 20 if column.ascending[0].endswith("%") else most
-                for end in (rows[:lowest], rows[: -most - 1 : -1]):
-                    ranked += [(place / (4 if named else 1), r) for place, r in enumerate(end)]
-            else:
-                for rows in self._rare(column):
-                    ranked += enumerate(rows[:30])
-        return list(dict.fromkeys(row for _, row in sorted(ranked)))
-
-    def _is_serial(self, column: Column) -> bool:
-        return len(column.rows) == self.count and column.ascending == list(column.rows)
-
-    def _rare(self, column: Column) -> list[list[int]]:
-        kinds = column.rows
-        if len(kinds) > _FEW:
-            kinds = {}
-            for value, rows in column.rows.items():
-                kinds.setdefault(signals.template(value), []).extend(rows)
-                if len(kinds) > 3 * _FEW:
-                    return []
-        return [sorted(rows) for rows in kinds.values() if len(rows) <= self.count * _RARE]
-
-    def summary(self) -> list[str]:
-        """A phrase for each column, over all rows."""
-        wants_sum = self._question.stems & {"total", "sum", "averag", "mean"}
-        phrases = []
-        for column in [*self._named, *(c for c in self._columns if c not in self._named)][:60]:
-            said = describe(column, most_common=3 if column in self._named else 0)
-            if said and wants_sum and column.numbers and len(column.rows) > 1:
-                counts = {value: len(column.rows[value]) for value in column.numbers}
-                total = math.fsum(column.numbers[value] * n for value, n in counts.items())
-                said += f", sum {total:.12g}, mean {total / sum(counts.values()):.6g}"
-            if said and len(column.name) <= _WIDEST:
-                phrases.append(f"{column.name}: {said}")
-        return phrases[:_DESCRIBED]
+    def total(self, rows: Container[int] | None = None) -> tuple[float, int]:
+        """The sum and the count of the numbers in some rows, or in all."""
+        found = [
+            number
+            for value, number in self.numbers.items()
+            for row in self.rows[value]
+            if rows is None or row in rows
+        ]
+        return math.fsum(found), len(found)
 
 
 def describe(column: Column, most_common: int = 0) -> str:
     """The counts of a few values, the range of numbers or dates, or how many values there are."""
     counts = Counter({value: len(rows) for value, rows in column.rows.items()})
-    if len(counts) <= _FEW and sum(map(len, counts)) < 200:
+    if len(counts) <= FEW and sum(map(len, counts)) < 200:
         return _counted(counts.most_common())
-    if column.ascending and len(column.ascending[0] + column.ascending[-1]) <= 2 * _WIDEST:
+    if column.ascending and len(column.ascending[0] + column.ascending[-1]) <= 2 * WIDEST:
         return f"{column.ascending[0]} to {column.ascending[-1]}"
-    top = [(v, n) for v, n in counts.most_common(most_common) if n > 1 and len(v) <= _WIDEST]
+    top = [(v, n) for v, n in counts.most_common(most_common) if n > 1 and len(v) <= WIDEST]
     said = f"{len(counts)} values" if len(counts) > 1 else ""
     return f"{said}, most often {_counted(top)}" if top else said
 
 
 def _counted(counts: list[tuple[str, int]]) -> str:
     return ", ".join(f"{' '.join(value.split()) or 'empty'} ×{count}" for value, count in counts)
-
-
-def _passing(column: Column, comparison: Comparison) -> list[str]:
-    limit, is_date = comparison.limit, "-" in comparison.limit[1:]
-    if is_date == bool(column.numbers):
-        return []
-    if is_date:
-        starts = {value: value[: len(limit)].replace(" ", "T") for value in column.ascending}
-        return [v for v, s in starts.items() if s == limit or (s > limit) == comparison.above]
-    bound = float(limit)
-    return [v for v, n in column.numbers.items() if n == bound or (n > bound) == comparison.above]
-
-
-def _on_one_line(values: list[str]) -> list[str]:
-    return [value.replace("\n", " ") for value in values]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import groups, jsonvalues, signals
-from ctxsieve.compaction.columns import Records
 from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.compaction.groups import Group
+from ctxsieve.compaction.records import Records
 from ctxsieve.compaction.tables import stays_whole
 from ctxsieve.compaction.terms import Question, question_in
 from ctxsieve.text.markers import marker, markers_for

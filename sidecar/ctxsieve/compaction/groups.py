@@ -5,7 +5,6 @@ change. Shorteners tag each line with its groups. The count is taken from the li
 the very end, so it stays true whatever a later step or a budget cuts.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,16 +12,14 @@ from dataclasses import dataclass
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import signals
 from ctxsieve.compaction.draft import Draft
-from ctxsieve.compaction.terms import Term, question_in
+from ctxsieve.compaction.terms import Term
 
 ROWS, ERRORS, DESTRUCTIVE = "rows", "errors", "destructive changes"
 _TROUBLE = (ERRORS, DESTRUCTIVE)
 ROOM = 24_000  # characters that the groups of one result may take
 _SAMPLE_ROOM, _TROUBLE_ROOM = 1000, 6000  # for a group that cannot stay whole
-_COMMON = 0.9  # a term that this share of the rows holds tells nothing
+COMMON = 0.9  # a term that this share of the rows holds tells nothing
 _MOST = 8  # groups for the goal
-_CHECKED = 20_000  # lines that may be errors
-_NUMBER = re.compile(r"(?<![\s\"=:])\d[\da-f]*|(?!5\d\d\b)\d[\da-f]+|[1-46-9]")  # but 0 and 5xx
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +46,7 @@ def holding(texts: list[str], terms: Iterable[Term]) -> dict[Term, list[int]]:
 
 
 def is_telling(rows: Sequence[int], count: int) -> bool:
-    return 0 < len(rows) < count * _COMMON
+    return 0 < len(rows) < count * COMMON
 
 
 def ordered(asked: list[Group], trouble: list[Group]) -> list[Group]:
@@ -72,45 +69,6 @@ def _overlaps(asked: list[Group]) -> list[Group]:
             overlaps.setdefault(" + ".join(held[row].values()), []).append(row)
     found = (Group(label, rows, label) for label, rows in overlaps.items())
     return sorted(found, key=lambda group: len(group.rows))[:4]
-
-
-def of_lines(texts: list[str], goal: str, *, trouble: bool) -> list[Group]:
-    """The groups among lines without columns. `trouble` adds errors and destructive changes."""
-    sample = signals.sample_of(texts, 1000)
-    question = question_in(goal)
-    terms = question.terms
-    if not (question.is_direct or are_records(texts)):
-        terms = tuple(term for term in terms if not term.label.isalpha())[:_MOST]
-    sampled = holding(sample, terms)
-    rare = [term for term, rows in sampled.items() if len(rows) < len(sample) * _COMMON]
-    asked = [Group(term.label, rows, term.label) for term, rows in holding(texts, rare).items()]
-    troubles = [_errors(texts), Group(DESTRUCTIVE, signals.destructive(texts))] if trouble else []
-    return ordered([group for group in asked if group.rows], troubles)
-
-
-def are_records(texts: list[str]) -> bool:
-    """Whether a few statements printed nearly all of many lines, as in a server's log."""
-    sample = signals.sample_of(texts, 500)
-    lengths = Counter(len(text.split()) for text in sample if text)
-    return len(texts) >= 200 and sum(n for _, n in lengths.most_common(4)) >= len(sample) * 0.85
-
-
-def _errors(texts: list[str]) -> Group:
-    hinted = signals.lines_holding(texts, signals.HINTS)
-    if len(hinted) <= _CHECKED:
-        rows = [index for index in hinted if signals.error_at(texts[index]) is not None]
-        return Group(ERRORS, signals.new_kinds_first(rows, texts))
-    verdicts: dict[str, bool] = {}  # too many to judge one by one, so lines of a kind share one
-    turns: Counter[str] = Counter()
-    ranked = []
-    for index in hinted:
-        kind = _NUMBER.sub("1", texts[index])
-        if kind not in verdicts:
-            verdicts[kind] = signals.error_at(texts[index]) is not None
-        if verdicts[kind]:
-            turns[kind] += 1
-            ranked.append((turns[kind], index))
-    return Group(ERRORS, [index for _, index in sorted(ranked)])
 
 
 def choose(
@@ -153,14 +111,6 @@ def tag(draft: Draft, groups: Iterable[Group]) -> None:
         draft.totals[group.label] += len(group.rows)
         for index in group.rows:
             draft.lines[index].groups += (group.label,)
-
-
-def tag_lines(draft: Draft, *, trouble: bool) -> None:
-    """Tags, once, the lines that no other shortener has settled."""
-    if not draft.tagged:
-        texts = ["" if line.pinned or line.stands_for else line.text for line in draft.lines]
-        tag(draft, of_lines(texts, draft.goal, trouble=trouble))
-        draft.tagged = True
 
 
 def tagged(draft: Draft) -> list[Group]:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ctxsieve.compaction.columns import Column, describe
 from ctxsieve.compaction.draft import Draft
-from ctxsieve.compaction.groups import are_records
+from ctxsieve.compaction.log_groups import are_records
 
 _BULK = 100  # lines of one kind
 _KINDS, _WORDS = 3, 24

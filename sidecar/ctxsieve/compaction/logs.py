@@ -7,7 +7,15 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import diagnostics, groups, log_summary, relevance, routine, signals
+from ctxsieve.compaction import (
+    diagnostics,
+    groups,
+    log_groups,
+    log_summary,
+    relevance,
+    routine,
+    signals,
+)
 from ctxsieve.compaction.draft import Draft, Line, clip, counted, size_of
 from ctxsieve.compaction.fit import GAP, Selection, notices
 from ctxsieve.compaction.kinds import only_runs_tests
@@ -37,7 +45,7 @@ def shorten(draft: Draft) -> None:
     diagnostics.group(draft)
     is_long = size_of([line for line in draft.lines if not line.pinned]) > _WHOLE
     if verdict is None and (is_long or draft.budget):
-        groups.tag_lines(draft, trouble=True)
+        log_groups.tag_lines(draft, trouble=True)
     if is_long:  # errors before a clean summary are mostly what the tests logged
         _select(draft, green=green)
 
@@ -152,7 +160,7 @@ def _grouped(draft: Draft) -> list[int]:
     for group in groups.tagged(draft):
         distinct = {lines[index].text: index for index in reversed(group.rows)}
         found.append(replace(group, rows=sorted(distinct.values())))
-    is_data = question_in(draft.goal).is_direct or groups.are_records(draft.texts)
+    is_data = question_in(draft.goal).is_direct or log_groups.are_records(draft.texts)
     room = groups.ROOM if is_data else _TASK_ROOM
     asked = [group for group in found if group.term]
     trouble = [group for group in found if not group.term]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import groups, log_summary, signals
+from ctxsieve.compaction import groups, log_groups, log_summary, signals
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.fit import gap
 from ctxsieve.compaction.kinds import ContentKind, content_kind
@@ -36,7 +36,7 @@ def shorten(draft: Draft) -> None:
 
 def _skim(draft: Draft, texts: list[str], line: Callable[[int], Line], pinned: set[int]) -> None:
     is_log = ContentKind.LOG in draft.content | content_kind(draft.action)
-    found = groups.of_lines(texts, draft.goal, trouble=is_log)
+    found = log_groups.of_lines(texts, draft.goal, trouble=is_log)
     kept = {index: line(index) for index in sorted(pinned | _kept(texts, found, is_log))}
     is_test = is_log and verdict_of(draft.body[-2000:]) is not None
     for group in () if is_test else found:

@@ -1,11 +1,11 @@
 """Tables: whole, unless a cut saves far more than the recall that it is likely to cause."""
 
 from ctxsieve.compaction import groups, signals
-from ctxsieve.compaction.columns import Records
 from ctxsieve.compaction.draft import Draft, clip, size_of
 from ctxsieve.compaction.fit import Selection
 from ctxsieve.compaction.groups import Group
 from ctxsieve.compaction.kinds import ContentKind, content_kind
+from ctxsieve.compaction.records import Records
 from ctxsieve.compaction.skim import HUGE
 from ctxsieve.compaction.table_formats import Table, find_tables
 from ctxsieve.compaction.terms import question_in

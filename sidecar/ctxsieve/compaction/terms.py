@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
-from ctxsieve.compaction import relevance
+from ctxsieve.compaction import relevance, units
 
 _QUESTION = 500  # characters: a goal this short is a question, a longer one is a whole task
 _BRIEF = 150  # characters
@@ -21,9 +22,19 @@ _COMPARISON = re.compile(
     r"(?:\b(?:(?P<above>over|above|after|since|exceed\w*|at least|(?:more|greater|larger|bigger"
     r"|higher|longer|slower|later|newer) than)|under|below|before|at most|(?:less|fewer|smaller"
     r"|lower|shorter|faster|earlier|cheaper) than) |(?P<sign>>)=? ?|<=? ?)[$€£]?"
-    r"(?P<limit>\d{4}-\d\d[\dT:-]*|-?\d[\d,]*(?:\.\d+)?)",
+    r"(?P<limit>\d{4}-\d\d[\dT:-]*|-?\d[\d,]*(?:\.\d+)?)(?= ?(?P<unit>[a-zµ]*))",
     re.I,
 )
+_INCLUSIVE = re.compile(r"at |since|[<>]=", re.I)
+_NEGATION = re.compile(
+    r"(?:\b(?:not|non|never|except|without|other than|outside)|n['’]t)\b[ -]([^,;?!]{1,60})", re.I
+)
+_SUPERLATIVE = re.compile(
+    r"\b(?:(?:slow|fast|long|short|larg|bigg|small|high|low)est|max(?:imum)?|min(?:imum)?|peak"
+    r"|worst|top \d+)\b",
+    re.I,
+)
+_Ordered = TypeVar("_Ordered", float, str)
 _TOP = re.compile(r"\b(?:top|bottom|first|last) (\d{1,2})\b|\b(\d{1,2}) (?:\w+est|most|least)\b")
 _MONTHS = "january february march april may june july august september october november december"
 _FILLER = """
@@ -52,7 +63,17 @@ class Term:
 @dataclass(frozen=True, slots=True)
 class Comparison:
     above: bool
+    inclusive: bool
     limit: str  # a number or an ISO date
+    unit: str
+
+    def holds(self, value: _Ordered, limit: _Ordered) -> bool:
+        return self.inclusive if value == limit else (value > limit) == self.above
+
+    def label(self, *, is_date: bool = False) -> str:
+        or_equal = self.inclusive or (is_date and len(self.limit) >= len("2026-01-01"))
+        sign = (">" if self.above else "<") + ("=" if or_equal else "")
+        return f"{sign} {self.limit} {self.unit}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +84,23 @@ class Question:
     comparisons: tuple[Comparison, ...]
     stems: frozenset[str]
     top: int  # how many of the highest or lowest it asks for, if it says
+    negated: frozenset[str]  # the labels of terms, as in "not paid"
+
+    @property
+    def wants_extremes(self) -> bool:
+        return bool(_SUPERLATIVE.search(self.text))
+
+    @property
+    def wants_sum(self) -> bool:
+        return not self.stems.isdisjoint(("total", "sum", "altogether"))
+
+    @property
+    def wants_mean(self) -> bool:
+        return not self.stems.isdisjoint(("averag", "avg", "mean"))
+
+    @property
+    def wants_duplicates(self) -> bool:
+        return not self.stems.isdisjoint(("duplicat", "duplic", "twic", "repeat"))
 
     def position_in(self, text: str) -> int:
         """Where in `text` the first term stands, or 0."""
@@ -79,20 +117,33 @@ def question_in(goal: str) -> Question:
         latest = goal.rstrip().rpartition("\n")[2]
         asked = _SENTENCE_ASKED.findall(goal[-4000:])[-2:]
         text = " ".join([*asked, latest] if len(latest) <= _QUESTION // 2 else asked)
-    comparisons = tuple(
-        Comparison(bool(found["above"] or found["sign"]), found["limit"].replace(",", ""))
-        for found in _COMPARISON.finditer(text)
-    )
+    comparisons = tuple(map(_comparison, _COMPARISON.finditer(text)))
     top = _TOP.search(text.lower())
     tokens = _TOKEN.findall(_TOP.sub(" ", _COMPARISON.sub(" ", text)))
     terms: dict[str, Term] = {}
-    for token in [*reversed(tokens), *sorted(relevance.names_in(goal))]:  # the latest words first
+    names = sorted(relevance.names_in(_COMPARISON.sub(" ", goal) if comparisons else goal))
+    for token in [*reversed(tokens), *names]:  # the latest words first
         for term in _terms(token):
             terms.setdefault(term.source, term)
     stems = frozenset(stem(word) for word in re.findall(r"[^\W_]+", text) if word not in FILLER)
     count = int(top[1] or top[2]) if top else 0
     is_direct = len(goal) <= _BRIEF or ("?" in goal[-3:] and bool(text))
-    return Question(text, is_direct, tuple(terms.values())[:_MOST], comparisons, stems, count)
+    negated = frozenset(token for rest in _NEGATION.findall(text) for token in _telling(rest)[:2])
+    found = tuple(terms.values())[:_MOST]
+    return Question(text, is_direct, found, comparisons, stems, count, negated)
+
+
+def _comparison(found: re.Match[str]) -> Comparison:
+    return Comparison(
+        above=bool(found["above"] or found["sign"]),
+        inclusive=bool(_INCLUSIVE.match(found[0])),
+        limit=found["limit"].replace(",", ""),
+        unit=found["unit"] if units.is_known(found["unit"]) else "",
+    )
+
+
+def _telling(text: str) -> list[str]:
+    return [token for token in _TOKEN.findall(text) if token not in FILLER]
 
 
 def stem(word: str) -> str:
@@ -121,5 +172,7 @@ def _terms(token: str) -> Iterator[Term]:
     else:
         before = r"(?<![\d.:])" if token[0].isdigit() else r"(?<![a-z\d])"
         parts = re.split("[-_]", lowered)
-        pattern = before + "[-_ ]".join(map(re.escape, parts)) + r"(?!\d)"
+        # The status 502 is not the time 502ms.
+        after = r"(?!\d|\.[1-9]| ?[mµn]?s\b)" if token.isdigit() else r"(?!\d)"
+        pattern = before + "[-_ ]".join(map(re.escape, parts)) + after
         yield Term(token, max(parts, key=len), f"(?i){pattern}")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ctxsieve.compaction import groups, relevance, signals
+from ctxsieve.compaction import groups, log_groups, relevance, signals
 from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.compaction.fit import GAP, Selection, notices
 from ctxsieve.compaction.kinds import ContentKind
@@ -22,7 +22,7 @@ def cap(draft: Draft) -> None:
     if draft.content & (ContentKind.FILE | ContentKind.ANSWER):
         room = FILE_CAP
     if draft.handle and draft.size > room:
-        groups.tag_lines(draft, trouble=ContentKind.LOG in draft.content)
+        log_groups.tag_lines(draft, trouble=ContentKind.LOG in draft.content)
         draft.update(truncate_to_budget(draft, room), "long output", "marked lines")
 
 
