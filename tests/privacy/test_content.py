@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ctxsieve.privacy.index import prefilter as seeds
-from ctxsieve.privacy.index import survey
 from ctxsieve.privacy.restore import restore_text
 from ctxsieve.transcript import Kind, Part
 from tests.fakes import fake_secret, noise
@@ -220,17 +219,6 @@ def test_images_are_withheld_by_path_or_hash(project):
     assert sent(other, project.call("Read", file_path="scans/id.png")).kind is Kind.RESULT
 
 
-def test_what_cannot_be_indexed_is_reported_and_crowds_out_nothing(plan, monkeypatch):
-    monkeypatch.setattr(survey, "FILES_PER_RULE", 20)
-    for n in range(30):
-        plan.write(f"data/{n}.txt", f"row {n}")
-    plan.write("dump.sql", "x" * (2 << 20))
-    [alert] = plan.register("data/", "dump.sql").alerts
-    assert "`data/`" in alert.message and "dump.sql" in alert.message
-    assert_withheld(plan.redact(LAUNCH))
-    assert "withheld" in plan.result("row 9", "Bash", command="cat data/9.txt; ls")
-
-
 def test_the_version_follows_rules_and_content_only(plan):
     version = plan.redactor.version
     plan.write("public.md", "text")
@@ -254,13 +242,3 @@ def test_any_text_is_restored_exactly_and_json_stays_json(plan, pieces):
     assert "Kestrel" not in redacted and fake_secret() not in redacted
     assert restore_text(plan.redactor, redacted) == (text, [])
     assert "Kestrel" not in json.loads(plan.sent(plan.call("Write", content=text)).text)["content"]
-
-
-def test_fingerprints_take_over_when_earlier_text_leaves_memory(project):
-    project.write("plan.md", LAUNCH)
-    project.write("other.md", PRICE)
-    project.register("plan.md", "other.md")
-    project.write("plan.md", "All is cancelled until further notice.")
-    assert "Kestrel" not in project.redact(LAUNCH) and not project.redactor.finder.earlier
-    project.write(".ctxsieveignore", "plan.md\n")
-    assert "Kestrel" not in project.redact(LAUNCH) and project.redactor.finder.earlier

@@ -13,9 +13,8 @@ from ctxsieve.compaction.pages import Obstacle
 from ctxsieve.fetch.addresses import Reach
 from ctxsieve.fetch.browser import render
 from ctxsieve.fetch.download import USER_AGENT, FetchError, Response, downloader
-from ctxsieve.text.encoding import decode
+from ctxsieve.text.encoding import decode, is_binary
 from ctxsieve.text.terms import goal_terms, terms_in
-from ctxsieve.workspace.files import is_binary
 
 _HEADERS = {"user-agent": USER_AGENT, "accept": "text/markdown, text/html;q=0.9, */*;q=0.5"}
 _WALL_HEADERS = ("cf-mitigated", "x-amzn-waf-action")  # Cloudflare's and AWS's challenges
@@ -78,7 +77,7 @@ def _is_html(response: Response, text: str) -> bool:
 
 
 def _plain(response: Response, text: str) -> Page:
-    if is_binary(response.body) or response.body.startswith(b"%PDF-"):
+    if is_binary(response.body):
         raise FetchError(f"the URL gives {response.content_type or 'binary data'}, and no text")
     if not text.strip():
         raise FetchError(f"{response.url.host} answered HTTP {response.status}, with no text")

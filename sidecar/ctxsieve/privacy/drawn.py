@@ -141,7 +141,11 @@ def _unescaped(spelled: str) -> str:
 
 
 def _key(line: str) -> str:
-    return "".join(line[:400].split())[:_KEY_LENGTH] if re.search(r"\w", line) else ""
+    return (
+        "".join(line[:400].replace("\0", "").split())[:_KEY_LENGTH]
+        if re.search(r"\w", line)
+        else ""
+    )
 
 
 def _letters(text: str) -> str:

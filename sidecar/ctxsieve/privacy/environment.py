@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.index.known import Label
-from ctxsieve.privacy.index.private_files import PrivateFile
 from ctxsieve.privacy.placeholders import VARIABLE
 from ctxsieve.privacy.rarity import is_rare
 from ctxsieve.privacy.secrets import looks_secret
-from ctxsieve.privacy.variables import definitions, is_env_file, name_regex
+from ctxsieve.privacy.variables import name_regex
 from ctxsieve.workspace.folders import home_folder as home_folder
 from ctxsieve.workspace.settings import Sections
 from ctxsieve_protocol.privacy import VariableRule
@@ -29,11 +28,10 @@ def private_variables(
     sections: Sections,
     environ: Mapping[str, str],
     given: Mapping[str, str],
-    files: Iterable[PrivateFile],
+    in_files: Iterable[tuple[str, str]],
     is_allowed: Callable[[str], bool],
 ) -> Variables:
-    defined = [*environ.items(), *given.items()]
-    defined += (pair for file in files if is_env_file(file.name) for pair in definitions(file.text))
+    defined = [*environ.items(), *given.items(), *in_files]
     names = sorted({name for name, value in defined if value})
     rules = [
         VariableRule(

@@ -11,7 +11,7 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.index.known import Known
 from ctxsieve.privacy.index.normalized import COLOUR, NormalizedText, cleaned
-from ctxsieve.privacy.index.past_versions import PastVersionHashes
+from ctxsieve.privacy.index.prefilter import NgramPrefilter
 from ctxsieve.privacy.index.private_files import PrivateFileIndex
 from ctxsieve.privacy.listings import find_listed
 from ctxsieve.privacy.placeholders import (
@@ -31,6 +31,9 @@ _OURS = re.compile(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps
 _BETWEEN_LINES = re.compile(r"(?:[\W\d_]|\\[nrt]){0,200}+")
 _UNWORDY = re.compile(r"[^\W_]{20}|(?=[^\W_]{8})[a-z]*+[A-Z\d]")
 _LEFT_OVER = re.compile(r"[^\W_]{8}")
+# UTF-16 that was taken for UTF-8 has a zero beside each letter, which JSON may have escaped.
+_ZERO = re.compile(r"(?:\0|\\{1,4}+u0000)++")
+_WIDE = re.compile(rf"(?:{_ZERO.pattern}\w){{3}}")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Finder:
     detector: Detector
     allowed: Collection[str]
     index: PrivateFileIndex
-    earlier: PastVersionHashes
+    seeded: NgramPrefilter  # of the known and learnt values
     known: Known
     learnt: tuple[Known, ...]  # secrets that were found once
     assignments: Assignments | None
@@ -48,9 +51,11 @@ class Finder:
 
     def spans(self, text: str, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
-        found = list(self._uncoloured(text)) if "\x1b" in text else []
-        seeded, listed = self.index.seeded.screen(text)
-        view = NormalizedText(text, self.index.seeded.words) if seeded else None
+        found = list(_seen_without(COLOUR, text, self._in_colour)) if "\x1b" in text else []
+        if ("\0" in text or "\\u0000" in text) and _WIDE.search(text):
+            found += _seen_without(_ZERO, text, self.spans)
+        seeded, listed = self.seeded.screen(text)
+        view = NormalizedText(text, self.seeded.words) if seeded else None
         hits = view.hits if view else ()
         found += self._exact(text, hits, listed)
         secrets = [Span(s.start, s.end, s.kind) for s in self.detector.find(text)]
@@ -59,10 +64,9 @@ class Finder:
         checkpoint()
         if secrets:
             found += self._not_allowed(text, secrets)
-        if view and hits:
-            found += self.index.content.find(view)
-        if self.earlier:
-            found += self.earlier.find(text, view.data if view else cleaned(text))
+        found += self.index.find(text)
+        if self.index.earlier:
+            found += self.index.earlier.find(text, view.data if view else cleaned(text))
         found += more
         if not found:
             return found
@@ -110,20 +114,26 @@ class Finder:
             return spans
         return [s for s in spans if self.vault.digest(text[s.start : s.end]) not in self.allowed]
 
-    def _uncoloured(self, text: str) -> Iterator[Span]:
+    def _in_colour(self, plain: str) -> list[Span]:
         """`grep --color` puts codes in the middle of values and paths."""
-        pieces = COLOUR.split(text)
-        plain, ends = "".join(pieces), list(accumulate(map(len, pieces)))
-        shifts = [0, *accumulate(map(len, COLOUR.findall(text)))]
-        hits = NormalizedText(plain, self.index.seeded.words).hits
-        learnt = self._not_allowed(plain, self._learnt(plain, hits))
-        for span in self._exact(plain, hits) + learnt:
-            start = span.start + shifts[bisect_right(ends, span.start)]
-            end = span.end + shifts[bisect_right(ends, span.end - 1)]
-            if span.kind != LOCAL_PATH:
-                yield span._replace(start=start, end=end)
-            elif end - start != span.end - span.start:  # an alias could not bring the codes back
-                yield Span(start, end, "path")
+        hits = NormalizedText(plain, self.seeded.words).hits
+        return self._exact(plain, hits) + self._not_allowed(plain, self._learnt(plain, hits))
+
+
+def _seen_without(
+    noise: re.Pattern[str], text: str, find: Callable[[str], list[Span]]
+) -> Iterator[Span]:
+    """What is found once the noise is taken out, at its places in the text as it is."""
+    pieces = noise.split(text)
+    ends = list(accumulate(map(len, pieces)))
+    shifts = [0, *accumulate(map(len, noise.findall(text)))]
+    for span in find("".join(pieces)):
+        start = span.start + shifts[bisect_right(ends, span.start)]
+        end = span.end + shifts[bisect_right(ends, span.end - 1)]
+        if span.kind != LOCAL_PATH:
+            yield span._replace(start=start, end=end)
+        elif end - start != span.end - span.start:  # an alias could not bring the noise back
+            yield Span(start, end, "path")
 
 
 def _outside_placeholders(text: str, spans: list[Span]) -> Iterator[Span]:

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import SieveError
-from ctxsieve.privacy import access
+from ctxsieve.privacy import access, listings
 from ctxsieve.privacy.environment import aliases_for, home_folder, private_variables
 from ctxsieve.privacy.finder import Finder
 from ctxsieve.privacy.followed import FollowedProjects
+from ctxsieve.privacy.index.coverage import gap_alerts
 from ctxsieve.privacy.index.known import Known, Label, spellings
-from ctxsieve.privacy.index.private_files import PrivateFileIndex
+from ctxsieve.privacy.index.prefilter import NgramPrefilter
+from ctxsieve.privacy.index.private_files import PrivateFiles
+from ctxsieve.privacy.index.progress import Progress
 from ctxsieve.privacy.index.survey import Survey
 from ctxsieve.privacy.memory import PrivacyMemory
-from ctxsieve.privacy.placeholders import VARIABLE, Finding, Vault
+from ctxsieve.privacy.placeholders import Finding, Vault
 from ctxsieve.privacy.redact import Redacted, Redactor, answered, may_stand_bare
 from ctxsieve.privacy.rules.rulebook import Rulebook
 from ctxsieve.privacy.secrets import Detector
@@ -29,10 +32,7 @@ from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import Sections, privacy_settings
 from ctxsieve_protocol import privacy as wire
 
-_STALE_TEXT = 4_000_000  # characters of earlier versions that stay in memory
-_MOST_VALUES = 3000
 _MOST_LEARNT = 4000
-_GAPS_NAMED = 5
 
 
 class Guard:
@@ -42,14 +42,17 @@ class Guard:
         """`purge` redacts all that the workspace has stored again."""
         self._workspace, self._store, self._purge_store = workspace, store, purge
         self._lock, self._purging = threading.Lock(), threading.Lock()
-        self._vault, self._index = Vault(store.key), PrivateFileIndex()
-        self._learnt = Known({}, self._index.seeded)
+        self._vault, self._seeded = Vault(store.key), NgramPrefilter(listings.CUE)
+        self._learnt = self._known = Known({}, self._seeded)
+        self._values: dict[str, Label] = {}  # that `_known` finds in all their spellings
         self._given: dict[str, str] = {}
         self._followed = FollowedProjects(store, keys.state)
         self._setup: tuple[tuple[Path, ...], tuple[Path, ...], Sections] | None = None
         self._redactor: Redactor | None = None
         self._purge_due = False
         self.memory = PrivacyMemory(store, keys.state)
+        self.progress = Progress()
+        self._files = PrivateFiles(store, store.fingerprint(keys.state), self.memory, self.progress)
         self.variables: list[wire.VariableRule] = []
 
     def snapshot(self, calls: Iterable[Part] = ()) -> Redactor:
@@ -81,7 +84,7 @@ class Guard:
             if part.kind is Kind.CALL:
                 made[part.call_id] = part.with_text(redacted.text)
         if new:
-            redactor = redactor.knowing(self._note_secrets(new, redactor))
+            redactor = redactor.knowing(self._note_secrets(new))
             for (part, call), redacted in ready.items():
                 if may_stand_bare(new, part, redacted):
                     redacted = ready[part, call] = redactor.part(part, call)
@@ -99,11 +102,6 @@ class Guard:
             redactor, self._purge_due = self._current(), False
         self._purge()
         return redactor
-
-    @property
-    def complete(self) -> bool:
-        """Whether the search for private files has been through the whole workspace."""
-        return self._survey.complete
 
     def give(self, values: Mapping[str, str]) -> None:
         """Variables that only the harness knows."""
@@ -127,14 +125,15 @@ class Guard:
             for (kind, placeholder, source), count in counts.items()
         ]
 
-    def _note_secrets(self, new: Mapping[str, Label], redactor: Redactor) -> Known:
-        """Returns all that is learnt, in the form that `redactor` can search for."""
+    def _note_secrets(self, new: Mapping[str, Label]) -> Known:
+        """Returns all that is learnt."""
         with self._lock:
             learnt = self._learnt = self._learnt.extended(new, _MOST_LEARNT)
             self._redactor = self._redactor and self._redactor.knowing(learnt)
-            return learnt if redactor.finder.index is self._index else Known(learnt.values)
+            return learnt
 
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
+        self.progress.start()
         roots, environ = self._workspace.roots, self._workspace.environ
         others = self._followed.of(roots, home_folder(environ))
         sections = privacy_settings((*roots, *others), environ)
@@ -144,7 +143,7 @@ class Guard:
             rulebook = Rulebook(
                 roots, home_folder(environ), self._workspace.home, sections, aliases, others
             )
-            self._detector, self._survey = detector, Survey(rulebook)
+            self._detector, self._survey = detector, Survey(rulebook, self.progress)
             self._setup, self._redactor = (roots, others, sections), None
         paths = self._survey.rulebook.paths
         touched = [path for call in calls for path in access.touched(call, paths)]
@@ -154,36 +153,34 @@ class Guard:
             self._redactor = None
         if self._redactor is None:
             self._redactor = self._build(sections)
+        self.progress.finish("The private files are indexed")
         return self._redactor
 
     def _build(self, sections: Sections) -> Redactor:
-        survey, index, allowed = (
-            self._survey,
-            self._updated_index(),
-            frozenset(sections[0][1].allow),
-        )
-        paths, files = survey.rulebook.paths, survey.files
+        survey, allowed = self._survey, frozenset(sections[0][1].allow)
+        index = self._files.index(survey, self._detector)
         variables = private_variables(
             sections,
             self._workspace.environ,
             self._given,
-            files,
+            index.definitions,
             lambda value: self._vault.digest(value) in allowed,
         )
         self.variables = variables.rules
-        by_urgency = sorted(index.values.items(), key=lambda item: item[1][0] != VARIABLE)
-        values = dict(by_urgency[:_MOST_VALUES]) | variables.rare
-        known = Known({s: it for v, it in values.items() for s in spellings(v)}, index.seeded)
+        if (values := {**index.values, **variables.rare}) != self._values:
+            spelled = {spelling: it for v, it in values.items() for spelling in spellings(v)}
+            self._values, self._known = values, Known(spelled, self._seeded)
+        known = self._known
         for value in [*known.values, *(v for named in variables.values.values() for v in named)]:
             self._vault.keep(value)
         registered = [*(name for _, section in sections for name in section.env), *self._given]
         finder = Finder(
             self._vault,
-            paths,
+            survey.rulebook.paths,
             self._detector,
             allowed,
             index,
-            self.memory.earlier(paths, {file.name for file in files}, survey.complete),
+            self._seeded,
             known,
             (self._learnt,),
             Assignments(registered, variables.values) if registered else None,
@@ -191,17 +188,14 @@ class Guard:
         )
         version = self._store.fingerprint(
             *self._note_rules(sections),
-            *(f"{file.name} {file.digest or file.text}" for file in files),
+            index.version,
             *sorted(f"{name}={named}" for name, named in variables.values.items()),
             *finder.aliases.names,
         )
-        gaps = survey.gaps()
-        if len(index.values) > _MOST_VALUES:
-            gaps.append("the private files hold too many values to know them all out of context")
         return Redactor(
             finder,
             version,
-            (*_reported(gaps), *survey.rulebook.alerts, *variables.alerts),
+            (*gap_alerts(index.gaps), *survey.rulebook.alerts, *variables.alerts),
             self.memory.written,
         )
 
@@ -213,25 +207,9 @@ class Guard:
         rules += (f"secret {rule}" for _, section in sections for rule in section.rules.items())
         exceptions = [f"{base} {rule.pattern}" for base, rule in stated if rule.negated]
         exceptions += sections[0][1].allow
-        self.memory.note_rules(rules, exceptions, self._survey.complete)
+        self.memory.note_rules(rules, exceptions)
         self._purge_due = not self._purging.locked() and bool(self.memory.purge_asked())
         return sorted(rules + exceptions)
-
-    def _updated_index(self) -> PrivateFileIndex:
-        """Adds what has changed. Starts anew when a file is public again, or much has piled up."""
-        files, paths, index = self._survey.files, self._survey.rulebook.paths, self._index
-        rules = (paths.listed(paths.absolute(name)) for name in index.files)
-        piled_up = index.content.size - sum(len(file.text) for file in files) > _STALE_TEXT
-        if piled_up or not all(rule and rule.content for rule in rules):
-            index = self._index = PrivateFileIndex()
-            self.memory.held.clear()
-            self._learnt = Known(self._learnt.values, index.seeded)
-        self.memory.note_versions(
-            (file.name, file.digest or file.text, index.add(file, self._detector))
-            for file in files
-            if index.files.get(file.name) != file
-        )
-        return index
 
     def _purge(self) -> None:
         with self._purging:
@@ -244,10 +222,3 @@ class Guard:
             self._purge()
         except SieveError as error:
             logging.getLogger(__name__).warning("the store could not be purged: %s", error)
-
-
-def _reported(gaps: list[str]) -> list[tuple[str, str]]:
-    if len(gaps) > _GAPS_NAMED:
-        gaps = [*gaps[:_GAPS_NAMED], f"and {len(gaps) - _GAPS_NAMED} more"]
-    message = f"Some private files are withheld by path only: {'; '.join(gaps)}."
-    return [("not-indexed", message)] if gaps else []

@@ -2,11 +2,10 @@
 
 import secrets
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 
-from ctxsieve.privacy.index.past_versions import PastVersionHashes, length_of
-from ctxsieve.privacy.index.prefilter import SEED
-from ctxsieve.privacy.redact import Edits
+from ctxsieve.privacy.index.past_versions import PastVersionHashes
+from ctxsieve.privacy.placeholders import Edits
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.store import Store
 
@@ -19,20 +18,19 @@ class PrivacyMemory:
     def __init__(self, store: Store, state: str) -> None:
         self._store = store
         self._noted: set[str] = set()  # serves when a damaged store has been replaced
-        self.held: set[str] = set()  # marks of lines that this process still knows by their text
         self._rules, self._files = f"{state}privacy/rules", f"{state}privacy/file/"
         self._purge = f"{state}privacy/purge"
         self._calls = f"{state}privacy/call/"
         self._authored = f"{state}privacy/authored/"
 
-    def note_rules(self, rules: Iterable[str], exceptions: Iterable[str], complete: bool) -> None:
+    def note_rules(self, rules: Iterable[str], exceptions: Iterable[str]) -> None:
         """A rule that no process has noted yet, or an exception that is gone, asks for a purge."""
         mark = self._store.fingerprint
         now = {mark("rule", rule)[:16] for rule in rules}
         now |= {"!" + mark("rule", rule)[:16] for rule in exceptions}
         stored = self._store.get(self._rules)
         before = set(stored or self._noted or now)  # at first there is nothing to purge
-        now = self._noted = now if complete else now | before
+        self._noted = now
         added, removed = now - before, before - now
         if any(it[0] != "!" for it in added) or any(it[0] == "!" for it in removed):
             self.ask_for_purge()
@@ -53,16 +51,13 @@ class PrivacyMemory:
                 self._store.delete(self._purge)
 
     def note_versions(self, versions: Iterable[tuple[str, str, list[str]]]) -> None:
-        """For each file's name, version and lines: what it no longer holds becomes `earlier`."""
+        """For each env file's name, version and values: what it no longer holds is `earlier`."""
         marks = PastVersionHashes(self._store.key).fingerprints
-        for name, version, lines in versions:
+        for name, version, values in versions:
             key = self._files + self._store.fingerprint("file", name)
-            version = self._store.fingerprint("version", version)
             record = self._store.get(key) or {"now": "", "earlier": ""}
-            if record.get("version") == version:
-                self.held.update(record["now"].split())
-            else:
-                self.held.update(now := marks(lines)[:_MARKS_PER_FILE])
+            if record.get("version") != version:
+                now = marks(values)[:_MARKS_PER_FILE]
                 gone = dict.fromkeys(f"{record['now']} {record['earlier']}".split())
                 for mark in now:
                     gone.pop(mark, None)
@@ -70,19 +65,27 @@ class PrivacyMemory:
                 record = {"name": name, "version": version, "time": time.time()}
                 self._store.put(key, record | {"now": " ".join(now), "earlier": earlier})
 
-    def earlier(self, paths: Paths, present: Collection[str], complete: bool) -> PastVersionHashes:
-        """The lines of edited and deleted files, for as long as a rule covers their names."""
+    def earlier(
+        self, paths: Paths, versions: Mapping[str, str], known: Iterable[str]
+    ) -> PastVersionHashes:
+        """What edited and deleted files held, for as long as a rule covers their names.
+
+        `versions` are those of the present files, and `known` values need no fingerprint. A store
+        from before the index on disk has such records for all private files, not env files alone.
+        """
         earlier, room, vanished = PastVersionHashes(self._store.key), _MARKS_IN_ALL, 0
+        held = set(earlier.fingerprints(known))
         for key, record in sorted(self._store.items(self._files), key=lambda kv: -kv[1]["time"]):
             name = record["name"]
             rule = paths.listed(paths.absolute(name))
-            vanished += name not in present
-            if rule and rule.content and (name in present or vanished <= _VANISHED_FILES):
-                gone = record["earlier"] + ("" if name in present else " " + record["now"])
-                marks = [m for m in gone.split() if m not in self.held or length_of(m) < SEED]
-                earlier.add(name, marks := marks[:room])
+            vanished += name not in versions
+            if rule and rule.content and (name in versions or vanished <= _VANISHED_FILES):
+                is_current = versions.get(name) == record["version"]
+                gone = record["earlier"] if is_current else f"{record['earlier']} {record['now']}"
+                marks = [mark for mark in gone.split() if mark not in held][:room]
+                earlier.add(name, marks)
                 room -= len(marks)
-            elif complete:
+            else:
                 self._store.delete(key)
         return earlier
 

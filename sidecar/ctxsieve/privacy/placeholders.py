@@ -4,7 +4,7 @@ import hashlib
 import re
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ctxsieve.text.encoding import to_bytes
 from ctxsieve.text.markers import marker
 
 PRIVATE_FILE, VARIABLE, LOCAL_PATH = "private-file", "variable", "local-path"
+PRIVATE_VALUE = "private-value"
 
 PLACEHOLDER = re.compile(
     r"__SIEVE_(?P<kind>[a-z0-9_]{1,60}?)_(?P<hash>[0-9a-f]{12})__"
@@ -19,6 +20,8 @@ PLACEHOLDER = re.compile(
     r"#(?P<noted>[0-9a-f]{12})\]"
 )
 _REMEMBERED_CHARACTERS = 16_000_000
+
+Edits = Sequence[tuple[int, int, str]]  # start, end and replacement
 
 
 class Span(NamedTuple):

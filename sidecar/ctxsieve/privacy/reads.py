@@ -142,6 +142,7 @@ def _lines(
     """The lines to withhold, or a file whose part of the output cannot be told from the rest."""
     paths, drawn, room = finder.paths, DrawnLines(), _MOST_BYTES
     expected: list[_Opened] = []
+    parts: list[Span] = []
     for it in sorted(opened, key=lambda it: (not it.named, -it.exposure)):
         if it.exposure is Exposure.LABELLED and not it.is_file:
             continue  # its lines are found by their label
@@ -156,6 +157,8 @@ def _lines(
         texts = _texts(it, paths, room)
         if texts is None and _needs_its_text(finder, it):
             return it
+        if texts is None and it.named and it.is_file and it.rule.file:
+            parts += finder.index.find_parts(text, paths.name(it.path))
         for path, content in (texts or {}).items():
             room -= len(content)
             it.teach(drawn, paths.name(path), content)
@@ -169,7 +172,7 @@ def _lines(
     spans = drawn.find(text)
     if expected and not spans and "withheld, from private file" not in text:
         return expected[0]  # it came out in some shape that we cannot know
-    return spans
+    return spans + parts
 
 
 def _texts(it: _Opened, paths: Paths, room: int) -> dict[str, str] | None:

@@ -2,8 +2,7 @@
 
 import base64
 import binascii
-import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from ctxsieve.privacy.literals import strings_in
 from ctxsieve.privacy.placeholders import (
     LOCAL_PATH,
     PRIVATE_FILE,
+    Edits,
     Finding,
     Span,
     Vault,
@@ -31,7 +31,7 @@ from ctxsieve.privacy.reads import Withheld, judge_result
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.privacy.secrets import looks_secret
 from ctxsieve.text import jsontext
-from ctxsieve.text.encoding import decode
+from ctxsieve.text.encoding import decode, is_binary
 from ctxsieve.transcript import Kind, Message, Part
 
 __all__ = ["Finding", "Redacted", "Redactor"]
@@ -39,8 +39,6 @@ __all__ = ["Finding", "Redacted", "Redactor"]
 _LEARNT_AT_ONCE = 500  # a dump of thousands would only push out all that was learnt before
 _COUNTED = 20  # with more new secrets, it is quicker to redact again than to count each
 _MOST_PASSES = 8
-
-Edits = Sequence[tuple[int, int, str]]
 
 
 class Redacted(NamedTuple):
@@ -212,11 +210,10 @@ class Redactor:
             raw = base64.b64decode(data.partition(",")[2] if data[:5] == "data:" else data)
         except (binascii.Error, ValueError):
             return Redacted(data)
-        digests = self.finder.index.digests
-        if digests and (name := digests.get(hashlib.sha256(raw).hexdigest())):
+        if name := self.finder.index.name_of(raw):
             return _withheld(name, data)
         # An attached text file goes as its redacted text, if it holds anything private.
-        if not raw.startswith(b"%PDF") and "\0" not in decode(raw[:8192]):
+        if not is_binary(raw):
             text = self._text(decode(raw))
             if any(finding.kind != LOCAL_PATH for finding in text.findings):
                 return text

@@ -12,7 +12,8 @@ from ctxsieve.privacy import access, quoting, refusals
 from ctxsieve.privacy.homes import Homes, holds
 from ctxsieve.privacy.literals import rewrite_strings
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding, kind_of, splice
-from ctxsieve.privacy.redact import Edits, Redactor
+from ctxsieve.privacy.placeholders import Edits
+from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.uses import Place, Use, Uses, place_in_script
 from ctxsieve.shell import Script, parse
 from ctxsieve.text import jsontext

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import LOCAL_PATH
 from ctxsieve.privacy.redact import Redactor
-from ctxsieve.text.encoding import decode
-from ctxsieve.workspace.files import is_binary
+from ctxsieve.text.encoding import SAMPLE, decode, is_binary
 
 LARGEST = 64 << 20
 
@@ -29,14 +27,6 @@ class Scanned:
     skipped: str | None = None  # why it was not read
 
 
-def settled_redactor(guard: Guard) -> Redactor:
-    """A scan can wait until all private files are found, which a request cannot."""
-    redactor = guard.snapshot()
-    while not guard.complete:
-        redactor = guard.snapshot()
-    return redactor
-
-
 def scan_file(redactor: Redactor, path: Path) -> Scanned:
     if rule := redactor.paths.rule(str(path)):
         return Scanned(rule=rule.pattern)
@@ -44,7 +34,7 @@ def scan_file(redactor: Redactor, path: Path) -> Scanned:
         if not path.is_file():
             return Scanned()
         with path.open("rb") as file:
-            if is_binary(data := file.read(8000)):
+            if is_binary(data := file.read(SAMPLE)):
                 return Scanned()
             data += file.read(LARGEST)
     except OSError as error:

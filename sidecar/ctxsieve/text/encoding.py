@@ -1,38 +1,62 @@
 """Bytes to text, for files as people really save them."""
 
-import codecs
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
+SAMPLE = 8000  # bytes that tell whether a file is binary
+
+# The most common first. Left to itself, the library also proposes code pages long out of use.
+_IN_USE = """
+    utf_8 cp1252 utf_16 utf_16_le utf_16_be utf_32 cp1251 cp932 gb18030 cp1250 cp949 big5 euc_jp
+    cp1253 cp1254 cp1255 cp1256 cp874 koi8_r
+    """.split()  # noqa: SIM905
 
 
-def encoding_of(data: bytes) -> str:
-    """The codec that a byte order mark or UTF-16's zero bytes point to, else UTF-8."""
-    for mark, name in _MARKS:
-        if data.startswith(mark):
-            return name
-    even, odd = data[:512:2].count(0), data[1:512:2].count(0)
-    if max(even, odd) > len(data[:512]) // 4 and min(even, odd) * 8 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def _matches(data: bytes) -> "list[CharsetMatch]":
+    """Likeliest first. With no threshold there is always one, since KOI8-R takes any byte."""
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(data, cp_isolation=_IN_USE, threshold=math.inf, preemptive_behaviour=False)
+    # The library ranks by how much a reading looks like prose, which `✓ ok` in UTF-8 does not.
+    ranked = sorted(sorted(found, key=_commonness))
+    return sorted(ranked, key=lambda match: _commonness(match) > 0 or "\0" in str(match))
+
+
+def _commonness(match: "CharsetMatch") -> int:
+    return min(map(_IN_USE.index, match.could_be_from_charset))
 
 
 def decode(data: bytes) -> str:
-    """Line ends are kept. What is not valid UTF-8 is read as Windows-1252."""
-    name = encoding_of(data)
-    if name != "utf-8":
-        return data.decode(name, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        lenient = data.decode(errors="replace")
-        has_utf8 = not lenient.replace("\ufffd", "").isascii()
-        return lenient if has_utf8 else data.decode("cp1252", "replace")
+    """Line ends are kept, and a byte order mark is not."""
+    return str(_matches(data)[0])
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a codec that gives what `decode` does, such as `utf_16_le`."""
+    return _IN_USE[_commonness(_matches(data)[0])]
+
+
+def readings(data: bytes) -> Iterator[str]:
+    """Each text that the bytes may stand for, the likeliest first."""
+    return map(str, _matches(data))
+
+
+def is_binary(data: bytes) -> bool:
+    """By its first bytes. The zero bytes of UTF-16 are no zero characters."""
+    head = data if len(data) < SAMPLE else whole_characters(data[:SAMPLE]) or data[:SAMPLE]
+    return head.startswith(b"%PDF-") or (b"\0" in head and "\0" in decode(head))
+
+
+def whole_characters(head: bytes) -> bytes:
+    """The beginning of a file without its last character, which may have been cut in two."""
+    end = len(head)
+    while end and head[end - 1] >= 0x80:
+        end -= 2  # in steps that suit UTF-16 too
+    return head[: max(end, 0)]
 
 
 def to_bytes(text: str) -> bytes:

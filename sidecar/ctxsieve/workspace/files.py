@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ctxsieve.text.encoding import decode, encoding_of
+from ctxsieve.text.encoding import decode, is_binary, whole_characters
 
-MOST_TEXT = 1 << 20  # bytes of one private file that are indexed
+MOST_TEXT = 1 << 20  # bytes of a file that is read in passing
 
 # Installed or generated: searched only where a rule names them.
 BULK = frozenset(
@@ -18,17 +18,14 @@ BULK = frozenset(
 )
 
 
-def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000] and encoding_of(data) == "utf-8"
-
-
 def read_text(path: str | Path, limit: int = 16 << 20) -> str:
     """The beginning of a regular text file. Empty for anything else."""
     with suppress(OSError, ValueError):
         if Path(path).is_file():
             with Path(path).open("rb") as file:
                 data = file.read(limit)
-            return "" if is_binary(data) else decode(data)
+            if not is_binary(data):
+                return decode(data if len(data) < limit else whole_characters(data))
     return ""
 
 

@@ -20,6 +20,10 @@ def stamp(path: str | Path) -> Hashable:
         return None
     except OSError as error:
         return error.errno
+    return stamp_of(status)
+
+
+def stamp_of(status: os.stat_result) -> Hashable:
     changed = status.st_mtime_ns
     # A second change within one tick of the file system's clock would not show, so a stamp
     # that young equals no other. Some file systems count in steps of two seconds.

@@ -11,7 +11,7 @@ import pydantic_core
 
 from ctxsieve.errors import InputError
 from ctxsieve.text import jsontext
-from ctxsieve.text.encoding import decode, encoding_of, to_bytes
+from ctxsieve.text.encoding import decode, encoding_of, to_bytes, whole_characters
 
 NOT_JSON = object()
 _LARGEST_DOCUMENT = 256 * 2**20
@@ -21,8 +21,8 @@ _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 def text_lines(stream: IO[bytes]) -> Iterator[bytes]:
     """Lines as UTF-8, without a byte order mark."""
     opening = stream.read(512)
-    encoding = encoding_of(opening)
-    if encoding.startswith("utf-8"):
+    encoding = encoding_of(whole_characters(opening))
+    if not encoding.startswith(("utf_16", "utf_32")):  # `parse` decodes each line by itself
         yield from io.BytesIO(opening.removeprefix(codecs.BOM_UTF8) + stream.readline())
         yield from iter(stream.readline, b"")
         return
@@ -39,7 +39,7 @@ def parse(line: bytes) -> Any:
         return jsontext.loads(line)
     except ValueError:
         pass
-    try:  # Windows-1252, or a byte order mark where two files were joined
+    try:  # a legacy encoding, or a byte order mark where two files were joined
         return jsontext.loads(decode(line))
     except ValueError:
         return NOT_JSON

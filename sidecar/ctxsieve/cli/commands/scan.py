@@ -21,11 +21,11 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     """
     from rich.progress import track
 
-    from ctxsieve.privacy.scan import Scanned, find_hits, scan_file, settled_redactor
+    from ctxsieve.privacy.scan import Scanned, find_hits, scan_file
     from ctxsieve.workspace.files import walk
 
     service = io.open_service()
-    redactor, errors = settled_redactor(service.guard), io.console(stderr=True)
+    redactor, errors = service.guard.snapshot(), io.console(stderr=True)
     files: list[Path] = []
     for path in paths or service.workspace.roots:
         if str(path) != "-" and not path.exists():

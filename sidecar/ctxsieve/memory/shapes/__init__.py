@@ -5,7 +5,7 @@ import sqlite3
 from ctxsieve.errors import InputError
 from ctxsieve.memory.shapes.documents import json_shape
 from ctxsieve.memory.shapes.tables import csv_shape
-from ctxsieve.text.encoding import decode
+from ctxsieve.text.encoding import decode, is_binary, whole_characters
 
 SAMPLE_BYTES = 1 << 20  # types are inferred from this much of a file
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -13,11 +13,12 @@ SQLITE_HEADER = b"SQLite format 3\0"
 
 def text_shape(sample: bytes, suffix: str) -> str:
     """Raises InputError when `sample`, the start of a file, is neither CSV nor JSON."""
-    text = decode(sample).replace("\r\n", "\n").replace("\r", "\n")
     whole, suffix = len(sample) < SAMPLE_BYTES, suffix.lower()
+    text = decode(sample if whole else whole_characters(sample))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         return "empty file"
-    if text.count("\0") < 2:  # one is a slip, more is a binary file
+    if not is_binary(sample):
         if suffix in (".csv", ".tsv", ".tab", ".psv"):
             return csv_shape(text, whole)
         if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip()[0] in "[{":

@@ -4,6 +4,7 @@ Indentation, quoting, escaping, colour and markup all vanish from this view, so 
 same whichever tool has shown it.
 """
 
+import json
 import re
 from array import array
 from functools import cached_property
@@ -21,10 +22,25 @@ SPELT_SIGNS = {
     "\\": re.compile(rb"\\u00(?:1[bB]\[[0-9;]{0,40}[A-Za-z]|%b)" % _SIGN_CODE),
 }
 
-_KEPT = bytes(byte not in DROPPED for byte in range(256))
+KEPT = bytes(byte not in DROPPED for byte in range(256))
 _WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
 _CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
 _OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
+_ESCAPED_LETTER = re.compile(
+    r"\\{1,4}+u(d[89ab][0-9a-f]{2})\\{1,4}+u(d[c-f][0-9a-f]{2})"
+    r"|\\{1,4}+u(?!00[0-7])([0-9a-f]{4})",
+    re.I,
+)
+
+
+def unescaped(text: str, *, padded: bool = False) -> str:
+    """With the characters beyond ASCII that JSON spells out. If `padded`, offsets stay the same."""
+
+    def character(found: re.Match[str]) -> str:
+        spelled = "".join(f"\\u{digits}" for digits in found.groups() if digits)
+        return str(json.loads(f'"{spelled}"')).rjust(len(found[0]) if padded else 0)
+
+    return _ESCAPED_LETTER.sub(character, text) if "\\u" in text else text
 
 
 def cleaned(text: str) -> bytes:
@@ -49,20 +65,19 @@ def squash(text: str) -> bytes:
 class NormalizedText:
     _byte = _character = 0
 
-    def __init__(self, text: str, seeded: set[int] | None = None) -> None:
+    def __init__(
+        self, text: str, seeded: set[int] | None = None, data: bytes | None = None
+    ) -> None:
         """`seeded` holds the words of every seed that anyone looks for."""
         self.text = text
-        self.data = cleaned(text)
+        self.data = cleaned(text) if data is None else data
         self.stream = self.data.translate(None, DROPPED)
-        self.words = array("Q", self.stream[: len(self.stream) & ~7])
-        self.hits = seeded.intersection(self.words) if seeded else set()
+        whole_words = self.stream[: len(self.stream) & ~7]
+        self.hits = seeded.intersection(array("Q", whole_words)) if seeded else set()
 
     @cached_property
     def _places(self) -> "array[int]":
-        return array("I", compress(count(), self.data.translate(_KEPT)))
-
-    def splits_word(self, at: int) -> bool:
-        return 0 < at < len(self.stream) and self._places[at] == self._places[at - 1] + 1
+        return array("I", compress(count(), self.data.translate(KEPT)))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where `stream[start:end]` stands in the text. Quickest when asked in order."""

@@ -1,6 +1,6 @@
-"""Tells quickly whether a text can hold any private line or known value.
+"""Tells quickly whether a text can hold any known value.
 
-Each of those leaves a seed of 15 squashed bytes. Wherever a seed stands, it covers one of the
+Each value leaves a seed of 15 squashed bytes. Wherever a seed stands, it covers one of the
 squashed text's aligned 8-byte words, so any number of seeds costs one set lookup per word.
 """
 

@@ -1,96 +1,86 @@
 """Finds the private files and keeps up with them, at the moment a request asks.
 
-Each request checks the rule files, the private files, and the folders that rules name or cover.
-Other folders only matter to patterns such as `*.pem`. They take turns, within a share of the time
-since the last request, so at an agent's pace all are checked, and a burst of requests stays cheap.
+Each request checks the rule files, the private files, and the folders that rules name or cover:
+one by one while they are few, and beyond that by asking the system what has changed. All else takes
+turns, within a share of the time since the last request. So at an agent's pace all is checked, and
+a burst of requests stays cheap.
 """
 
 import os
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from stat import S_ISREG
+from typing import NamedTuple
 
 from ctxsieve.cancel import checkpoint
-from ctxsieve.privacy.index.private_files import PrivateFile, read_private
+from ctxsieve.errors import LimitError
+from ctxsieve.privacy.index.coverage import MOST_FILES
+from ctxsieve.privacy.index.progress import Progress
+from ctxsieve.privacy.index.watch import Watcher
 from ctxsieve.privacy.rules.paths import PathPattern, is_within
 from ctxsieve.privacy.rules.rulebook import Rulebook
-from ctxsieve.workspace.files import BULK, MOST_TEXT
-from ctxsieve.workspace.stamps import stamp
+from ctxsieve.workspace.files import BULK
+from ctxsieve.workspace.stamps import stamp, stamp_of
 
-FILES_PER_RULE, FILES_IN_ALL = 500, 2000
-_TEXT_PER_RULE, _TEXT_IN_ALL = 2 * MOST_TEXT, 4 * MOST_TEXT
-_BYTES_PER_RULE = 128 << 20
-_WALK_SECONDS = 0.5  # of processor time, for one request
-_SWEEP_SECONDS = 0.05
-_SWEEP_SHARE = 0.05
+_PATIENCE = 60  # seconds of searching, for one request
+_FEW, _MOST_CHECKED = 64, 2000  # paths that each request checks, with a watcher and without
+_SWEEP_SHARE, _SWEEP_SECONDS = 0.1, 0.25
+_WATCHED_SWEEP_SHARE, _WATCHED_SWEEP_SECONDS = 0.005, 0.0005
 _ALWAYS_SWEPT = 64
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 
 
-@dataclass(frozen=True, slots=True)
-class _Found:
-    stamp: Hashable
+class Found(NamedTuple):
+    path: str
+    name: str
     rule: PathPattern
-    file: PrivateFile | None  # None when it cannot be read
+    stamp: Hashable
     size: int
+
+    @property
+    def version(self) -> str:
+        """The stamp as text. Empty if the file has only just been written."""
+        return "-".join(map(str, self.stamp)) if isinstance(self.stamp, tuple) else ""
 
 
 class Survey:
-    def __init__(self, rulebook: Rulebook) -> None:
-        self.rulebook = rulebook
-        self._found: dict[str, _Found] = {}
-        self._before: dict[str, _Found] = {}
+    def __init__(self, rulebook: Rulebook, progress: Progress) -> None:
+        self.rulebook, self._progress = rulebook, progress
         self._swept_at = time.monotonic()
-        self._changed = True
         self._start_over()
 
-    @property
-    def files(self) -> list[PrivateFile]:
-        return [found.file for _, found in sorted(self._found.items()) if found.file]
-
-    @property
-    def complete(self) -> bool:
-        return not self._waiting
-
-    def gaps(self) -> list[str]:
-        """What is private by path but would not be recognised elsewhere."""
-        name = self.rulebook.paths.name
-        gaps = [f"`{rule.pattern}` matches more than can be indexed" for rule in self._full]
-        for path, found in self._found.items():
-            if found.file is None:
-                gaps.append(f"{name(path)} cannot be read")
-            elif not found.file.digest:
-                gaps.append(f"{name(path)} is too large to index whole")
-        return [*gaps, "the workspace is still being searched"] if self._waiting else gaps
-
     def refresh(self, named: Iterable[str] = ()) -> bool:
-        """Whether the rules, the files or the gaps may have changed.
+        """Whether the rules or the files may have changed. Returns once all files are found.
 
-        The folders that lead to the `named` paths do not wait for their turn.
+        The `named` paths, and the folders that lead to them, do not wait for their turn.
         """
-        self._changed |= bool(self._waiting)
         if self.rulebook.refresh():
             self._start_over()
-        for path in [path for path, found in self._found.items() if stamp(path) != found.stamp]:
-            self._take(path, self._forget(path).rule)
-        self._waiting.extendleft(f for f, seen in self._close.items() if stamp(f) != seen)
-        self._sweep()
-        if len(self._far) > _ALWAYS_SWEPT:
-            folders = {folder for path in named for folder in _way_to(path)} & self._far.keys()
-            self._waiting.extendleft(f for f in sorted(folders) if stamp(f) != self._far[f])
-        if self._waiting:
-            self._walk()
-        changed, self._changed = self._changed or bool(self._waiting), False
-        return changed
+        changed = self._watcher.changed() if self._watcher else ()
+        due = [*self.files, *self._folders] if changed is None else [*changed, *self._always]
+        for path in dict.fromkeys([*due, *(it for end in named for it in _way_to(end))]):
+            self._check(path)
+        idle = time.monotonic() - self._swept_at
+        self._sweep(self._turns, min(_SWEEP_SECONDS, idle * _SWEEP_SHARE), _ALWAYS_SWEPT)
+        # A watcher misses what is changed through a link, or from another machine.
+        self._sweep(self._watched, min(_WATCHED_SWEEP_SECONDS, idle * _WATCHED_SWEEP_SHARE), 1)
+        self._walk()
+        self._swept_at = time.monotonic()
+        was_changed, self._changed = self._changed, False
+        return was_changed
 
     def _start_over(self) -> None:
         paths = self.rulebook.paths
-        self._before, self._found = self._before | self._found, {}
-        self._close: dict[str, Hashable] = {}  # folders that every request checks
-        self._far: dict[str, Hashable] = {}
+        self.files: dict[str, Found] = {}  # by path
+        self.private_folders: set[str] = set()  # by name
+        self.unlisted: dict[str, bool] = {}  # folders by name: True if unreadable, else too many
+        self._folders: dict[str, Hashable] = {}
+        self._tracked: set[str] = set()  # each is in one of the next three
+        self._always: list[str] = []
+        self._watched: deque[str] = deque()
         self._turns: deque[str] = deque()
-        self._full: dict[PathPattern, None] = {}
-        self._used: Counter[tuple[PathPattern | None, str]] = Counter()
+        self._watcher: Watcher | None = None
         self._linked: set[str] = set()
         self._named = dict.fromkeys(
             [*paths.tops, *(anchor for rules in paths.sets for anchor in rules.anchors)]
@@ -100,77 +90,97 @@ class Survey:
         self._searched = [*paths.tops, *(it for rules in paths.sets for it in rules.deep)]
         self._changed = True
 
-    def _sweep(self) -> None:
-        now = time.monotonic()
-        deadline = now + min(_SWEEP_SECONDS, (now - self._swept_at) * _SWEEP_SHARE)
-        for turn in range(len(self._turns)):
-            if turn >= _ALWAYS_SWEPT and time.monotonic() > deadline:
+    def _check(self, path: str) -> bool:
+        """Whether it is still worth checking."""
+        if found := self.files.get(path):
+            if _stamp(path) != found.stamp:
+                del self.files[path]
+                self._changed = True
+                self._take(path, found.name, found.rule)
+                self._waiting.append(path.rpartition("/")[0])  # a folder may have its name now
+        elif path in self._folders and (now := stamp(path)) != self._folders[path]:
+            if now is None and path not in self._named:
+                del self._folders[path]
+                self._note_unlisted(self.rulebook.paths.name(path), None)
+            else:
+                self._waiting.appendleft(path)
+        return path in self.files or path in self._folders
+
+    def _sweep(self, turns: deque[str], seconds: float, least: int) -> None:
+        deadline = time.monotonic() + seconds
+        for turn in range(len(turns)):
+            if turn >= least and time.monotonic() > deadline:
                 break
-            folder = self._turns.popleft()
-            now_stamp = stamp(folder)
-            if now_stamp is None:
-                del self._far[folder]
-                continue
-            self._turns.append(folder)
-            if now_stamp != self._far[folder]:
-                self._waiting.appendleft(folder)
-        self._swept_at = time.monotonic()
+            if self._check(path := turns.popleft()):
+                turns.append(path)
+            else:
+                self._tracked.remove(path)
 
     def _walk(self) -> None:
-        busy, wall = time.thread_time() + _WALK_SECONDS, time.monotonic() + 10 * _WALK_SECONDS
-        while self._waiting and time.thread_time() < busy and time.monotonic() < wall:
+        deadline = time.monotonic() + _PATIENCE
+        while self._waiting:
             checkpoint()
+            searched = f"{len(self._folders):,} folders"
+            self._progress.report(f"Searching for private files, {searched} so far")
+            if time.monotonic() > deadline:
+                raise LimitError(
+                    f"the search for private files has been through {searched} and is not done, "
+                    "and nothing is sent unchecked: try again to go on, or work in a smaller folder"
+                )
             folder = self._waiting.popleft()
             try:
                 self._list(folder)
             except BaseException:
                 self._waiting.appendleft(folder)
                 raise
-        if not self._waiting:
-            self._before = {}
 
     def _list(self, folder: str) -> None:
+        rule = self.rulebook.paths.listed(folder + "/")
+        private = rule if rule and rule.content else None
+        watched = bool(private or folder in self._named) and self._watch(folder)
         seen = stamp(folder)
-        try:
-            with os.scandir(folder) as listing:
-                entries = {entry.name: entry for entry in listing}
-        except (OSError, ValueError):
-            entries = {}
+        entries, is_hidden = _entries(folder, is_private=bool(private))
         if self.rulebook.discover(folder, entries):
             self._changed = True
-            if folder in self._close or folder in self._far:
-                return self._start_over()
-        paths = self.rulebook.paths
-        rule = paths.listed(folder + "/")
-        private = rule if rule and rule.content else None
-        if private in self._full:
-            return None
-        if folder in self._named or (private and len(self._close) < FILES_IN_ALL):
-            self._close[folder] = seen
-        else:
-            if folder not in self._far:
-                self._turns.append(folder)
-            self._far[folder] = seen
-        if "pyvenv.cfg" in entries and not private and folder not in self._named:
-            return None
-        top = folder.rstrip("/")
+            if folder in self._folders:
+                self._start_over()
+                return
+        paths, top = self.rulebook.paths, folder.rstrip("/")
+        self._folders[folder] = seen
+        self._track(folder, close=bool(private) or folder in self._named, watched=watched)
+        if private or is_hidden or self.unlisted:
+            self._note_unlisted(paths.name(folder), True if is_hidden else None)
+        if private:
+            self.private_folders.add(paths.name(folder))
+        elif "pyvenv.cfg" in entries and folder not in self._named:
+            return
         files = []
         for name, entry in entries.items():
             if _is_folder(entry):
                 self._enter(f"{top}/{name}", entry)
-            else:
+            elif name not in self.rulebook.names and f"{top}/{name}" not in self.files:
                 files.append(name)
-        for name in sorted(files) if files and paths.may_list(top, files) else ():
-            path = f"{top}/{name}"
-            rule = None if path in self._found else paths.listed(path)
-            if rule and rule.content and name not in self.rulebook.names:
-                self._take(path, rule)
-                if private in self._full:
-                    break
-        return None
+        if files and (private or paths.may_list(top, files)):
+            self._take_all(top, sorted(files), private)
+
+    def _take_all(self, folder: str, names: list[str], private: PathPattern | None) -> None:
+        paths = self.rulebook.paths
+        prefix = paths.name(f"{folder}/_")[:-1]
+        watched = self._watch(folder, len(names) if private else 0)
+        for name in names:
+            path = f"{folder}/{name}"
+            rule = private or paths.listed(path)
+            if not (rule and rule.content):
+                continue
+            if rule.file and len(self.files) >= MOST_FILES:
+                self._note_unlisted(paths.name(folder), False)
+            elif self._take(path, prefix + name, rule):
+                # The few that are private by default matter most, and are often links.
+                is_key = not rule.file and len(self._always) < 4 * _FEW
+                self._track(path, close=True, watched=watched and not is_key)
 
     def _enter(self, path: str, entry: os.DirEntry[str]) -> None:
-        if path in self._close or path in self._far or entry.name == ".git":
+        if path in self._folders or entry.name == ".git":
             return
         rule = self.rulebook.paths.listed(path + "/")
         private = rule and rule.content
@@ -181,47 +191,62 @@ class Survey:
             if not private or real in self._linked:
                 return
             self._linked.add(real)
-        if private and entry.name not in BULK:
-            self._waiting.appendleft(path)
-        elif private or entry.name not in BULK:
+        if private or entry.name not in BULK:
             self._waiting.append(path)
 
-    def _take(self, path: str, rule: PathPattern) -> None:
-        used = self._used
-        if (
-            used[rule, "files"] >= FILES_PER_RULE
-            or used[rule, "text"] >= _TEXT_PER_RULE
-            or used[rule, "bytes"] >= _BYTES_PER_RULE
-            # A rule's first files are always taken, so that no huge folder crowds out `.env`.
-            or (used[rule, "files"] >= 10 and len(self._found) >= FILES_IN_ALL)
-            or (used[rule, "files"] >= 10 and used[None, "text"] >= _TEXT_IN_ALL)
-        ):
-            self._changed |= rule not in self._full
-            self._full[rule] = None
+    def _take(self, path: str, name: str, rule: PathPattern) -> bool:
+        """Whether it is a regular file. Reading a pipe would block."""
+        try:
+            status = os.stat(path)  # noqa: PTH116 (a Path would double the cost)
+        except (OSError, ValueError):
+            return False
+        if not S_ISREG(status.st_mode):
+            return False
+        seen = _stamp(path) if path.endswith(_DATABASES) else stamp_of(status)
+        self.files[path], self._changed = Found(path, name, rule, seen, status.st_size), True
+        return True
+
+    def _watch(self, folder: str, files: int = 0) -> bool:
+        if self._watcher is None and len(self._always) + files >= _FEW:
+            self._watcher = Watcher()
+        return self._watcher is not None and self._watcher.watch(folder)
+
+    def _track(self, path: str, *, close: bool, watched: bool) -> None:
+        if path in self._tracked:
             return
-        now, before = stamp(path), self._before.pop(path, None)
-        if before and before.stamp == now:
-            file, size = before.file, before.size
-        elif not os.path.isfile(path):  # noqa: PTH113 (a pipe would block)
-            self._changed |= before is not None
-            return
+        self._tracked.add(path)
+        if watched:
+            self._watched.append(path)
+        elif close and len(self._always) < _MOST_CHECKED:
+            self._always.append(path)
         else:
-            file, size = read_private(path, self.rulebook.paths)
-        self._changed |= before is None or before.file != file
-        self._found[path] = found = _Found(now, rule, file, size)
-        self._count(found, 1)
+            self._turns.append(path)
 
-    def _forget(self, path: str) -> _Found:
-        found = self._before[path] = self._found.pop(path)
-        self._count(found, -1)
-        return found
+    def _note_unlisted(self, name: str, unreadable: bool | None) -> None:
+        """None says that the folder is listed whole."""
+        self._changed |= self.unlisted.pop(name, None) != unreadable
+        if unreadable is not None:
+            self.unlisted[name] = unreadable
 
-    def _count(self, found: _Found, sign: int) -> None:
-        text = len(found.file.text) if found.file else 0
-        self._used[found.rule, "files"] += sign
-        self._used[found.rule, "bytes"] += sign * found.size
-        self._used[found.rule, "text"] += sign * text
-        self._used[None, "text"] += sign * text
+
+def _stamp(path: str) -> Hashable:
+    """SQLite may write to a side file only."""
+    own = stamp(path)
+    if not (path.endswith(_DATABASES) and isinstance(own, tuple)):
+        return own
+    log = stamp(f"{path}-wal") or ()
+    return own + log if isinstance(log, tuple) else log
+
+
+def _entries(folder: str, *, is_private: bool) -> tuple[dict[str, os.DirEntry[str]], bool]:
+    """Also whether private files may be hidden there. Folders of other users are common."""
+    try:
+        with os.scandir(folder) as listing:
+            return {entry.name: entry for entry in listing}, False
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}, False
+    except OSError as error:
+        return {}, is_private or not isinstance(error, PermissionError)
 
 
 def _way_to(path: str) -> Iterator[str]:

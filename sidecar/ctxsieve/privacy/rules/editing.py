@@ -119,6 +119,8 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
         encoding = encoding_of(data)
         if data.startswith(codecs.BOM_UTF16_BE):
             encoding, after = "utf-16-be", "\ufeff" + after
+        elif data.startswith(codecs.BOM_UTF8):
+            encoding = "utf-8-sig"
         scratch.write_bytes(after.encode(encoding, "replace"))
         if data:
             shutil.copymode(path, scratch)

@@ -1,0 +1,40 @@
+"""Tells people why a request waits while private files are searched for and indexed."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctxsieve.errors import log
+
+_QUIET_SECONDS = 2.0  # what takes less is not worth a word
+
+
+class Indexing(NamedTuple):
+    task: str
+    share: float | None = None  # how much is done, if that is known
+    finished: bool = False
+
+
+def _to_stderr(state: Indexing) -> None:
+    share = "" if state.share is None else f": {state.share:.0%}"
+    log(f"{state.task}{share}")
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.show: Callable[[Indexing], None] = _to_stderr  # a front end may have a better place
+        self._due, self._shown = 0.0, False
+
+    def start(self) -> None:
+        self._due = time.monotonic() + _QUIET_SECONDS
+
+    def report(self, task: str, share: float | None = None) -> None:
+        if time.monotonic() >= self._due:
+            self.start()
+            self._shown = True
+            self.show(Indexing(task, share))
+
+    def finish(self, outcome: str) -> None:
+        if self._shown:
+            self._shown = False
+            self.show(Indexing(outcome, finished=True))
