@@ -789,6 +789,7 @@ export interface Rules {
    * rules that match nothing.
    */
   alerts: Alert[];
+  index?: IndexCoverage;
 }
 export interface PathRule {
   pattern: string;
@@ -816,6 +817,28 @@ export interface VariableRule {
    * The matching variables whose values are known.
    */
   names: string[];
+}
+/**
+ * How far the files that are private by content are recognised.
+ */
+export interface IndexCoverage {
+  /**
+   * Those whose text is recognised wherever it turns up.
+   */
+  files?: number;
+  bytes?: number;
+  gaps?: IndexGap[];
+}
+/**
+ * A private file or folder whose text is not recognised under another name.
+ */
+export interface IndexGap {
+  path: string;
+  /**
+   * `binary`, `too-large`, `index-full` or `unreadable`.
+   */
+  code: string;
+  reason: string;
 }
 export interface ExplainParams {
   /**

@@ -102,6 +102,24 @@ class VariableRule(Model):
     """The matching variables whose values are known."""
 
 
+class IndexGap(Model):
+    """A private file or folder whose text is not recognised under another name."""
+
+    path: str
+    code: str
+    """`binary`, `too-large`, `index-full` or `unreadable`."""
+    reason: str
+
+
+class IndexCoverage(Model):
+    """How far the files that are private by content are recognised."""
+
+    files: int = 0
+    """Those whose text is recognised wherever it turns up."""
+    bytes: int = 0
+    gaps: list[IndexGap] = []
+
+
 class Rules(Model):
     """The rules in force."""
 
@@ -114,6 +132,7 @@ class Rules(Model):
     alerts: list[Alert]
     """What is not fully protected: files too large to index, variables with no known value,
     rules that match nothing."""
+    index: IndexCoverage = IndexCoverage()
 
 
 class ExplainParams(Params):

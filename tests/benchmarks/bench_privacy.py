@@ -28,11 +28,9 @@ def requests(root, name, rules):
     (root / ".ctxsieveignore").write_text(rules)
     time.sleep(0.1)  # a file this young would be read again by every request
     guard = service_in(root).guard
-    searching = [milliseconds(guard.snapshot)]
-    while not guard.complete:
-        searching.append(milliseconds(guard.snapshot))
+    first = milliseconds(guard.snapshot)
     later = statistics.median(milliseconds(guard.snapshot) for _ in range(200))
-    print(f"{name:34} {len(searching):8} {max(searching):11.0f} {later:9.2f}")
+    print(f"{name:34} {first:11.0f} {later:9.2f}")
 
 
 def fill(root, folders, files):
@@ -63,7 +61,7 @@ def public_lines_withheld(root):
 
 
 def main():
-    print(f"{'CPU time':34} {'requests':>8} {'slowest ms':>11} {'later ms':>9}")
+    print(f"{'CPU time':34} {'first ms':>11} {'later ms':>9}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         small, huge, library = (Path(scratch, name) for name in ("small", "huge", "library"))
         fill(small, 50, 10)

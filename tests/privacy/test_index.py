@@ -241,7 +241,8 @@ def test_an_env_file_alone_needs_no_index(project):
     project.write(".env", f"KEY={noise(20)}\n")
     script = (
         "import sys, pathlib; from ctxsieve.service import Service; "
-        "print(Service([pathlib.Path.cwd()]).guard.redact(sys.argv[1]).text, 'numpy' in sys.modules)"
+        "guard = Service([pathlib.Path.cwd()]).guard; "
+        "print(guard.redact(sys.argv[1]).text, 'numpy' in sys.modules)"
     )
     command = [sys.executable, "-c", script, noise(20)]
     done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ctxsieve.errors import ConfigError, InputError, NotFoundError
 from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.index.coverage import REASONS
+from ctxsieve.privacy.index.private_files import PrivateFileIndex
 from ctxsieve.privacy.placeholders import PLACEHOLDER
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.rules.editing import (
@@ -27,6 +29,8 @@ from ctxsieve_protocol.privacy import (
     AllowParams,
     ExplainParams,
     ExplainResult,
+    IndexCoverage,
+    IndexGap,
     PathRule,
     RegisterParams,
     Rules,
@@ -169,6 +173,15 @@ def _wire(rule: PathPattern, unmatched: bool = False) -> PathRule:
     return PathRule(**asdict(rule), unmatched=unmatched)
 
 
+def _coverage(index: PrivateFileIndex) -> IndexCoverage:
+    gaps = sorted(index.gaps.items())
+    return IndexCoverage(
+        files=len(index.files.keys() - index.gaps.keys()),
+        bytes=index.size,
+        gaps=[IndexGap(path=path, code=code, reason=REASONS[code]) for path, code in gaps],
+    )
+
+
 def _rules(
     guard: Guard, workspace: Workspace, redactor: Redactor, unmatched: Sequence[PathPattern] = ()
 ) -> Rules:
@@ -184,4 +197,5 @@ def _rules(
         allowed=sorted(redactor.finder.allowed),
         notes=allowed_notes(user_file(workspace.environ)),
         alerts=alerts,
+        index=_coverage(redactor.finder.index),
     )

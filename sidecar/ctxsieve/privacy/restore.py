@@ -11,8 +11,7 @@ from ctxsieve.actions.patches import sections_of
 from ctxsieve.privacy import access, quoting, refusals
 from ctxsieve.privacy.homes import Homes, holds
 from ctxsieve.privacy.literals import rewrite_strings
-from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Finding, kind_of, splice
-from ctxsieve.privacy.placeholders import Edits
+from ctxsieve.privacy.placeholders import LOCAL_PATH, PLACEHOLDER, Edits, Finding, kind_of, splice
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.uses import Place, Use, Uses, place_in_script
 from ctxsieve.shell import Script, parse

@@ -8,7 +8,9 @@ from ctxsieve.errors import InputError
 
 if TYPE_CHECKING:
     from ctxsieve.rpc import Call
-    from ctxsieve_protocol.privacy import PathRule, Rules
+    from ctxsieve_protocol.privacy import IndexCoverage, PathRule, Rules
+
+_GAPS_SHOWN = 20
 
 _paths = click.argument("paths", nargs=-1, metavar="[PATH]...")
 _env = click.option("--env", "-e", multiple=True, metavar="NAME", help="A variable, or a glob.")
@@ -56,7 +58,7 @@ def remove(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
 
 @command.command("list")
 @_paths
-@click.option("--all", "everything", is_flag=True, help="Show the built-in rules too.")
+@click.option("--all", "everything", is_flag=True, help="Show the built-in rules, and every gap.")
 @io.json_option
 def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Show the rules in force, or the rule behind each PATH."""
@@ -65,9 +67,14 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
         verdicts = {path: _explain(call, path) for path in paths}
         if as_json:
             return io.print_json(verdicts)
+        gaps = _rules(call).index.gaps
         for path, why in verdicts.items():
             said = f"private by {why.pattern} ({_origin(why)})" if why else "not private"
             io.print_text(f"{path}: {said}\n")
+            name = Path(_short(str(Path(path).resolve())))
+            for gap in gaps if why else ():
+                if name.is_relative_to(gap.path) or Path(gap.path).is_relative_to(name):
+                    io.print_text(f"  by path only: {io.printable(gap.path)} {gap.reason}\n")
         return None
     rules = _rules(call)
     if as_json:
@@ -91,6 +98,8 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
         click.echo("No rules of your own yet. Add one: ctxsieve private add PATH")
     if not everything:
         click.echo("Env files, keys and cloud credentials are private by default: see --all.")
+    _show_coverage(rules.index, everything)
+    rules.alerts = [alert for alert in rules.alerts if "by path only" not in alert.message]
     return _warn(rules)
 
 
@@ -108,6 +117,21 @@ def allow(finding: str, undo: bool, as_json: bool) -> None:
         raise InputError("give a placeholder, or the 12 hex digits that end it") from None
     rules = io.open_service().call(ALLOW, params)
     _confirm(rules, "Redacted again" if undo else "Allowed", (finding,), as_json)
+
+
+def _show_coverage(index: "IndexCoverage", everything: bool) -> None:
+    if index.files:
+        files = "1 file" if index.files == 1 else f"{index.files:,} files"
+        size = f"{index.bytes / 1e6:,.1f} MB" if index.bytes > 1e5 else f"{index.bytes:,} bytes"
+        click.echo(f"Recognised by content: {files}, {size}.")
+    gaps = sorted(index.gaps, key=lambda gap: gap.code == "binary")
+    shown = gaps if everything else gaps[:_GAPS_SHOWN]
+    if gaps:
+        click.echo("Withheld by path only:")
+    for gap in shown:
+        io.print_text(f"  {io.printable(gap.path)} {gap.reason}\n")
+    if len(shown) < len(gaps):
+        click.echo(f"  and {len(gaps) - len(shown):,} more: see --all.")
 
 
 def _named(paths: tuple[str, ...], env: tuple[str, ...], listed: set[str]) -> dict[str, Any]:

@@ -129,7 +129,7 @@ def _split(lines: bytes) -> tuple[bytes, Places, Places]:
 
 
 def _powers(base: int) -> Keys:
-    return np.cumprod(np.full(_WINDOW + GRAM, base, np.uint64))
+    return np.cumprod(np.full(_WINDOW + GRAM, base, np.uint64), dtype=np.uint64)
 
 
 def _mixed(keys: Keys) -> Keys:

@@ -128,7 +128,8 @@ class Indexer:
                 coverage=Coverage.TOO_LARGE if too_large else Coverage.INDEX_FULL
             )
             return
-        earlier, blocks = files[name].blocks, []
+        earlier = files[name].blocks
+        blocks: list[str] = []
         try:
             with Path(found.path).open("rb") as file:
                 head = file.read(SAMPLE)

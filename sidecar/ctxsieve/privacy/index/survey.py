@@ -47,7 +47,7 @@ class Found(NamedTuple):
 class Survey:
     def __init__(self, rulebook: Rulebook, progress: Progress) -> None:
         self.rulebook, self._progress = rulebook, progress
-        self._swept_at = time.monotonic()
+        self._swept_at, self._changed = time.monotonic(), True
         self._start_over()
 
     def refresh(self, named: Iterable[str] = ()) -> bool:
