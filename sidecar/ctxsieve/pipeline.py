@@ -16,7 +16,7 @@ from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
 from ctxsieve.prompt.trimming import Trimmer
-from ctxsieve.session import additions, alerts, preamble
+from ctxsieve.session import additions, alerts, order, preamble
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.editable import editable
@@ -79,7 +79,9 @@ class Pipeline:
         redactor = self.guard.snapshot({*new_calls, *newest_calls(request.messages)})
         redactor = self.guard.learn(redactor, [metadata, *unmet], state.calls)
         metadata, metadata_findings = redactor.message(metadata, {})
+        provider = providers.PROVIDERS[params.format]
         state.keep.can_recall = params.recall
+        state.can_point = not provider.clears_results(params.request)
         prefix = state.reconcile(
             billed,
             request.messages,
@@ -88,7 +90,8 @@ class Pipeline:
             binding=binding,
             cache_alive=lambda summary: summary.cache_alive(time.time(), model, terms.lifetime),
         )
-        rewrite = params.purpose != "main" or not (mode == "frozen" or state.summary.frozen)
+        frozen = mode == "frozen" or state.summary.frozen or provider.resumes(params.request)
+        rewrite = params.purpose != "main" or not frozen
         policy = Policy(
             binding=binding,
             editable=editable(state, binding, fixed=prefix.fixed, rewrite=rewrite),
@@ -103,7 +106,7 @@ class Pipeline:
         with state.rewriting() as changed:
             files = self._compact(state, policy, redactor, params)
         prefix = prefix.changed_at(changed)
-        messages = tuple(sent for message in state.messages for sent in message.outgoing())
+        messages = order.outgoing(state.messages, provider.forbidden_order(model or ""))
         outside = preamble.joined(request.preamble, state.preamble.whole, metadata)
         return Plan(
             outgoing=Transcript(messages, outside, request.model),

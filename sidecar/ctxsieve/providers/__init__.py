@@ -10,7 +10,7 @@ from typing import Any
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.errors import InputError
 from ctxsieve.providers import anthropic, openai_chat, openai_responses
-from ctxsieve.providers.content import read_content
+from ctxsieve.providers.content import FOR_THE_PROVIDER, read_content
 from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.provider import Provider, Route
 from ctxsieve.providers.stream import Restore, ToolCallBuffer
@@ -21,8 +21,6 @@ from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
 _ALL = (openai_responses.PROVIDER, anthropic.PROVIDER, openai_chat.PROVIDER)
 PROVIDERS: dict[str, Provider] = {provider.format: provider for provider in _ALL}
 DEFAULT = openai_chat.PROVIDER
-# Credentials that the caller hands the provider on purpose, for servers that it calls itself.
-_FOR_THE_PROVIDER = ("authorization", "authorization_token", "headers")
 
 
 def detect_format(request: Json) -> str:
@@ -133,9 +131,9 @@ def _parse_preamble(provider: Provider, request: Json) -> Message:
         for path, tool in reader.objects(request.get(key) or [], (key,)):
             inner = tool.get("function")
             name = (inner if isinstance(inner, dict) else tool).get("name") or tool.get("type")
-            skipped = ("cache_control", *_FOR_THE_PROVIDER)
+            skipped = ("cache_control", *FOR_THE_PROVIDER)
             reader.rest(tool, path, skipped, kind=Kind.TOOL, tool=str(name))
     if key := provider.system_field or "":
         read_content(reader, request.get(key), (key,), Kind.TEXT)
-    reader.rest(request, (), ("tools", "mcp_servers", "cache_control", key))
+    reader.rest(request, (), ("tools", "mcp_servers", "cache_control", key, *provider.opaque_fields))
     return reader.message(Role.SYSTEM)

@@ -6,6 +6,8 @@ from ctxsieve.providers.wire import ItemReader, Json, Path, objects
 from ctxsieve.transcript import Kind
 
 STRUCTURE = ("type", "cache_control", "prompt_cache_breakpoint")
+# Credentials that the caller hands the provider on purpose, for servers that it calls itself.
+FOR_THE_PROVIDER = ("authorization", "authorization_token", "headers")
 _TEXT_FIELD = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _MEDIA_HOLDER = {
     "image": "source",

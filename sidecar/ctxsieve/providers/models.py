@@ -4,6 +4,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxsieve.cost.prices import CacheTerms
+from ctxsieve.transcript import Role
+
+Neighbours = frozenset[tuple[Role, Role]]  # the role of a message, and that of the next
 
 
 class Binding(Enum):

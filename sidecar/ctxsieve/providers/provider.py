@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.models import Binding, ModelRules
+from ctxsieve.providers.models import Binding, ModelRules, Neighbours
 from ctxsieve.providers.script import Script
 from ctxsieve.providers.stream import ToolCallBuffer
 from ctxsieve.providers.tools import Deferral
@@ -30,6 +30,10 @@ class Continuation:
     previous: str | None  # the reply or conversation that it goes on from
     conversation: str | None  # its own name for the history; else each reply's id is one
     unlink: Callable[[Json], Json] | None  # for a request that brings the whole history instead
+    kept_fields: tuple[str, ...] = ()  # only the first request brings these
+
+
+Clear = Callable[[Headers, Json, Sequence[str]], tuple[Headers, Json]]  # sparing these tools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +51,12 @@ class Provider:
     write: Callable[[Sequence[Message]], list[Json]]
     splits_replies: bool = False  # each call of one reply is a message of its own
     continuation: Callable[[Json], Continuation | None] = lambda request: None
-    with_clearing: Callable[[Headers, Json], tuple[Headers, Json]] | None = None
     deferral: Deferral | None = None
+    forbidden_order: Callable[[str], Neighbours] = lambda model: frozenset()
+    opaque_fields: tuple[str, ...] = ()  # the provider's own tokens, which go back unchanged
+    resumes: Callable[[Json], bool] = lambda request: False  # it must repeat an earlier request
+    with_clearing: Clear | None = None
+    clears_results: Callable[[Json], bool] = lambda request: False
 
     # Reasoning and the prompt cache.
     model_rules: Callable[[str, Json], ModelRules | None] = lambda model, request: None
@@ -60,6 +68,7 @@ class Provider:
     # Replies. `map_reply` changes each of a reply's items, in the form that a request gives them.
     reply_field: str
     map_reply: Callable[[list[Json], Callable[[Json], Json]], list[Json]]
+    as_items: Callable[[list[Json]], list[Json]] = lambda output: output  # for the next request
     stream: type[ToolCallBuffer]
     usage: Callable[[Json], Usage]
     error: Callable[[int, str], Json]  # from an HTTP status and a message

@@ -80,6 +80,7 @@ class ItemReader:
         call_id: str = "",
         kind: Kind = Kind.OTHER,
         tool: str = "",
+        signed: bool = False,
     ) -> None:
         """The fields that the provider's reader has no name for, so that they are redacted too."""
         unknown = {
@@ -90,7 +91,7 @@ class ItemReader:
         if unknown:
             text = jsontext.dumps(dict(sorted(unknown.items())))
             place = Place(path, path, encoded=True, fields=tuple(unknown))
-            self._parts.append(Part(kind, text, call_id, tool, place=place))
+            self._parts.append(Part(kind, text, call_id, tool, signed=signed, place=place))
 
     def message(self, role: Role) -> Message:
         parts = tuple(self._parts)

@@ -40,7 +40,7 @@ class CutTexts:
 
 
 def first_view(
-    message: Message, calls: Mapping[str, Part], goal: str, seen: DedupIndex, keep: CutTexts
+    message: Message, calls: Mapping[str, Part], goal: str, seen: DedupIndex | None, keep: CutTexts
 ) -> tuple[SentView, int]:
     """Also returns how many results go out whole because shortening them failed."""
     texts = [part.text for part in message.parts]

@@ -33,12 +33,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Protocol
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.progress import Progress
+from ctxsieve.providers.anchors import is_summary
 from ctxsieve.providers.models import Binding
 from ctxsieve.session.first_sight import CutTexts, first_view
 from ctxsieve.session.followers import F, Followers
@@ -97,6 +98,7 @@ class SessionState:
         self.preamble = SessionMessage.new("", "", NO_PREAMBLE, (), "")  # system text and tools
         self.parsed: dict[str, Transcript] = {}  # the last request, by its format
         self.failures = 0  # results sent whole because shortening failed
+        self.can_point = True  # not where the provider may clear what a pointer points at
         self._archive = archive
         self._unsaved: dict[str, SessionMessage] = {}
         self._preamble_unsaved = False
@@ -321,7 +323,11 @@ class SessionState:
         checkpoint()
         message = self.messages[index]
         sent = self._followers.shown(DedupIndex, self.messages, index, lambda each: each.sent)
-        view, failed = first_view(message.whole, message.calls, goal or self.goal, sent, self.keep)
+        shorten = partial(first_view, message.whole, message.calls, goal or self.goal)
+        view, failed = shorten(sent if self.can_point else None, self.keep)
+        since = self.messages[min(view.sources, default=index) : index]
+        if any(is_summary(part) for each in since for part in each.whole.parts):
+            view, failed = shorten(None, self.keep)
         self.failures += failed
         return view
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ctxsieve.actions import Action, Verb, action_of
+from ctxsieve.providers.anchors import is_anchor
 from ctxsieve.session.view import SentView
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -37,6 +38,7 @@ class Step:
     end: int
     tool_uses: list[ToolUse] = field(default_factory=list)
     only_recalls: bool = False  # the step would not exist without ctxsieve
+    anchored: bool = False  # other messages rely on it, or on its place
     note: str | None = None  # made when first needed
     note_size: int | None = None
 
@@ -48,7 +50,7 @@ class Step:
     def foldable(self) -> bool:
         """Where calls share an id, nothing says which result is whose."""
         ids = {use.call.call_id for use in self.tool_uses}
-        return self.complete and len(ids) == len(self.tool_uses)
+        return self.complete and not self.anchored and len(ids) == len(self.tool_uses)
 
 
 @dataclass(slots=True)
@@ -86,6 +88,10 @@ def add_to_steps(
         for use in step.tool_uses:
             if use.call.call_id in answered:
                 use.answered_in, step.end = index, index + 1
+        # A late result, for an earlier step's call, must open its message: no note may precede it.
+        step.anchored |= bool(answered - {use.call.call_id for use in step.tool_uses})
+    if step is not None and step.end > index:
+        step.anchored |= any(map(is_anchor, message.parts))
     if message.role is not Role.SYSTEM:
         named |= _files_named(message.text)
     if message.role is Role.USER:

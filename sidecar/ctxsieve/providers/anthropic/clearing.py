@@ -1,6 +1,8 @@
 """Anthropic's own clearing of old tool results, which leaves signed reasoning valid."""
 
-from ctxsieve.providers.wire import Headers, Json
+from collections.abc import Sequence
+
+from ctxsieve.providers.wire import Headers, Json, objects
 
 _BETA = "context-management-2025-06-27"
 # Each clearing rewrites the cache behind it, so it has to be large to pay.
@@ -10,15 +12,34 @@ _EDIT = {
 }
 
 
-def with_clearing(headers: Headers, body: Json) -> tuple[Headers, Json]:
-    management = body.get("context_management") or {}
-    edits = management.get("edits") or []
-    if any(str(edit.get("type")).startswith("clear_tool_uses") for edit in edits):
+def clears_results(body: Json) -> bool:
+    return any(map(_is_clearing, _edits(body)))
+
+
+def with_clearing(headers: Headers, body: Json, spared: Sequence[str]) -> tuple[Headers, Json]:
+    """The results of the `spared` tools stay, also where the caller asks for clearing itself."""
+    if body.get("compaction"):  # the provider takes only one of the two
         return headers, body
-    given = [value for name, value in headers if name.lower() == "anthropic-beta"]
-    betas = dict.fromkeys([*",".join(given).replace(",", " ").split(), _BETA])
-    others = [(name, value) for name, value in headers if name.lower() != "anthropic-beta"]
-    return (
-        [*others, ("anthropic-beta", ",".join(betas))],
-        body | {"context_management": management | {"edits": [*edits, _EDIT]}},
-    )
+    edits = _edits(body)
+    if not clears_results(body):
+        given = [value for name, value in headers if name.lower() == "anthropic-beta"]
+        betas = dict.fromkeys([*",".join(given).replace(",", " ").split(), _BETA])
+        others = [(name, value) for name, value in headers if name.lower() != "anthropic-beta"]
+        headers, edits = [*others, ("anthropic-beta", ",".join(betas))], [*edits, _EDIT]
+    edits = [_sparing(edit, spared) if _is_clearing(edit) else edit for edit in edits]
+    management = (body.get("context_management") or {}) | {"edits": edits}
+    return headers, body | {"context_management": management}
+
+
+def _edits(body: Json) -> list[Json]:
+    management = body.get("context_management")
+    return objects(management.get("edits")) if isinstance(management, dict) else []
+
+
+def _is_clearing(edit: Json) -> bool:
+    return str(edit.get("type")).startswith("clear_tool_uses")
+
+
+def _sparing(edit: Json, tools: Sequence[str]) -> Json:
+    excluded = list(dict.fromkeys([*(edit.get("exclude_tools") or []), *tools]))
+    return edit | {"exclude_tools": excluded} if excluded else edit

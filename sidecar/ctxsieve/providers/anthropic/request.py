@@ -40,6 +40,8 @@ def _read_block(reader: ItemReader, block: Json, path: Path, role: Role) -> None
     elif role is Role.ASSISTANT and kind == "redacted_thinking":
         reader.text(Kind.REASONING, block.get("data"), (*path, "data"), path, signed=True)
         reader.rest(block, path, (*STRUCTURE, "data"))
+    elif kind == "compaction" and (block.get("signature") or block.get("encrypted_content")):
+        reader.rest(block, path, ("cache_control",), signed=True)
     else:
         read_block(reader, block, path, Kind.TEXT)
 

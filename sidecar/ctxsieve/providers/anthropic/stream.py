@@ -1,7 +1,10 @@
 """Anthropic Messages streams."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 from ctxsieve.providers.sse import Event, frame
-from ctxsieve.providers.stream import IndexedBuffer
+from ctxsieve.providers.stream import IndexedBuffer, Read, Restore
 from ctxsieve.providers.wire import Json
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Part
@@ -10,11 +13,18 @@ from ctxsieve.transcript import Kind, Part
 class MessagesBuffer(IndexedBuffer):
     keep_alive = frame({"type": "ping"})
 
+    def __init__(self, read: Read, restore: Restore) -> None:
+        super().__init__(read, restore)
+        self._seen: list[Json] = []
+
     async def _take(self, event: Event) -> bytes:
         data = event.data
         kind, index = data.get("type"), data.get("index", -1)
         if kind == "ping":
             return event.raw
+        self._seen.append(data)
+        if kind == "message_stop":  # a thread goes on from the whole reply
+            self.reply |= _assembled(self._seen)
         if index in self.open or (data.get("content_block") or {}).get("type") == "tool_use":
             self.hold(index, event)
             if kind == "content_block_stop":
@@ -60,6 +70,32 @@ class MessagesBuffer(IndexedBuffer):
         # No JSON object, which a lenient client may still make something of.
         call = await self.restore(Part(Kind.CALL, str(given), block["id"], block["name"]))
         return block | {"input": call.text}
+
+
+def _assembled(events: Iterable[Json]) -> Json:
+    """The reply's id and blocks, as a client puts them together."""
+    reply: Json = {}
+    blocks: dict[int, Json] = {}
+    pieces: dict[tuple[int, str], list[str]] = {}
+    for event in events:
+        index, delta = event.get("index", -1), event.get("delta") or {}
+        if event.get("type") == "message_start":
+            reply = event["message"]
+        elif event.get("type") == "content_block_start":
+            blocks[index] = dict(event["content_block"])
+        elif index in blocks and "citation" in delta:
+            blocks[index]["citations"] = [*(blocks[index].get("citations") or []), delta["citation"]]
+        elif index in blocks:
+            for key, piece in delta.items():
+                if key != "type" and isinstance(piece, str):
+                    pieces.setdefault((index, key), []).append(piece)
+    for (index, key), texts in pieces.items():
+        if key == "partial_json":
+            with suppress(ValueError):  # cut off by max_tokens
+                blocks[index]["input"] = jsontext.loads("".join(texts))
+        else:
+            blocks[index][key] = (blocks[index].get(key) or "") + "".join(texts)
+    return {"id": reply.get("id"), "content": [*(reply.get("content") or []), *blocks.values()]}
 
 
 def _delta(index: int, arguments: Json | str) -> Json:

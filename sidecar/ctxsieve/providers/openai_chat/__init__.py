@@ -36,6 +36,7 @@ PROVIDER = Provider(
     messages_field="messages",
     read=request.read,
     write=request.write,
+    forbidden_order=models.forbidden_order,
     model_rules=models.rules_of,
     reply_field="choices",
     map_reply=_map_reply,

@@ -1,12 +1,14 @@
-"""OpenAI's models, by name."""
+"""The models that are served in this format, by name."""
 
 import re
 
 from ctxsieve.cost.prices import CacheTerms
-from ctxsieve.providers.models import Binding, ModelRules
+from ctxsieve.providers.models import Binding, ModelRules, Neighbours
 from ctxsieve.providers.wire import Json
+from ctxsieve.transcript import Role
 
 _NAME = re.compile(r"\b(?:gpt-(\d+)(?:\.(\d+))?|o\d\b|codex)")
+_MISTRAL = re.compile(r"(?:mis|mix|codes|devs|magis|minis|pix|vox)tral")
 _MINUTE, _HOUR = 60, 3600
 
 
@@ -22,3 +24,7 @@ def rules_of(model: str, request: Json) -> ModelRules | None:
         long_lived = request.get("prompt_cache_retention") == "24h"
         cache = CacheTerms(write=1, lifetime=24 * _HOUR if long_lived else 10 * _MINUTE)
     return ModelRules(Binding.TURN, cache)
+
+
+def forbidden_order(model: str) -> Neighbours:
+    return frozenset({(Role.TOOL, Role.USER)} if _MISTRAL.search(model.lower()) else ())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ctxsieve.providers.content import STRUCTURE, read_content, read_result
+from ctxsieve.providers.openai_chat.signatures import with_stand_ins
 from ctxsieve.providers.wire import ItemReader, Json, Path, patched
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Message, Role
@@ -82,7 +83,8 @@ def write(messages: Sequence[Message]) -> list[Json]:
         if message.wire is None:
             items += _composed(message)
         elif item := patched(message):
-            items.append(item)
+            original = message.wire.item
+            items.append(item if item is original else with_stand_ins(item, original))
     return items
 
 

@@ -51,6 +51,8 @@ PROVIDER = Provider(
         Endpoint("/responses/{id}", posted=False),
         Endpoint("/alpha/search", has_messages=False),  # Codex's web search
         Endpoint("/memories/trace_summarize", has_messages=False),  # Codex's memory
+        Endpoint("/images/generations", has_messages=False),
+        Endpoint("/images/edits", has_messages=False),
     ),
     recognises=_recognises,
     messages_field="input",

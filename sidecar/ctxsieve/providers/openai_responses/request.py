@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ctxsieve.providers.content import STRUCTURE, read_content, read_result
+from ctxsieve.providers.content import FOR_THE_PROVIDER, STRUCTURE, read_content, read_result
 from ctxsieve.providers.openai_chat.request import read_role
-from ctxsieve.providers.wire import ItemReader, Json, patched
+from ctxsieve.providers.wire import ItemReader, Json, objects, patched
 from ctxsieve.transcript import Kind, Message, Role
 
 _KNOWN = (*STRUCTURE, "id", "status", "call_id")
@@ -22,7 +22,8 @@ def read(reader: ItemReader) -> Role:
         reader.rest(item, (), (*_KNOWN, "role", "content"))
         return role
     if kind == "reasoning" or "encrypted_content" in item:
-        signed = bool(item.get("encrypted_content") or item.get("id"))
+        # An id names what the provider keeps, unless the reasoning is here in plain text.
+        signed = bool(item.get("encrypted_content") or (item.get("id") and not item.get("content")))
         if kind == "reasoning":
             reader.json(Kind.REASONING, item, (), (), signed=signed)
             return Role.ASSISTANT
@@ -30,12 +31,12 @@ def read(reader: ItemReader) -> Role:
         reader.json(Kind.OTHER, item["encrypted_content"], ("encrypted_content",), (), signed=True)
         reader.rest(item, (), (*_KNOWN, "encrypted_content"))
         return Role.SYSTEM
-    if kind.endswith("_output") and ("call_id" in item or "output" in item):
-        call_id = reader.string(item, (), "call_id" if "call_id" in item else "id")
-        _read_output(reader, kind, call_id)
+    if kind.endswith("_output") and (item.get("call_id") is not None or "output" in item):
+        name = next((key for key in ("call_id", "id") if item.get(key) is not None), None)
+        _read_output(reader, kind, reader.string(item, (), name) if name else "")
         return Role.TOOL
     key = next((key for key in _ARGUMENTS if key in item), None)
-    if kind.endswith("_call") and "call_id" in item:
+    if kind.endswith("_call") and item.get("call_id") is not None:
         call_id = reader.string(item, (), "call_id")
         about = {"call_id": call_id, "tool": str(item.get("name") or kind.removesuffix("_call"))}
         if key is None:
@@ -43,10 +44,27 @@ def read(reader: ItemReader) -> Role:
         else:
             take = reader.text if isinstance(item[key], str) else reader.json
             take(Kind.CALL, item[key], (key,), (), **about)
-        reader.rest(item, (), (*_KNOWN, "name", key or ""), call_id)
+        _read_rest(reader, (*_known(item), "name", key or ""), call_id)
         return Role.ASSISTANT
-    reader.rest(item, (), ())
-    return Role.ASSISTANT if kind.endswith("_call") else Role.SYSTEM
+    _read_rest(reader, ())
+    # What the provider ran itself is part of the model's turn.
+    return Role.ASSISTANT if kind.endswith(("_call", "search_output")) else Role.SYSTEM
+
+
+def _known(item: Json) -> tuple[str, ...]:
+    """A running call's status is read, since it keeps the call from being folded."""
+    is_running = item.get("status") == "running"
+    return tuple(key for key in _KNOWN if key != "status") if is_running else _KNOWN
+
+
+def _read_rest(reader: ItemReader, known: tuple[str, ...], call_id: str = "") -> None:
+    item = reader.item
+    if not any(tool.keys() & FOR_THE_PROVIDER for tool in objects(item.get("tools"))):
+        reader.rest(item, (), known, call_id)
+        return
+    reader.rest(item, (), (*(key for key in known if key != "type"), "tools"), call_id)
+    for path, tool in reader.objects(item["tools"], ("tools",)):
+        reader.rest(tool, path, FOR_THE_PROVIDER, call_id)
 
 
 def _read_output(reader: ItemReader, kind: str, call_id: str) -> None:
@@ -59,7 +77,7 @@ def _read_output(reader: ItemReader, kind: str, call_id: str) -> None:
             reader.rest(run, path, streams, call_id)
     else:
         read_result(reader, item, (), "output", call_id=call_id)
-    reader.rest(item, (), (*_KNOWN, "output"), call_id)
+    _read_rest(reader, (*_known(item), "output"), call_id)
 
 
 def _text_block(role: Role, text: str) -> Json:
