@@ -2,10 +2,12 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from ctxsieve import providers
+from ctxsieve.agents.registry import asks_for_one_line
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import InputError
@@ -16,7 +18,7 @@ from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
 from ctxsieve.prompt.trimming import Trimmer
-from ctxsieve.session import additions, alerts, order, preamble
+from ctxsieve.session import additions, alerts, order, preamble, side_calls
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.editable import editable
@@ -52,11 +54,23 @@ class Pipeline:
     announce: alerts.Announce
 
     def bundle(self, params: BundleParams) -> BundleResult:
-        with self.sessions.open(params.session, scratch=params.purpose != "main") as state:
+        is_side_call = _is_side_call(params)
+        from_the_note = is_side_call and params.history != "frozen"
+        params = _frozen(params) if is_side_call else params
+        scratch = is_side_call or params.purpose != "main"
+        with self.sessions.open(params.session, scratch=scratch) as state:
             trimmed = self.trimmer.trim(state, params)
             params = trimmed.params
             plan = replace(self.plan(state, _parse(state, params), params), left_out=trimmed.saved)
-            request, cacheable = _render(state, plan, params)
+            note_on = partial(self.notes.note, self.sessions.keys.session(params.session))
+            if from_the_note and (short := side_calls.from_the_note(state, plan, note_on)):
+                request = providers.render_request(params.format, short.outgoing)
+                # The saving is counted against a history that would have been cached.
+                plan, request, cacheable = short, providers.without_tools(request), True
+            else:
+                request, cacheable = _render(state, plan, params)
+            if is_side_call:
+                params = params.model_copy(update={"purpose": "status"})
             entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
             self._commit(state, plan, entry, params.goal)
             self.trimmer.note(state, trimmed, plan.prefix.sent)
@@ -81,7 +95,7 @@ class Pipeline:
         metadata, metadata_findings = redactor.message(metadata, {})
         provider = providers.PROVIDERS[params.format]
         state.keep.can_recall = params.recall
-        state.can_point = not provider.clears_results(params.request)
+        state.can_point = not (provider.clearing and provider.clearing.asked(params.request))
         prefix = state.reconcile(
             billed,
             request.messages,
@@ -127,6 +141,17 @@ class Pipeline:
             params = self.trimmer.trim(state, params).params
             plan = self.plan(state, _parse(state, params), params)
             return providers.render_request(params.format, plan.outgoing)
+
+    def without_rewrite(self, params: BundleParams) -> dict[str, Any] | None:
+        """The request that was just bundled, as it goes out once its rewrite is taken back.
+
+        None if it has no rewrite. Nothing is stored.
+        """
+        with self.sessions.open(params.session, scratch=True) as state:
+            if not (_is_side_call(params) or state.take_back_rewrite()):
+                return None
+            params = self.trimmer.trim(state, _frozen(params)).params
+            return _render(state, self.plan(state, _parse(state, params), params), params)[0]
 
     def _compact(
         self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams
@@ -176,6 +201,15 @@ class Pipeline:
         summary.count(entry)
         entry.alerts += alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
         state.commit((entry, sent))
+
+
+def _is_side_call(params: BundleParams) -> bool:
+    ending = providers.last_messages(params.format, params.request, 2)
+    return params.purpose == "main" and asks_for_one_line(side_calls.question_in(ending))
+
+
+def _frozen(params: BundleParams) -> BundleParams:
+    return params.model_copy(update={"history": "frozen"})
 
 
 def _parse(state: SessionState, params: BundleParams) -> Transcript:

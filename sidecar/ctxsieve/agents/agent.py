@@ -87,6 +87,8 @@ class Agent:
     canary: Canary | None = None
     # Together they name a conversation. A side agent adds or changes one.
     session_headers: tuple[str, ...] = ()
+    # How the prompts begin with which it resends a whole history to get one line for its display.
+    one_line_prompts: tuple[str, ...] = ()
     # Headers that describe the user's machine, each with what takes the private part out.
     metadata_filters: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
     log_reader: type[LogReader] | None = None

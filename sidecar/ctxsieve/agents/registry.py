@@ -13,6 +13,13 @@ AGENTS: dict[str, Agent] = {module.AGENT.name: module.AGENT for module in _MODUL
 METADATA_FILTERS = {
     header: clean for agent in AGENTS.values() for header, clean in agent.metadata_filters.items()
 }
+_ONE_LINE_PROMPTS = tuple(text for agent in AGENTS.values() for text in agent.one_line_prompts)
+_LONGEST_ONE_LINE_PROMPT = 3000  # characters; a request to compact is longer
+
+
+def asks_for_one_line(prompt: str) -> bool:
+    """Only prompts that are known by their opening words count, so a user's own never does."""
+    return len(prompt) <= _LONGEST_ONE_LINE_PROMPT and prompt.startswith(_ONE_LINE_PROMPTS)
 
 
 def prepare(command: list[str], context: LaunchContext, name: str | None = None) -> Launch:

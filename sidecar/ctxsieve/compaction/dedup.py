@@ -18,7 +18,7 @@ from ctxsieve.transcript import Kind, Message, Part, Role
 _TELLING = 12  # characters: shorter lines, like a lone brace, are too common to look up
 _PLACES = 4  # how many of a line's latest occurrences are remembered
 _MAX_LINES = 20_000  # of one text
-_POINTER = re.compile(r"\[ctxsieve: [\w -]+ as in ")
+POINTER = re.compile(r"\[ctxsieve: [\w -]+ as in ")
 _PATCH_SIGN = re.compile(r"^[+ ]", re.M)
 _REMARK = re.compile(r"<(system-reminder|warning)>\n?([^<]{120,}?)\n?</\1>")
 _CD = re.compile(r"^cd \S+ *(?:&&|;) *")
@@ -83,7 +83,7 @@ class DedupIndex:
         action, envelope = action_of(call), unwrap(result.text)
         lines = gutter.read_back(envelope.body)
         first = next((line.text for line in lines if NOTICE not in line.text), "")
-        self._pointed = (action.reads, first) if _POINTER.search(envelope.body) else None
+        self._pointed = (action.reads, first) if POINTER.search(envelope.body) else None
         self._failed_edits.difference_update(map(_short, action.reads))
         if action.verb is Verb.EDIT and outcome_of(action, result.text, result.failed).failed:
             self._failed_edits.update(map(_short, action.writes))

@@ -97,6 +97,21 @@ def render_request(format: str, transcript: Transcript) -> Json:
     return request | {provider.messages_field: items[0]["content"] if as_text else items}
 
 
+def last_messages(format: str, request: Json, count: int) -> list[Message]:
+    """None of a request that is malformed: `parse_request` says where."""
+    items = PROVIDERS[format].items(request)
+    try:
+        return parse_messages(format, items[-count:]) if isinstance(items, list) else []
+    except InputError:
+        return []
+
+
+def without_tools(request: Json) -> Json:
+    """Providers refuse an empty list of tools, and a choice among none."""
+    about_tools = ("tools", "mcp_servers", "tool_choice", "parallel_tool_calls")
+    return {key: value for key, value in request.items() if key not in about_tools}
+
+
 def parse_messages(format: str, items: Sequence[Any]) -> list[Message]:
     return [_parse(PROVIDERS[format], item, f"messages[{i}]") for i, item in enumerate(items)]
 
@@ -135,5 +150,7 @@ def _parse_preamble(provider: Provider, request: Json) -> Message:
             reader.rest(tool, path, skipped, kind=Kind.TOOL, tool=str(name))
     if key := provider.system_field or "":
         read_content(reader, request.get(key), (key,), Kind.TEXT)
-    reader.rest(request, (), ("tools", "mcp_servers", "cache_control", key, *provider.opaque_fields))
+    reader.rest(
+        request, (), ("tools", "mcp_servers", "cache_control", key, *provider.opaque_fields)
+    )
     return reader.message(Role.SYSTEM)

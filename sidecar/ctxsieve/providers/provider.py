@@ -33,7 +33,14 @@ class Continuation:
     kept_fields: tuple[str, ...] = ()  # only the first request brings these
 
 
-Clear = Callable[[Headers, Json, Sequence[str]], tuple[Headers, Json]]  # sparing these tools
+@dataclass(frozen=True)
+class Clearing:
+    """How a request asks the provider to clear old tool results."""
+
+    asked: Callable[[Json], bool]
+    add: Callable[[Headers, Json, Sequence[str]], tuple[Headers, Json]]  # sparing these tools
+    remove: Callable[[Json], Json]
+    blamed: Callable[[bytes], bool]  # by an error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +62,7 @@ class Provider:
     forbidden_order: Callable[[str], Neighbours] = lambda model: frozenset()
     opaque_fields: tuple[str, ...] = ()  # the provider's own tokens, which go back unchanged
     resumes: Callable[[Json], bool] = lambda request: False  # it must repeat an earlier request
-    with_clearing: Clear | None = None
-    clears_results: Callable[[Json], bool] = lambda request: False
+    clearing: Clearing | None = None
 
     # Reasoning and the prompt cache.
     model_rules: Callable[[str, Json], ModelRules | None] = lambda model, request: None

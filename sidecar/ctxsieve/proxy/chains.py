@@ -4,7 +4,7 @@ A result is redacted and shortened in the light of its call and of what came bef
 therefore keeps recent chains, in memory only, and bundles each as if it had come whole.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
@@ -17,6 +17,7 @@ class Chain:
     items: list[Any]
     complete: bool  # false when it began before the proxy did
     size: int = 0  # of the requests that made it
+    kept: dict[str, Any] = field(default_factory=dict)  # the fields that only the first one had
 
 
 class Chains:

@@ -22,6 +22,7 @@ class Engine:
     call: Call
     redactor: Callable[[], Redactor]
     preview: Callable[[BundleParams], Json]
+    without_rewrite: Callable[[BundleParams], Json | None]
     restore: Callable[[str | None, Part], Restored]
     fingerprint: Callable[[str], str]
     totals: Callable[[], dict[str, Totals]]  # of each session in the ledger
@@ -41,6 +42,7 @@ def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.envi
         call=service.call,
         redactor=service.guard.snapshot,
         preview=service.pipeline.preview,
+        without_rewrite=service.pipeline.without_rewrite,
         restore=service.replies.restore,
         fingerprint=service.store.fingerprint,
         totals=lambda: {summary.name: summary.totals for summary in service.ledger.sessions()},

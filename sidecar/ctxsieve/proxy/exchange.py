@@ -1,6 +1,9 @@
 """One request and its reply, as the engine sees them. Everything here may block."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
+from typing import NamedTuple
 
 from ctxsieve.errors import InputError
 from ctxsieve.providers import DEFAULT, map_calls, refusals
@@ -8,25 +11,48 @@ from ctxsieve.providers.provider import Route
 from ctxsieve.providers.wire import Headers, Json
 from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains
+from ctxsieve.proxy.clearing import ServerClearing
 from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_checkouts
+from ctxsieve.proxy.images import redacted_around_images
 from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.sessions import offers_recall, session_name
+from ctxsieve.session.side_calls import FROM_THE_NOTE
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Part
 from ctxsieve_protocol.context import BUNDLE, BundleParams, BundleResult, History
 from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
 
 
+class Fallback(NamedTuple):
+    """A rejected request, without the change that may be at fault."""
+
+    headers: Headers
+    body: bytes
+    adopt: Callable[[], None]  # once the provider has taken it
+
+
 class Exchange:
-    def __init__(self, engine: Engine, chains: Chains, metrics: ProxyMetrics, route: Route) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        chains: Chains,
+        clearing: ServerClearing,
+        metrics: ProxyMetrics,
+        route: Route,
+    ) -> None:
+        self._clearing = clearing
         self._engine, self._chains, self._metrics = engine, chains, metrics
         self.route, self._provider = route, route.provider or DEFAULT
         self.headers: Headers = []  # these three are ready to send once `prepare` returns
         self.target = ""
         self.body = b""
         self.streamed = False
+        self.changed_history = False
+        self._bundled: BundleParams | None = None
+        self._from_the_note = False
+        self._uncleared: Headers | None = None  # the headers as they were, if we ask for clearing
         self._session: str | None = None
         self._sequence = 0
         self._chain: Chain | None = None
@@ -44,7 +70,7 @@ class Exchange:
         body = without_checkouts(parse_body(data))
         self.streamed = route.streams or body.get("stream") is True
         if route.provider is None or not (body or route.generates):
-            self.body = jsontext.dump_bytes(redactor.json(body)[0])
+            self.body = jsontext.dump_bytes(redacted_around_images(body, redactor))
             return
         if refusals.SIGN.encode() in data:
             body = refusals.as_the_model_wrote(provider.format, body)
@@ -54,12 +80,22 @@ class Exchange:
         if route.generates:
             body = self._bundle_chain(name, body, len(data))
         else:
-            body = self._engine.preview(self._params(name, body))
-        if route.model:
-            body = {key: value for key, value in body.items() if key != "model"}
-        if provider.with_clearing and self._engine.workspace.settings().proxy.server_side_clearing:
-            self.headers, body = provider.with_clearing(self.headers, body)
-        self.body = jsontext.dump_bytes(body)
+            body = self._engine.preview(self._params(name, self._with_clearing(name, body)))
+        self.body = self._encoded(body)
+
+    def fallback(self, error: bytes) -> Fallback | None:
+        params, clearing = self._bundled, self._provider.clearing
+        if params is None:
+            return None
+        if clearing and self._uncleared is not None and clearing.blamed(error):
+            body = jsontext.dump_bytes(clearing.remove(parse_body(self.body)))
+            return Fallback(self._uncleared, body, partial(self._clearing.refused, params.session))
+        # Where the provider keeps the history, it was bundled frozen.
+        request = None if params.history else self._engine.without_rewrite(params)
+        if request is None:
+            return None
+        body = self._encoded(self._unless_pointing(params.session, request))
+        return Fallback(self.headers, body, partial(self._bundle_again, params))
 
     def restore(self, call: Part) -> Part:
         """The call as the agent is to run it."""
@@ -85,16 +121,19 @@ class Exchange:
         """Before the agent learns that the reply has ended, as it may go on from it at once."""
         if self._chain and reply.get("id"):
             output = self._runnable(reply).get(self._provider.reply_field) or []
+            output = self._provider.as_items(output)
             name = str(self._conversation or reply["id"])
             self._chains.remember(name, replace(self._chain, items=self._chain.items + output))
 
-    def finish(self, reply: Json | None) -> None:
+    def finish(self, reply: Json | None, *, rejected: bool = False) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
         if self._session is None or not (reply is None or reply.get("usage")):
             return
         try:
             usage = Usage(**asdict(self._provider.usage(reply["usage"]))) if reply else Usage()
-            params = UsageParams(session=self._session, sequence=self._sequence, usage=usage)
+            params = UsageParams(
+                session=self._session, sequence=self._sequence, usage=usage, rejected=rejected
+            )
             self._metrics.add_alerts(self._engine.call(RECORD_USAGE, params).alerts)
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
             self._metrics.tell(f"a request's usage was not recorded: {reason(error)}")
@@ -103,10 +142,44 @@ class Exchange:
         has_items = reply.get(self._provider.reply_field)
         return map_calls(self._provider.format, reply, self.restore) if has_items else reply
 
+    def _encoded(self, body: Json) -> bytes:
+        if self.route.model:
+            body = {key: value for key, value in body.items() if key != "model"}
+        return jsontext.dump_bytes(body)
+
+    def _with_clearing(self, session: str, body: Json) -> Json:
+        clearing, headers = self._provider.clearing, self.headers
+        self.headers, cleared = self._clearing.added(session, self._provider, headers, body)
+        if clearing and clearing.asked(cleared) and not clearing.asked(body):
+            self._uncleared = headers
+        return cleared
+
+    def _unless_pointing(self, session: str, request: Json) -> Json:
+        clearing = self._provider.clearing
+        if clearing and self._uncleared is not None and self._clearing.must_wait(session, request):
+            return clearing.remove(request)
+        return request
+
     def _bundle(self, session: str, body: Json, history: History | None = None) -> BundleResult:
-        result = self._engine.call(BUNDLE, self._params(session, body, history))
-        self._session, self._sequence = session, result.report.sequence
-        self._metrics.add_request(session, result.report)
+        self._bundled = self._params(session, self._with_clearing(session, body), history)
+        result = self._recorded(self._bundled)
+        result.request = self._unless_pointing(session, result.request)
+        return result
+
+    def _bundle_again(self, params: BundleParams) -> None:
+        """Puts in the ledger what has gone out in place of the rejected request."""
+        if self._from_the_note:
+            self._metrics.tell("the provider rejected a shortened status call, which was resent.")
+        self.finish(None, rejected=not self._from_the_note)
+        self._recorded(params.model_copy(update={"history": "frozen"}))
+
+    def _recorded(self, params: BundleParams) -> BundleResult:
+        result = self._engine.call(BUNDLE, params)
+        report = result.report
+        self._session, self._sequence = params.session, report.sequence
+        self._from_the_note = any(cut.reason == FROM_THE_NOTE for cut in report.cuts)
+        self.changed_history = bool(report.cuts or report.findings) and not self._from_the_note
+        self._metrics.add_request(params.session, report)
         return result
 
     def _bundle_chain(self, session: str, body: Json, size: int) -> Json:
@@ -115,17 +188,25 @@ class Exchange:
         if link is None or not isinstance(new, list):
             return self._bundle(session, body).request
         known = self._chains.get(str(link.previous))
-        chain = known or Chain(session, [], complete=not link.previous)
+        kept = {key: body[key] for key in link.kept_fields if key in body}
+        chain = known or Chain(session, [], complete=not link.previous, kept=kept)
         self._conversation = link.conversation
         self._chain = replace(chain, items=chain.items + new, size=chain.size + size)
         if not link.previous:
             return self._bundle(session, body).request
-        whole = refusals.as_the_model_wrote(provider.format, body | {field: self._chain.items})
+        whole = refusals.as_the_model_wrote(
+            provider.format, chain.kept | body | {field: self._chain.items}
+        )
         result = self._bundle(chain.session, whole, "frozen")
         if result.report.rewritten and chain.complete and link.unlink:
             # Something has become private, and the provider's copy of the history still holds it.
             return link.unlink(result.request)
-        return result.request | {field: result.request[field][-len(new) :] if new else []}
+        request = {
+            key: value
+            for key, value in result.request.items()
+            if key in body or key not in chain.kept
+        }
+        return request | {field: result.request[field][-len(new) :] if new else []}
 
     def _params(self, session: str, body: Json, history: History | None = None) -> BundleParams:
         format, recall = self._provider.format, offers_recall(body)

@@ -19,11 +19,13 @@ from ctxsieve.providers.provider import Provider, Route
 from ctxsieve.providers.upstream import Upstream, is_loopback
 from ctxsieve.proxy.bodies import check_size
 from ctxsieve.proxy.chains import Chains
+from ctxsieve.proxy.clearing import ServerClearing
 from ctxsieve.proxy.client import UpstreamClient
 from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_response, reason
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.proxy.rejections import answer_to
 from ctxsieve.proxy.relay import Relay
 
 # aiohttp logs a malformed request by quoting it, credentials included.
@@ -38,6 +40,7 @@ class Proxy:
         self.metrics = ProxyMetrics(engine.totals, tell)
         self._engine = engine
         self._chains = Chains()
+        self._clearing = ServerClearing(engine.workspace, tell)
         self._client = UpstreamClient(engine.workspace.environ)
         self._runners: list[web.ServerRunner] = []
         # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
@@ -104,7 +107,7 @@ class Proxy:
         async for chunk in request.content.iter_any():
             data += chunk
             check_size(len(data))
-        exchange = Exchange(self._engine, self._chains, self.metrics, route)
+        exchange = Exchange(self._engine, self._chains, self._clearing, self.metrics, route)
         headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
         prepare = partial(exchange.prepare, headers, target, bytes(data))
         await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
@@ -115,14 +118,14 @@ class Proxy:
     ) -> web.StreamResponse:
         address = upstream.address(exchange.target, request.headers)
         try:
-            answer = await self._client.send(
-                request.method, address, exchange.headers, exchange.body
-            )
+            answer = await answer_to(exchange, partial(self._client.send, request.method, address))
         except aiohttp.ClientError as error:
             await asyncio.to_thread(exchange.finish, None)
             message = f"no answer from {upstream.host} ({type(error).__name__})"
             self.metrics.tell(message)
             return error_response(provider, 502, message)
+        if isinstance(answer, web.Response):
+            return answer
         async with answer:
             if "Location" in answer.headers and 300 <= answer.status < 400:
                 # The agent would follow it, with its unredacted request.

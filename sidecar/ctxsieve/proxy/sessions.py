@@ -31,6 +31,10 @@ def offers_recall(body: Json) -> bool:
     )
 
 
+def recall_tools(body: Json) -> list[str]:
+    return [name for name, tool in _tools(body) if offers_recall({"tools": [tool]})]
+
+
 def tool_names(body: Json) -> list[str]:
     return [str(tool.get("name")) for _, tool in _tools(body)]
 

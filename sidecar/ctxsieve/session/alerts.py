@@ -37,8 +37,9 @@ def on_spend(summary: SessionSummary, limit: float | None) -> list[Alert]:
 
 def on_rejection(summary: SessionSummary) -> list[Alert]:
     message = (
-        "The provider rejected a request in which ctxsieve had folded old steps. That was taken "
-        "back, and this session goes on frozen: new results are still shortened, old ones stay."
+        "The provider rejected a request whose history ctxsieve had changed. Any new fold was "
+        "taken back, and this session goes on frozen: new results are still shortened, old ones "
+        "stay."
     )
     return once(summary, [Alert(code="rewrite-rejected", message=message)])
 

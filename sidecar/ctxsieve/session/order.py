@@ -1,4 +1,4 @@
-"""Keeps messages in an order that the provider accepts, where ctxsieve took some out or put some in.
+"""Keeps messages in an order that the provider accepts, where ctxsieve has cut or added some.
 
 A note is a user message, and not every role may stand before one. A short turn then bridges the
 gap. It depends on its two neighbours alone, so it goes out the same way in every later request.

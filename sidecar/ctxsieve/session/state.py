@@ -302,13 +302,19 @@ class SessionState:
             holder.rewrites[index] = self.messages[index].view
             self._unsaved[holder.chain_hash] = holder
 
-    def take_back_rewrite(self) -> None:
-        """The newest request was rejected. Earlier folds stay: reasoning is bound to them."""
+    def take_back_rewrite(self) -> bool:
+        """The newest request was rejected. Earlier folds stay: reasoning is bound to them.
+
+        Returns whether it had a rewrite.
+        """
         self.summary.frozen = True
-        for message in self.messages[self.steps_end - 1 :] if self.steps else ():
+        newest = self.messages[self.steps_end - 1 :] if self.steps else []
+        holders = [message for message in newest if message.rewrites]
+        for message in holders:
             message.rewrites = {}
             self._unsaved[message.chain_hash] = message
         self._rebuild(self.messages)
+        return bool(holders)
 
     def set_view(self, index: int, view: SentView) -> None:
         message = self.messages[index]

@@ -19,6 +19,12 @@ AGENT = Agent(
         ("--no-session-persistence", "-p"), lambda file: {"Read": {"file_path": str(file)}}
     ),
     session_headers=("x-claude-code-session-id", "x-claude-code-agent-id"),
+    one_line_prompts=(
+        "Describe your most recent action in 3-5 words",  # a side agent's status
+        "The user stepped away and is coming back. Recap in",
+        "[SUGGESTION MODE:",  # what the user may type next
+        "Generate a short kebab-case name (",
+    ),
     log_reader=ClaudeCodeReader,
     find_logs=lambda environ: sorted(config_folder(environ).glob("projects/**/*.jsonl")),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ctxsieve.providers.provider import Clearing
 from ctxsieve.providers.wire import Headers, Json, objects
 
 _BETA = "context-management-2025-06-27"
@@ -12,16 +13,16 @@ _EDIT = {
 }
 
 
-def clears_results(body: Json) -> bool:
+def _asked(body: Json) -> bool:
     return any(map(_is_clearing, _edits(body)))
 
 
-def with_clearing(headers: Headers, body: Json, spared: Sequence[str]) -> tuple[Headers, Json]:
+def _add(headers: Headers, body: Json, spared: Sequence[str]) -> tuple[Headers, Json]:
     """The results of the `spared` tools stay, also where the caller asks for clearing itself."""
     if body.get("compaction"):  # the provider takes only one of the two
         return headers, body
     edits = _edits(body)
-    if not clears_results(body):
+    if not _asked(body):
         given = [value for name, value in headers if name.lower() == "anthropic-beta"]
         betas = dict.fromkeys([*",".join(given).replace(",", " ").split(), _BETA])
         others = [(name, value) for name, value in headers if name.lower() != "anthropic-beta"]
@@ -29,6 +30,17 @@ def with_clearing(headers: Headers, body: Json, spared: Sequence[str]) -> tuple[
     edits = [_sparing(edit, spared) if _is_clearing(edit) else edit for edit in edits]
     management = (body.get("context_management") or {}) | {"edits": edits}
     return headers, body | {"context_management": management}
+
+
+def _remove(body: Json) -> Json:
+    rest = dict(body)
+    management = rest.pop("context_management", None)
+    edits = [edit for edit in _edits(body) if not _is_clearing(edit)]
+    return rest | {"context_management": management | {"edits": edits}} if edits else rest
+
+
+def _blamed(error: bytes) -> bool:
+    return any(name in error for name in (b"context_management", b"clear_tool", _BETA.encode()))
 
 
 def _edits(body: Json) -> list[Json]:
@@ -43,3 +55,6 @@ def _is_clearing(edit: Json) -> bool:
 def _sparing(edit: Json, tools: Sequence[str]) -> Json:
     excluded = list(dict.fromkeys([*(edit.get("exclude_tools") or []), *tools]))
     return edit | {"exclude_tools": excluded} if excluded else edit
+
+
+CLEARING = Clearing(_asked, _add, _remove, _blamed)

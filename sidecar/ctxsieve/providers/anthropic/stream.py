@@ -84,7 +84,10 @@ def _assembled(events: Iterable[Json]) -> Json:
         elif event.get("type") == "content_block_start":
             blocks[index] = dict(event["content_block"])
         elif index in blocks and "citation" in delta:
-            blocks[index]["citations"] = [*(blocks[index].get("citations") or []), delta["citation"]]
+            blocks[index]["citations"] = [
+                *(blocks[index].get("citations") or []),
+                delta["citation"],
+            ]
         elif index in blocks:
             for key, piece in delta.items():
                 if key != "type" and isinstance(piece, str):
