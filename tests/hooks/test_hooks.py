@@ -63,6 +63,10 @@ DENIED = [
     *map(
         shell,
         [
+            "cp notes/plan.md src",
+            "cd notes && mv *.md ../open.txt",
+            "cp -r notes backup/old",
+            "cp .env settings.txt",
             "grep -rl ninth . | xargs cat",
             "grep -r zzz src; cat */*.md",
             "grep -r zzz .; find | xargs cat",
@@ -81,7 +85,8 @@ ALLOWED = [
     ("create_file", {"filePath": "README.md", "content": "Copy .env.example to .env"}),
     *map(shell, ["ls -la . notes", "git status", "echo .env >> .gitignore", "pytest -q ."]),
     *map(shell, ["grep -rn 'def main(' .", "grep -r --exclude=.env PASSWORD .", "rg PASSWORD"]),
-    *map(shell, ["git log | grep ninth", "grep -rl ninth ."]),
+    *map(shell, ["git log | grep ninth", "grep -rl ninth .", "git diff"]),
+    *map(shell, ["cp .env.example .env", "cp .env src/", "mv notes/plan.md notes/old.md"]),
 ]
 
 
@@ -101,6 +106,39 @@ def test_tool_calls_are_denied_only_when_they_would_show_what_is_private(ask, wo
         if decisions != expected or "could not" in str(cursor):
             wrong.append((tool, arguments, cursor))
     assert wrong == []
+
+
+def test_a_patch_is_denied_when_it_would_hold_a_private_file(ask, workspace):
+    def git(*words):
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *author, *words], cwd=workspace, check=True, capture_output=True)
+
+    def denied(*commands):
+        answers = (ask("cursor", {"cwd": str(workspace), "command": it}) for it in commands)
+        return ["changes to notes/plan.md" in it.get("user_message", "") for it in answers]
+
+    git("init")
+    git("add", "notes", "src")
+    git("commit", "-m", "Start")
+    save(workspace / "src/app.py", "pass\n")
+    git("commit", "-am", "Shorten")
+    assert not any(denied("git diff", "git show", "git log -p -n 1", "git diff HEAD~ | head"))
+    assert all(denied("git show HEAD~", "git log -p", "git log -p -n 2", "git diff $BASE"))
+
+    save(workspace / "notes/plan.md", "The launch is off.\n")
+    assert all(denied("git diff", "git -C src diff HEAD", "cd src; git --no-pager diff -U1"))
+    assert all(denied("git add -u && git diff --cached", "git diff --output=out.txt"))
+    assert not (workspace / "out.txt").exists()
+    narrowed = ["git diff src", "git diff -- . ':!notes'", "git diff --cached", "git diff --stat"]
+    for command in (
+        *narrowed,
+        "git show HEAD:src/app.py",
+        "git log",
+        "git add src; git diff --cached",
+    ):
+        assert ask("cursor", {"cwd": str(workspace), "command": command})["permission"] == "allow"
+    git("stash")
+    assert denied("git stash show -p", "git stash show", "git diff") == [True, False, False]
 
 
 def test_cursors_own_events(ask, workspace):

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
-from ctxsieve.actions import arguments_of, likely_action
-from ctxsieve.privacy.access import private_shown
+from ctxsieve.actions import arguments_of, file_name, likely_action
+from ctxsieve.privacy import access
 from ctxsieve.privacy.attempt import Attempt
+from ctxsieve.privacy.git_patches import private_in_patch
 from ctxsieve.privacy.placeholders import LOCAL_PATH, Finding
 from ctxsieve.privacy.redact import Redactor
+from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.privacy.searches import private_hit
+from ctxsieve.shell import programs
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Part
 
@@ -31,7 +35,7 @@ def reason_to_block(
     if attempt.call and attempt.call.tool not in _FIND_NAMES:
         call = _run_in(attempt.call, folder)
     if call:
-        private += private_shown(call, paths)
+        private += [*access.private_shown(call, paths), *_made_public(call, paths)]
     if private:
         return (
             f"ctxsieve blocked this, because the user keeps {_listed(private)} private. "
@@ -42,12 +46,31 @@ def reason_to_block(
             f"ctxsieve blocked this search, because it could show lines of {hit}, which "
             "the user keeps private. Narrow it to folders or file types that leave that out."
         )
+    if call and (patched := private_in_patch(call, paths)):
+        return (
+            f"ctxsieve blocked this, because it could print changes to {_listed(patched)}, which "
+            "the user keeps private. Name the other files after `--`; `--stat` lists them."
+        )
     if found := list(_described(redactor.find(attempt.prompt))):
         return f"ctxsieve held the prompt back: it holds {_listed(found)}. Take that out and retry."
     from_private_files = (finding for finding in redactor.find(attempt.content) if finding.source)
     if found := list(_described(list(from_private_files))):
         return f"ctxsieve withheld this: it holds {_listed(found)}, which the user keeps private."
     return None
+
+
+def _made_public(call: Part, paths: Paths) -> Iterator[str]:
+    """What a copy or a move would put under a name that the next read may use."""
+    action = likely_action(call)
+    for command in access.script_of(action, paths).commands:
+        for pair in dict(programs.copies(command)).items():  # each source, with the last operand
+            sources, targets = (access.located(command.located(it), action, paths) for it in pair)
+            files = (file for pattern in sources for file in access.expanded(pattern, paths))
+            for file, target in product(filter(paths.rule, files), targets):
+                if paths.disk.is_folder(target) or pair[1].endswith("/"):
+                    target += "/" + file_name(file)
+                if not paths.listed(target + "/" if paths.disk.is_folder(file) else target):
+                    yield paths.name(file)
 
 
 def _run_in(call: Part, folder: str) -> Part:
