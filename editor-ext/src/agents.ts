@@ -1,8 +1,10 @@
 /** The agents on this machine, how well each is covered, and the view that lists them. */
 
+import * as fs from "node:fs";
 import * as vscode from "vscode";
 import { ErrorCodes } from "vscode-languageclient/node";
 import { clock, inert, plural, reason } from "./format";
+import { coverRecord } from "./places";
 import type { AgentStatus, AgentsStatus, BypassedSession } from "./protocol";
 import type { Sidecar } from "./sidecar";
 import { Row, Tree } from "./tree";
@@ -10,6 +12,7 @@ import { tick } from "./walkthrough";
 
 const POLL_MS = 60_000; // an agent that bypasses ctxsieve leaves no trace but its own log
 const POLL_IN_SIGHT_MS = 10_000;
+const RECORD_POLL_MS = 2000; // one `stat`; a watcher needs a folder that exists
 const BYPASSES_REMEMBERED = 500;
 const WARNING = new vscode.ThemeColor("list.warningForeground");
 
@@ -46,11 +49,14 @@ export class Agents {
     private readonly context: vscode.ExtensionContext,
     private readonly sidecar: Sidecar,
   ) {
+    const refresh = () => void this.refresh();
+    fs.watchFile(coverRecord(), { interval: RECORD_POLL_MS, persistent: false }, refresh);
     context.subscriptions.push(
       this.tree,
+      { dispose: () => fs.unwatchFile(coverRecord(), refresh) },
       { dispose: () => clearTimeout(this.timer) },
-      sidecar.onState(() => void this.refresh()),
-      vscode.extensions.onDidChange(() => void this.refresh()),
+      sidecar.onState(refresh),
+      vscode.extensions.onDidChange(refresh),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
       this.tree.view.onDidChangeVisibility(({ visible }) => visible && this.refresh()),
     );

@@ -8,7 +8,7 @@ import { inert, plural } from "./format";
 import type { AgentStatus, CoverResult } from "./protocol";
 import type { Sidecar } from "./sidecar";
 
-const STEPS = vscode.Uri.from({ scheme: "ctxsieve-agents", path: "/Covering your agents" });
+export const STEPS = vscode.Uri.from({ scheme: "ctxsieve-agents", path: "/Covering your agents" });
 
 type Verb = "protect" | "unprotect";
 
@@ -81,14 +81,15 @@ export class Cover implements vscode.TextDocumentContentProvider {
 
   /** Plain text, so that an address can be copied from it while the user follows the steps. */
   provideTextDocumentContent(): string {
-    const sections = this.agents.present.map(({ title, level, notes }) =>
-      [`${title}: ${level}`, LEVELS[level].meaning, ...notes].map(wrapped).join("\n\n"),
+    const { present, status } = this.agents;
+    const openFirst = [...present.filter(canImprove), ...present.filter((it) => !canImprove(it))];
+    const sections = openFirst.map(({ title, level, notes }) =>
+      [`${title}: ${level}. ${LEVELS[level].meaning}`, ...notes].map(laidOut).join("\n\n"),
     );
-    const address = this.agents.status?.address;
-    if (address)
+    if (status?.address)
       sections.push(
         wrapped(
-          `This extension serves ${address}. If you type that into an agent's settings, take it out again before you remove the extension.`,
+          "The local address answers while any window of this editor is open. When you stop covering an agent, or remove the extension, it gets its provider's own address back.",
         ),
       );
     return `${sections.join("\n\n\n") || "No agent was found."}\n`;
@@ -126,7 +127,7 @@ export class Cover implements vscode.TextDocumentContentProvider {
     if (hasSteps && agents.some(canImprove)) await this.showSteps();
     void vscode.window
       .showInformationMessage(inert(message.join(" ")), ...(hasSteps ? ["Show Details"] : []))
-      .then((choice) => choice && this.showSteps());
+      .then((choice) => (choice ? this.showSteps() : undefined));
   }
 
   private send(verb: Verb, chosen: AgentStatus[], dryRun: boolean): Promise<CoverResult> {
@@ -150,6 +151,12 @@ async function pick(agents: AgentStatus[], title: string): Promise<AgentStatus[]
 function fromHome(file: string): string {
   const inside = path.relative(os.homedir(), file);
   return inside.startsWith("..") || path.isAbsolute(inside) ? file : path.join("~", inside);
+}
+
+/** What the user has to type stands on a line of its own. */
+function laidOut(note: string): string {
+  const [words = "", typed] = note.split(/ ((?:\w+: )?http:\/\/127\.0\.0\.1:\S+)$/);
+  return wrapped(words) + (typed ? `\n\n    ${typed}` : "");
 }
 
 function wrapped(text: string): string {

@@ -15,6 +15,11 @@ export function stateFolder(): string {
   return path.join(XDG_DATA_HOME || path.join(home, data), "ctxsieve");
 }
 
+/** It changes whenever an agent is covered or uncovered, also from a terminal or another window. */
+export function coverRecord(): string {
+  return path.join(stateFolder(), "cover", "record.json");
+}
+
 /** A file that names the sidecar with which the extension has served the stable address. */
 export function servingRecord(): string {
   return path.join(stateFolder(), "served-by");

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { type Agents, canImprove, LEVELS, weakest } from "./agents";
+import { STEPS } from "./cover";
 import { dollars, inert, reason, tokens } from "./format";
 import type { Rules } from "./rules";
 import type { Sidecar } from "./sidecar";
@@ -11,6 +12,11 @@ const DELAY_MS = 400;
 const LONGEST = 1_000_000; // characters sent to be counted; a longer text is sampled
 const SAMPLES = 10;
 const SHOW_AGENTS = "ctxsieve.agents.focus";
+const KEPT = {
+  protected: "It is kept from these agents.",
+  guarded: "A guarded agent may not read it, but can still be given it as an open file.",
+  "not covered": "An agent that is not covered can still read it.",
+};
 
 export class Status {
   private readonly item = vscode.window.createStatusBarItem(
@@ -77,7 +83,7 @@ export class Status {
       );
     const cover = this.cover();
     const editor = vscode.window.activeTextEditor;
-    if (!editor || editor.document.uri.scheme === "output") {
+    if (!editor || ["output", STEPS.scheme].includes(editor.document.uri.scheme)) {
       return this.show(`${cover.icon} ctxsieve: ${cover.words}`, cover.tooltip, SHOW_AGENTS);
     }
 
@@ -99,7 +105,7 @@ export class Status {
         count.cost === null
           ? `${count.model} is unpriced.`
           : `${what} costs ${cost} as uncached input to ${count.model}.`;
-      const withheld = `This file is private. ${cover.level === "not covered" ? "An agent that is not covered can still read it." : "It is kept from these agents."}`;
+      const withheld = `This file is private. ${KEPT[cover.level]}`;
       const [command, onClick] = cover.improvable
         ? [SHOW_AGENTS, "Click to cover your agents."]
         : ["ctxsieve.pickModel", "Click to choose the model."];

@@ -11,6 +11,6 @@ const record = servingRecord();
 if (fs.existsSync(record)) {
   // Detached, since VS Code ends this script after five seconds.
   const options = { detached: true, stdio: "ignore", windowsHide: true } as const;
-  spawn(fs.readFileSync(record, "utf8"), ["unprotect", "cline", "--yes"], options).unref();
+  spawn(fs.readFileSync(record, "utf8"), ["address", "--retire"], options).unref();
   fs.rmSync(record);
 }

@@ -1,9 +1,11 @@
 import json
+import os
 import shutil
 import sys
 
 import pytest
 
+from ctxsieve.cover.plan import carry_out, plan_retire_address
 from ctxsieve.errors import ConfigError, InputError
 from ctxsieve.text import jsonc
 from tests.cover.support import save
@@ -163,6 +165,47 @@ def test_without_names_the_agents_found_are_covered(cover, home, programs):
     assert levels == {"claude": "protected", "opencode": "protected", "gemini": "not covered"}
     with pytest.raises(InputError, match="'clod' is none of the agents: claude"):
         cover.protect("clod")
+
+
+def test_continue_gets_the_exact_lines_and_is_not_left_without_a_provider(cover, home):
+    models = [
+        "name: 'Sonnet' # the usual\r\n    provider: anthropic",
+        "name: Ours\r\n    provider: openai\r\n    apiBase: http://gateway:81/v1",
+        "name: Local\r\n    provider: ollama",
+    ]
+    file = home / ".continue/config.yaml"
+    save(file, "models:\r\n" + "".join(f"  - {model}\r\n" for model in models))
+    before = file.read_bytes()
+    sonnet, ours, local = cover.protect("continue")["agents"][0]["notes"]
+    prefix = cover.call("ctxsieve/agents/status")["address"] + "/continue"
+    assert sonnet.endswith(f"Sonnet the line apiBase: {prefix}/https/api.anthropic.com/v1/")
+    assert ours.endswith(f"Ours the line apiBase: {prefix}/http/gateway:81/v1")
+    assert "Local would not go through" in local
+
+    save(file, before.replace(b"http://gateway:81/v1", ours.split()[-1].encode()))
+    assert len(cover.status("continue")["notes"]) == 2
+    cover.unprotect("continue")
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("has_extension", [True, False])
+def test_retiring_the_address_keeps_all_cover_that_needs_no_editor(
+    has_extension, cover, home, programs, settings
+):
+    save(programs / "cline", "#!/bin/sh\n", 0o755)
+    providers = save(home / ".cline/data/settings/providers.json", CLINE)
+    if has_extension:
+        (home / ".vscode/extensions/saoudrizwan.claude-dev-3.0.0").mkdir(parents=True)
+    cover.protect("claude", "cline", "copilot")
+    address = cover.call("ctxsieve/agents/status")["address"]
+    models = settings.with_name("chatLanguageModels.json")
+    save(models, f'[{{"url": "{address}/copilot/https/example.com/v1"}}]')
+
+    carry_out(plan_retire_address(os.environ))
+    assert models.read_text() == '[{"url": "https://example.com/v1"}]'
+    assert (address in providers.read_text()) is not has_extension
+    levels = [cover.status(name)["level"] for name in ("claude", "copilot", "cline")]
+    assert levels == ["protected", "guarded", "not covered" if has_extension else "protected"]
 
 
 def test_continue_is_protected_once_every_model_has_the_address(cover, home):

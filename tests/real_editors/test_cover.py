@@ -125,7 +125,8 @@ def test_an_agent_with_a_base_url_from_cover_to_removal(window, provider, worksp
     saved = {"lastUsedProvider": "anthropic", "providers": {"anthropic": anthropic}}
     cline = write(home / ".cline/data/settings/providers.json", saved)
     original = cline.read_bytes()
-    write(home / ".continue/config.yaml", "models:\n  - name: Sonnet\n    provider: anthropic\n")
+    models = "models:\n  - name: Sonnet\n    provider: anthropic\n"
+    config = write(home / ".continue/config.yaml", models)
     write(workspace / ".ctxsieveignore", "/plan.md\n")
 
     window.command("ctxsieve: Cover Agents")
@@ -136,7 +137,9 @@ def test_an_agent_with_a_base_url_from_cover_to_removal(window, provider, worksp
     expect(window.code).to_contain_text("apiBase")
     expect(window.code).to_contain_text(address)
     expect(window.status).to_contain_text("Continue not covered")
+    config.write_text(f"{models}    apiBase: {address}/continue/https/api.anthropic.com/v1/\n")
     window.command("Focus on Agents View")
+    expect(window.status).to_contain_text("ctxsieve: protected")
 
     vscode.eventually(lambda: answers(address))
     base_url = json.loads(cline.read_text())["providers"]["anthropic"]["settings"]["baseUrl"]
@@ -149,7 +152,9 @@ def test_an_agent_with_a_base_url_from_cover_to_removal(window, provider, worksp
     window.command("MCP: List Servers")
     window.pick("ctxsieve")
     window.pick("Start Server")
-    expect(window.page.locator(".panel")).to_contain_text(re.compile(r"Discovered\s\d+\stools"))
+    expect(window.page.locator(".part.panel")).to_contain_text(
+        re.compile(r"Discovered\s\d+\stools")
+    )
 
     window.page.goto("about:blank")
     vscode.eventually(lambda: not answers(address))
@@ -159,5 +164,6 @@ def test_an_agent_with_a_base_url_from_cover_to_removal(window, provider, worksp
     with vscode.code_server(env, install=False) as editor:
         window.page.goto(editor)
         vscode.eventually(lambda: cline.read_bytes() == original)
+        vscode.eventually(lambda: "apiBase: https://api.anthropic.com/v1/" in config.read_text())
     levels = {agent["name"]: agent["level"] for agent in status(workspace, env)["agents"]}
     assert (levels["claude"], levels["cline"]) == ("protected", "not covered")

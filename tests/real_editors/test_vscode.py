@@ -288,7 +288,6 @@ def test_rules_follow_the_explorer_and_a_lost_one_is_flagged(window, project):
     # Git has turned the folder's badge into a dot, but the colour is ours.
     vscode.eventually(lambda: colour("app.py") != colour("open.txt") == colour("docs"))
     vscode.eventually(lambda: colour("hr") == colour("pay.txt") != colour("open.txt"))
-    window.page.screenshot(path="/tmp/ed_badge.png")
 
     window.rename("docs", "papers")
     vscode.eventually(lambda: "/papers/hr/" in (project / ".ctxsieveignore").read_text())
@@ -297,7 +296,6 @@ def test_rules_follow_the_explorer_and_a_lost_one_is_flagged(window, project):
     (project / "papers" / "hr").rename(project / "papers" / "staff")
     window.toast("/papers/hr/ matches nothing").get_by_role("button", name="Show Rules").click()
     expect(window.row("/papers/hr/")).to_contain_text("matches nothing")
-    window.page.screenshot(path="/tmp/ed_lost.png")
     (project / "papers" / "staff").rename(project / "papers" / "hr")
     expect(window.row("/papers/hr/")).not_to_contain_text("matches nothing")
 

@@ -60,6 +60,8 @@ class UrlSetting:
 class FoundUrls:
     settings: Sequence[UrlSetting] = ()
     gap: str | None = None  # why redirecting these does not cover the agent
+    # What only the user can redirect: how to, in words that its URL follows, and its URL now.
+    by_hand: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class BaseUrls:
     steps: str  # for the user, where we cannot do it
     # Also takes the prefix that its redirected URLs have.
     find: Callable[[Environ, str], FoundUrls] = lambda environ, prefix: FoundUrls()
+    # Given the editors' settings files: where the user types the address in.
+    typed_in: Callable[[Environ, Sequence[Path]], list[Path]] = lambda environ, editors: []
     has_command: bool = False  # which then needs the address while no editor serves it
     overriding_options: tuple[str, ...] = ()  # with which its command takes other settings
 

@@ -89,6 +89,9 @@ AGENT = Agent(
     ),
     base_urls=BaseUrls(
         "Models on your own key can also be redacted: add them as a Custom Endpoint under Chat: "
-        "Manage Language Models."
+        "Manage Language Models.",
+        typed_in=lambda environ, editors: [
+            file.with_name("chatLanguageModels.json") for file in editors
+        ],
     ),
 )

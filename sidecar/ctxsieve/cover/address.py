@@ -56,6 +56,11 @@ def original_url(url: str) -> str:
     return f"{found[2]}://{found[3]}" if found else url
 
 
+def without_address(text: str, agent: str) -> str:
+    """With each of the agent's redirected URLs as the provider's own again."""
+    return re.sub(rf"{_ADDRESS}/{agent}/(https?)/", r"\1://", text)
+
+
 @contextmanager
 def turn_to_serve(state: Path, is_wanted: Callable[[], bool]) -> Iterator[None]:
     """Waits until no other process serves the address, or this one is no longer wanted."""

@@ -119,6 +119,8 @@ def _add_base_urls(needs: Needs, agent: Agent, base_urls: BaseUrls, machine: Mac
         summary = f"send {agent.title}'s requests through ctxsieve"
         before = original_url(setting.url) if setting.url else None
         needs.edits.append(JsonValue(str(setting.file), summary, setting.keys, url, before))
+    for step, url in found.by_hand:
+        needs.gaps.append(f"{step} {redirected_url(machine.address, agent.name, url)}")
     steps = f"{base_urls.steps} For https://HOST/PATH, enter {prefix}/https/HOST/PATH"
     if agent.hooks:
         needs.advice.append(steps)

@@ -8,18 +8,20 @@ Nothing is written unless every file can be.
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctxsieve.agents.agent import Agent
+from ctxsieve.agents.registry import AGENTS
 from ctxsieve.cover import editors
-from ctxsieve.cover.address import new_address, saved_address
+from ctxsieve.cover.address import new_address, saved_address, without_address
 from ctxsieve.cover.edits import Edit, JsonDefault, OwnFile, ShellBlock
 from ctxsieve.cover.files import TextFile
 from ctxsieve.cover.needs import Machine, needs_of
 from ctxsieve.cover.places import hook_endpoints
+from ctxsieve.cover.programs import real_program
 from ctxsieve.cover.record import AppliedEdit, CoverRecord, load_record, save_record
 from ctxsieve.errors import ConfigError
 from ctxsieve.workspace.settings import state_folder
@@ -66,7 +68,18 @@ def plan_unprotect(agents: Sequence[Agent], environ: Mapping[str, str]) -> Cover
     if not record.agents:
         record.edits += _left_behind(agents, this_machine(environ, ()))
     record.agents = {name: since for name, since in record.agents.items() if name not in names}
-    return _plan(state, record, names, [])
+    plan = _plan(state, record, names, [])
+    plan.changes.extend(_typed_addresses(agents, environ, record))
+    return plan
+
+
+def plan_retire_address(environ: Mapping[str, str]) -> CoverPlan:
+    """For when no editor will serve the address again: nothing may be left pointing at it."""
+    users = [agent for agent in AGENTS.values() if agent.base_urls]
+    stranded = [it for it in users if not it.hooks and not _only_launched(it, environ)]
+    plan = plan_unprotect(stranded, environ)
+    plan.changes.extend(_typed_addresses([it for it in users if it.hooks], environ, plan.record))
+    return plan
 
 
 def carry_out(plan: CoverPlan) -> None:
@@ -89,6 +102,24 @@ def carry_out(plan: CoverPlan) -> None:
     for folder in sorted(plan.record.created, key=len, reverse=True):
         with suppress(OSError):  # unless it is an empty folder
             Path(folder).rmdir()
+
+
+def _only_launched(agent: Agent, environ: Mapping[str, str]) -> bool:
+    """Its launcher serves the address, but not for its extension."""
+    has_extension = agent.extension and editors.has_extension(agent.extension.id, environ)
+    return bool(agent.has_launcher and real_program(agent.name, environ) and not has_extension)
+
+
+def _typed_addresses(
+    agents: Sequence[Agent], environ: Mapping[str, str], record: CoverRecord
+) -> Iterator[FileChange]:
+    """The user put these in at our request, and the agent would get no answer from them."""
+    settings = [*editors.settings_files(environ), *map(Path, record.settings_files)]
+    for agent in agents:
+        paths = agent.base_urls.typed_in(environ, settings) if agent.base_urls else []
+        for file in map(TextFile.read, {path.resolve(): path for path in paths}.values()):
+            if (text := without_address(file.text, agent.name)) != file.text:
+                yield FileChange(file, text, "use the provider's own address again", False)
 
 
 def _plan(
@@ -154,15 +185,15 @@ def _change(
         raise ConfigError(f"{file.path} is read-only, so nothing was changed{advice}")
     if added := [edit for edit in after if not edit.holds(file.text) or lost_mode]:
         return FileChange(file, text, _summary(added), executable)
-    removed = _summary([edit for edit in before if edit not in after])
+    removed = _summary([edit for edit in before if edit not in after], " or ")
     is_ours = created or any(isinstance(edit, OwnFile) for edit in before)
     if is_ours and not text:
-        return FileChange(file, None, "delete", executable)
+        return FileChange(file, None, "delete, as it holds nothing of yours", executable)
     return FileChange(file, text, f"no longer {removed}", executable)
 
 
-def _summary(edits: list[Edit]) -> str:
-    return "; ".join(dict.fromkeys(edit.summary for edit in edits if edit.summary))
+def _summary(edits: list[Edit], between: str = "; ") -> str:
+    return between.join(dict.fromkeys(edit.summary for edit in edits if edit.summary))
 
 
 def _left_behind(agents: Sequence[Agent], machine: Machine) -> Iterable[AppliedEdit]:

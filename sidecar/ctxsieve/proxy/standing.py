@@ -61,7 +61,7 @@ class StandingProxy:
         path = _PATH.fullmatch(request.raw_path)
         token = self._address.rpartition("/")[2]
         if not path or not secrets.compare_digest(path["token"].encode(), token.encode()):
-            return _refusal(404, "this is not its address; `ctxsieve status` shows the right one")
+            return _refusal(404, "this is not its address; `ctxsieve address` shows the right one")
         try:
             upstream, proxy = Upstream(f"{path['scheme']}://{path['host']}"), self._proxy()
         except SieveError as error:

@@ -7,12 +7,18 @@ import click
 
 from ctxsieve.cli.commands.proxy import say
 from ctxsieve.errors import NotFoundError
+from ctxsieve.text.figures import counted
 
 
 @click.command("address")
 @click.option("--serve", is_flag=True, help="Serve it until stdin closes, as the editor does.")
+@click.option(
+    "--retire",
+    is_flag=True,
+    help="Take it out of the agents that need an editor for it.",
+)
 @click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=click.Path(path_type=Path))
-def command(serve: bool, folders: tuple[Path, ...]) -> None:
+def command(serve: bool, retire: bool, folders: tuple[Path, ...]) -> None:
     """Print or serve the address for agents that take a base URL.
 
     A request that does not name its project gets the rules of all FOLDERs. If another process
@@ -21,6 +27,13 @@ def command(serve: bool, folders: tuple[Path, ...]) -> None:
     from ctxsieve.cover.address import announced, saved_address, turn_to_serve
     from ctxsieve.workspace.settings import state_folder
 
+    if retire:
+        from ctxsieve.cover.plan import carry_out, plan_retire_address
+
+        plan = plan_retire_address(os.environ)
+        carry_out(plan)
+        click.echo(f"Changed {counted(len(plan.changes), 'file')}; see `ctxsieve status`.")
+        return
     state = state_folder(os.environ)
     address = saved_address(state)
     if address is None:
