@@ -1,11 +1,13 @@
 ROOT := ../..
 EDITORS := $(ROOT)/.tools/editors
+WHEELS := $(ROOT)/.tools/wheels
+PIP := $(ROOT)/.venv/bin/python -m pip --disable-pip-version-check --quiet
 UNSHARE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user)
 
 .PHONY: test screenshot chromium agents
 
 # A real agent runs in the editor's terminal, so there is no network but loopback.
-test: chromium agents $(EDITORS)/ready
+test: chromium agents $(EDITORS)/ready $(WHEELS)/ready
 	cd $(ROOT) && $(UNSHARE) .venv/bin/pytest -q tests/real_editors $(ARGS)
 
 agents:
@@ -23,4 +25,10 @@ $(EDITORS)/ready:
 		{ echo "The editor tests need micromamba on PATH, to install code-server and nvim." >&2; exit 1; }
 	rm -rf $(EDITORS)
 	micromamba create --yes --quiet --prefix $(abspath $(EDITORS)) --channel conda-forge code-server 'nvim>=0.11'
+	touch $@
+
+# What the extension needs to install its sidecar without a network.
+$(WHEELS)/ready: $(ROOT)/pyproject.toml $(ROOT)/constraints.txt
+	$(PIP) download --dest $(WHEELS) --constraint $(ROOT)/constraints.txt $(ROOT)/editor-ext/dist/wheel/*.whl
+	$(PIP) install --upgrade --target $(ROOT)/.tools/uv uv==0.13.15
 	touch $@
