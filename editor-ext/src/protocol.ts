@@ -199,6 +199,20 @@ export interface Protocol {
     result: ListSessionsResult;
   };
   /**
+   * Refuse the next requests of a session and its side agents, in every process.
+   */
+  "ctxsieve/session/pause": {
+    params: SessionParams;
+    result: PauseResult;
+  };
+  /**
+   * Let a paused session go on.
+   */
+  "ctxsieve/session/resume": {
+    params: SessionParams;
+    result: PauseResult;
+  };
+  /**
    * Search all that a session has seen, cut and folded text included.
    */
   "ctxsieve/session/search": {
@@ -341,7 +355,7 @@ export interface BundleParams {
    */
   goal?: string | null;
   /**
-   * The most tokens to send. By default, the purpose's budget in the settings.
+   * The most tokens to send, as the model counts. By default, the purpose's in the settings.
    */
   budget?: number | null;
   /**
@@ -367,6 +381,10 @@ export interface BundleParams {
   roles?: {
     [k: string]: "read" | "edit" | "write" | "shell" | "search" | "fetch" | "other";
   };
+  /**
+   * For a side agent, the session that started it. They share one limit, and pause together.
+   */
+  parent?: string | null;
 }
 export interface BundleResult {
   /**
@@ -409,6 +427,10 @@ export interface Tokens {
    * True unless the model's own vocabulary counted them.
    */
   estimated: boolean;
+  /**
+   * By how much the o200k counts were scaled, for the model's tokenizer.
+   */
+  factor?: number;
 }
 /**
  * Estimated input cost of one request in US dollars, with cache reads and writes apart.
@@ -422,6 +444,10 @@ export interface Cost {
    * Includes the cache writes that a rewrite causes, so it can exceed `before`.
    */
   after: number;
+  /**
+   * The model whose price stood in, when this one's is not listed.
+   */
+  estimatedFrom?: string | null;
 }
 export interface BudgetReport {
   limit: number;
@@ -608,9 +634,14 @@ export interface LedgerEntry {
   restored?: Finding[];
   usage?: Usage | null;
   /**
-   * US dollars for `usage`; null without it, or when the model is unpriced.
+   * US dollars for `usage` and iterations; null without it, or when the model is unpriced.
    */
   spent?: number | null;
+  tier?: ("standard" | "fast" | "priority" | "flex" | "ultrafast") | null;
+  /**
+   * The model whose price stood in, when this one's is not listed.
+   */
+  estimatedFrom?: string | null;
 }
 /**
  * Tokens as the provider billed them.
@@ -626,10 +657,15 @@ export interface Usage {
    */
   cacheWriteTokens?: number;
   /**
-   * The part of the writes that lives for an hour.
+   * The part of the writes that has the longer lifetime: an hour, or OpenAI's twelve.
    */
   cacheWriteHourTokens?: number;
   outputTokens?: number;
+  /**
+   * Calls of the provider's own search tool, which are billed each.
+   */
+  webSearches?: number;
+  fileSearches?: number;
 }
 export interface UsageParams {
   /**
@@ -639,10 +675,32 @@ export interface UsageParams {
   sequence: number;
   usage: Usage;
   /**
+   * The service tier that the provider reports. By default, the one that was asked for.
+   */
+  tier?: ("standard" | "fast" | "priority" | "flex" | "ultrafast") | null;
+  /**
+   * The model that answered, if it is not the one that was asked.
+   */
+  model?: string | null;
+  /**
+   * Those that `usage` leaves out.
+   */
+  iterations?: Iteration[];
+  /**
    * The provider refused the request over a rewrite. That is taken back, and the session goes on
    * frozen, so bundle the same request again.
    */
   rejected?: boolean;
+}
+/**
+ * A further model call that the provider made for a request, as to compact it.
+ */
+export interface Iteration {
+  usage: Usage;
+  /**
+   * By default, the request's.
+   */
+  model?: string | null;
 }
 export interface UsageResult {
   totals: Totals;
@@ -660,9 +718,13 @@ export interface Totals {
    */
   spent?: number | null;
   /**
-   * Whether `spent` includes requests for which the provider reported no usage.
+   * Whether `spent` includes requests without reported usage, or at an estimated price.
    */
   estimated?: boolean;
+  /**
+   * The models whose prices stood in for unlisted ones.
+   */
+  estimatedFrom?: string[];
   /**
    * Estimated US dollars, net of cache rewrites and recalls.
    */
@@ -1159,6 +1221,10 @@ export interface SessionInfo {
    * The most recent ones, oldest first.
    */
   alerts: Alert[];
+  paused?: boolean;
+}
+export interface PauseResult {
+  paused: boolean;
 }
 export interface SearchParams {
   /**
@@ -1220,6 +1286,10 @@ export interface CountResult {
    * US dollars as uncached input; null when the model is unpriced.
    */
   cost: number | null;
+  /**
+   * The model whose price stood in, when this one's is not listed.
+   */
+  estimatedFrom?: string | null;
 }
 export interface RedactParams {
   text: string;

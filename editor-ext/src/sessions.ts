@@ -96,7 +96,9 @@ export class Sessions {
   }
 
   private announce(session: string, alert: Alert): void {
-    const key = JSON.stringify([session, alert.code]);
+    // A limit that was raised can be passed again.
+    const again = ["spend-limit", "limit-reached"].includes(alert.code);
+    const key = JSON.stringify([session, alert.code, again && alert.message]);
     if (session === COPIES || this.announced.has(key)) return;
     this.announced.add(key);
     if (!vscode.workspace.getConfiguration("ctxsieve").get("alerts")) return;

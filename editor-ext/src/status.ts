@@ -99,7 +99,7 @@ export class Status {
       const [count, rule] = await Promise.all([this.count(text), this.rules.behind(document.uri)]);
       if (subject !== this.subject) return;
       const size = `${tokens(count.tokens, count.estimated)} ${selected.length ? "selected" : "tokens"}`;
-      const cost = dollars(count.cost, count.estimated);
+      const cost = dollars(count.cost, count.estimated || Boolean(count.estimatedFrom));
       const what = selected.length ? "The selection" : "This file";
       const priced =
         count.cost === null

@@ -25,6 +25,7 @@ class ErrorCode(IntEnum):
     NOT_FOUND = 1002
     STORE_FAILED = 1003
     LIMIT_PASSED = 1004
+    PAUSED = 1005
 
 
 class Model(BaseModel):

@@ -27,7 +27,7 @@ class BundleParams(SessionParams):
     goal: str | None = None
     """What the agent is after now. By default, the user's messages."""
     budget: int | None = Field(default=None, gt=0)
-    """The most tokens to send. By default, the purpose's budget in the settings."""
+    """The most tokens to send, as the model counts. By default, the purpose's in the settings."""
     history: History | None = None
     """Whether messages that were already sent may be folded. By default, as in the settings."""
     purpose: Purpose = "main"
@@ -39,6 +39,8 @@ class BundleParams(SessionParams):
     """Whether the agent has the recall tool. Without it, nothing is cut that it might need."""
     roles: dict[str, ToolRole] = {}
     """What tools do, where their names and schemas do not tell. The session remembers them."""
+    parent: str | None = Field(default=None, min_length=1, max_length=1000)
+    """For a side agent, the session that started it. They share one limit, and pause together."""
 
 
 class Tokens(Model):
@@ -46,6 +48,8 @@ class Tokens(Model):
     after: int
     estimated: bool
     """True unless the model's own vocabulary counted them."""
+    factor: float = 1
+    """By how much the o200k counts were scaled, for the model's tokenizer."""
 
 
 class Cost(Model):
@@ -55,6 +59,8 @@ class Cost(Model):
     """Without ctxsieve. Recalled text costs nothing here, nor does a request made only for it."""
     after: float
     """Includes the cache writes that a rewrite causes, so it can exceed `before`."""
+    estimated_from: str | None = None
+    """The model whose price stood in, when this one's is not listed."""
 
 
 class Cut(Model):
@@ -163,6 +169,8 @@ class CountResult(Model):
     model: str | None
     cost: float | None
     """US dollars as uncached input; null when the model is unpriced."""
+    estimated_from: str | None = None
+    """The model whose price stood in, when this one's is not listed."""
 
 
 class SessionAlert(Alert):

@@ -1,10 +1,14 @@
 """The record of what left the machine, without values."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ctxsieve_protocol.base import Alert, Method, Model, Params, SessionParams
 from ctxsieve_protocol.context import Cost, Cut, Purpose, Tokens
 from ctxsieve_protocol.privacy import Finding
+
+Tier = Literal["standard", "fast", "priority", "flex", "ultrafast"]
 
 
 class Usage(Model):
@@ -16,8 +20,19 @@ class Usage(Model):
     cache_write_tokens: int = Field(default=0, ge=0)
     """All cache writes, of either lifetime."""
     cache_write_hour_tokens: int = Field(default=0, ge=0)
-    """The part of the writes that lives for an hour."""
+    """The part of the writes that has the longer lifetime: an hour, or OpenAI's twelve."""
     output_tokens: int = Field(default=0, ge=0)
+    web_searches: int = Field(default=0, ge=0)
+    """Calls of the provider's own search tool, which are billed each."""
+    file_searches: int = Field(default=0, ge=0)
+
+
+class Iteration(Model):
+    """A further model call that the provider made for a request, as to compact it."""
+
+    usage: Usage
+    model: str | None = None
+    """By default, the request's."""
 
 
 class LedgerEntry(Model):
@@ -41,7 +56,10 @@ class LedgerEntry(Model):
     """Placeholders that got their values back in the reply's edits and commands."""
     usage: Usage | None = None
     spent: float | None = None
-    """US dollars for `usage`; null without it, or when the model is unpriced."""
+    """US dollars for `usage` and iterations; null without it, or when the model is unpriced."""
+    tier: Tier | None = None
+    estimated_from: str | None = None
+    """The model whose price stood in, when this one's is not listed."""
 
 
 class Totals(Model):
@@ -53,7 +71,9 @@ class Totals(Model):
     spent: float | None = None
     """US dollars over the priced requests; null when there are none."""
     estimated: bool = False
-    """Whether `spent` includes requests for which the provider reported no usage."""
+    """Whether `spent` includes requests without reported usage, or at an estimated price."""
+    estimated_from: list[str] = []
+    """The models whose prices stood in for unlisted ones."""
     saved: float | None = None
     """Estimated US dollars, net of cache rewrites and recalls."""
     unpriced: int = 0
@@ -91,6 +111,12 @@ class SentResult(Model):
 
 class UsageParams(RequestParams):
     usage: Usage
+    tier: Tier | None = None
+    """The service tier that the provider reports. By default, the one that was asked for."""
+    model: str | None = None
+    """The model that answered, if it is not the one that was asked."""
+    iterations: list[Iteration] = []
+    """Those that `usage` leaves out."""
     rejected: bool = False
     """The provider refused the request over a rewrite. That is taken back, and the session goes on
     frozen, so bundle the same request again."""

@@ -45,6 +45,7 @@ class SessionInfo(Model):
     totals: Totals
     alerts: list[Alert]
     """The most recent ones, oldest first."""
+    paused: bool = False
 
 
 class ListSessionsResult(Model):
@@ -133,6 +134,10 @@ class ForgetResult(Model):
     pass
 
 
+class PauseResult(Model):
+    paused: bool
+
+
 STATUS = Method(
     "ctxsieve/session/status", SessionParams, StatusResult, "Say where a session stands."
 )
@@ -159,6 +164,15 @@ APPEND = Method(
 )
 DELTA = Method(
     "ctxsieve/session/delta", DeltaParams, DeltaResult, "Say what happened since a known state."
+)
+PAUSE = Method(
+    "ctxsieve/session/pause",
+    SessionParams,
+    PauseResult,
+    "Refuse the next requests of a session and its side agents, in every process.",
+)
+RESUME = Method(
+    "ctxsieve/session/resume", SessionParams, PauseResult, "Let a paused session go on."
 )
 FORGET = Method(
     "ctxsieve/session/forget", SessionParams, ForgetResult, "Remove a session's text from disk."

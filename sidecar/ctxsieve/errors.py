@@ -35,6 +35,18 @@ class LimitError(SieveError):
     """A documented limit was passed."""
 
 
+class StoppedError(SieveError):
+    """The user has asked that this session sends nothing more."""
+
+
+class SpendLimitError(StoppedError):
+    """A limit in dollars was reached."""
+
+
+class PausedError(StoppedError):
+    """The session is paused."""
+
+
 class CancelledError(SieveError):
     """The caller withdrew the request."""
 

@@ -10,6 +10,7 @@ from ctxsieve import providers
 from ctxsieve.agents.registry import asks_for_one_line
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.cost.tokenizers import in_counted_tokens
 from ctxsieve.errors import InputError
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.memory.entries import Memory
@@ -18,10 +19,12 @@ from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
 from ctxsieve.prompt.trimming import Trimmer
+from ctxsieve.providers.billing import deferred_tools
 from ctxsieve.session import additions, alerts, order, preamble, side_calls
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.editable import editable
+from ctxsieve.session.limits import Limits
 from ctxsieve.session.message import counts_of
 from ctxsieve.session.notes import Notes
 from ctxsieve.session.plan import Plan
@@ -50,15 +53,18 @@ class Pipeline:
     notes: Notes
     memory: Memory
     pricing: Pricing
+    limits: Limits
     reporter: Reporter
     announce: alerts.Announce
 
     def bundle(self, params: BundleParams) -> BundleResult:
+        lead = self.limits.admit(params.session, params.parent)
         is_side_call = _is_side_call(params)
         from_the_note = is_side_call and params.history != "frozen"
         params = _frozen(params) if is_side_call else params
         scratch = is_side_call or params.purpose != "main"
         with self.sessions.open(params.session, scratch=scratch) as state:
+            state.summary.lead = lead
             trimmed = self.trimmer.trim(state, params)
             params = trimmed.params
             plan = replace(self.plan(state, _parse(state, params), params), left_out=trimmed.saved)
@@ -86,6 +92,8 @@ class Pipeline:
         rules = providers.model_rules(params.format, model, params.request, request)
         binding, terms = rules.binding, self.pricing.cache_terms(model, rules.cache)
         budget = params.budget or getattr(settings.budgets, params.purpose)
+        provider = providers.PROVIDERS[params.format]
+        deferred = deferred_tools(params.request, request.preamble, provider.loaded_tools)
 
         billed, metadata = preamble.split(request.preamble)
         unmet = state.unmet(billed, request.messages)
@@ -114,7 +122,7 @@ class Pipeline:
             terms=terms,
             credit=state.summary.credit,
             threshold=settings.history.threshold,
-            budget=budget and max(budget - state.preamble.size, 1),
+            budget=budget and _for_messages(in_counted_tokens(budget, model), state, deferred),
             pinned=self.notes.pinned(params.session),
         )
         with state.rewriting() as changed:
@@ -130,7 +138,9 @@ class Pipeline:
             changed=changed,
             credit=credit_earned(state, terms, prefix),
             model=model,
+            tier=provider.tier(params.request),
             budget=budget,
+            deferred=deferred,
             preamble_findings=state.preamble.findings + counts_of(metadata_findings),
             files=files,
         )
@@ -199,7 +209,7 @@ class Pipeline:
             entry.alerts += alerts.once(summary, conditions(state, plan))
             state.note_sent(entry.time, entry.model, goal, plan.credit)
         summary.count(entry)
-        entry.alerts += alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
+        entry.alerts += alerts.on_spend(summary, entry, self.workspace.settings())
         state.commit((entry, sent))
 
 
@@ -210,6 +220,10 @@ def _is_side_call(params: BundleParams) -> bool:
 
 def _frozen(params: BundleParams) -> BundleParams:
     return params.model_copy(update={"history": "frozen"})
+
+
+def _for_messages(budget: int, state: SessionState, deferred: list[str]) -> int:
+    return max(budget - preamble.billed_size(state.preamble.size, deferred), 1)
 
 
 def _parse(state: SessionState, params: BundleParams) -> Transcript:

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.cost.tokenizers import Tokenizers
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
@@ -22,6 +23,7 @@ from ctxsieve.prompt.record import PromptRecords
 from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.session import retention
 from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.limits import Limits
 from ctxsieve.session.notes import Notes
 from ctxsieve.session.purge import purge
 from ctxsieve.session.reader import SessionReader
@@ -29,6 +31,7 @@ from ctxsieve.session.recall import Handles
 from ctxsieve.session.report import Reporter
 from ctxsieve.session.repository import Sessions
 from ctxsieve.session.search import search
+from ctxsieve.session.spend import Spend
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.workspace import Workspace
@@ -63,6 +66,7 @@ class Service:
         self._making = threading.RLock()
         self.counter = Counter(self.workspace.home, environ)
         self.pricing = Pricing(self.workspace.settings)
+        self.tokenizers = Tokenizers(lambda: self.store)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:
@@ -94,7 +98,7 @@ class Service:
             "memory/delete": lambda p: self.memory.delete(p.name),
             "memory/list": lambda p: ListMemoryResult(entries=self.memory.entries(p.query)),
             "memory/put": lambda p: self.memory.put(p),
-            "output/compact": lambda p: output.compact(self.guard, self.handles, p),
+            "output/compact": lambda p: output.compact(self.guard, self.handles, workspace, p),
             "privacy/allow": lambda p: privacy.allow(self.guard, workspace, self.store, p),
             "privacy/explain": lambda p: privacy.explain(self.guard, p),
             "privacy/list": lambda p: privacy.list_(self.guard, workspace, p),
@@ -107,13 +111,17 @@ class Service:
             ).report(),
             "reply/restore": lambda p: reply.restore(self.replies, p),
             "session/annotate": lambda p: session.annotate(self.reader, self.notes, p),
-            "session/append": lambda p: session.append(self.sessions, p),
+            "session/append": lambda p: session.append(self.sessions, self.limits, p),
             "session/delta": lambda p: session.delta(self.guard, self.reader, p),
             "session/forget": lambda p: session.forget(self.handles, self.reader, self.sessions, p),
             "session/list": lambda p: session.list_(self.reader, p),
+            "session/pause": lambda p: session.pause(self.reader, self.limits, p),
+            "session/resume": lambda p: session.resume(self.reader, self.limits, p),
             "session/search": lambda p: search(self.reader, self.handles, self.guard, p),
             "session/status": lambda p: session.status(self.reader, self.notes, p),
-            "text/count": lambda p: text.count(self.guard, workspace, pricing, self.counter, p),
+            "text/count": lambda p: text.count(
+                self.guard, workspace, pricing, self.counter, self.tokenizers, p
+            ),
             "text/redact": lambda p: text.redact(self.guard, p),
             "text/restore": lambda p: text.restore(self.guard, self.replies, p),
             "web/fetch": self._fetch,
@@ -150,7 +158,19 @@ class Service:
 
     @_Once
     def ledger(self) -> Ledger:
-        return Ledger(self.store, self.keys, self.pricing, self.workspace, self._announce)
+        return Ledger(
+            self.store,
+            self.keys,
+            self.pricing,
+            self.tokenizers,
+            Spend(self.store),
+            self.workspace,
+            self._announce,
+        )
+
+    @_Once
+    def limits(self) -> Limits:
+        return Limits(self.ledger, self.workspace)
 
     @_Once
     def sessions(self) -> Sessions:
@@ -158,7 +178,7 @@ class Service:
 
     @_Once
     def reader(self) -> SessionReader:
-        return SessionReader(self.sessions, self.ledger)
+        return SessionReader(self.sessions, self.ledger, self.limits)
 
     @_Once
     def notes(self) -> Notes:
@@ -183,7 +203,8 @@ class Service:
             notes=self.notes,
             memory=self.memory,
             pricing=self.pricing,
-            reporter=Reporter(self.counter, self.pricing),
+            limits=self.limits,
+            reporter=Reporter(self.counter, self.tokenizers, self.pricing),
             announce=self._announce,
         )
 

@@ -93,6 +93,7 @@ class Agent:
     session_headers: tuple[str, ...] = ()
     # How the prompts begin with which it resends a whole history to get one line for its display.
     one_line_prompts: tuple[str, ...] = ()
+    parent_header: str = ""  # names the session that started a side agent with an id of its own
     # Headers that describe the user's machine, each with what takes the private part out.
     metadata_filters: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
     log_reader: type[LogReader] | None = None

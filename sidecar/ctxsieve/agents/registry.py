@@ -32,10 +32,21 @@ def prepare(command: list[str], context: LaunchContext, name: str | None = None)
 
 def agent_session(headers: Mapping[str, str]) -> str | None:
     """`AGENT-ID`, when a known agent sent these headers, whose names are in lower case."""
-    senders = [a for a in AGENTS.values() if a.session_headers and a.session_headers[0] in headers]
-    if not senders:
+    if (sender := _sender(headers)) is None:
         return None
-    # One agent may imitate another's plain header, so the most specific name decides.
-    sender = max(senders, key=lambda agent: len(agent.session_headers[0]))
     ids = (headers[name][:100] for name in sender.session_headers if name in headers)
     return f"{sender.name}-{'/'.join(ids)}"
+
+
+def parent_session(headers: Mapping[str, str]) -> str | None:
+    """The session that a side agent's request works for. For any other, its own."""
+    if (sender := _sender(headers)) is None:
+        return None
+    parent = headers.get(sender.parent_header) or headers[sender.session_headers[0]]
+    return f"{sender.name}-{parent[:100]}"
+
+
+def _sender(headers: Mapping[str, str]) -> Agent | None:
+    senders = [a for a in AGENTS.values() if a.session_headers and a.session_headers[0] in headers]
+    # One agent may imitate another's plain header, so the most specific name decides.
+    return max(senders, key=lambda agent: len(agent.session_headers[0]), default=None)

@@ -50,7 +50,7 @@ def _spend(given: Iterable[UsageSum]) -> dict[str, Any]:
         else None,
         "cost": cost_of(tallies),
         "unpriced": sum(tally.requests for tally in tallies if tally.price is None),
-        "estimated": any(tally.estimated for tally in tallies),
+        "estimated": any(t.estimated or bool(t.price and t.price.estimated_from) for t in tallies),
     }
 
 

@@ -25,6 +25,8 @@ class UsageSum:
         counts[2] += usage.cache_write_tokens
         counts[3] += usage.cache_write_hour_tokens
         counts[4] += usage.output_tokens
+        counts[5] += usage.web_searches
+        counts[6] += usage.file_searches
 
     @property
     def usage(self) -> Usage:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from ctxsieve import __version__
 from ctxsieve.client import Client, SidecarError
 from ctxsieve.cost.counting import Counter
+from ctxsieve.cost.prices import dollars
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import SieveError
 from ctxsieve.rpc import Call
@@ -83,8 +84,14 @@ def _settings(workspace: Workspace, pricing: Pricing) -> Outcomes:
     model = workspace.settings().model
     files = (user_file(workspace.environ), workspace.roots[0] / WORKSPACE_FILE)
     yield "ok", ", ".join(str(file) for file in files if file.exists()) or "the defaults"
-    if model and pricing.price(model) is None:
-        yield "note", f"{model} is unpriced: add it under [prices]"
+    limits = {name: cap for name, cap in workspace.settings().limits if cap is not None}
+    if limits:
+        yield "ok", ", ".join(f"{name} is {dollars(cap)}" for name, cap in limits.items())
+    if model and (price := pricing.price(model)) is None:
+        unenforced = ", so no limit can be enforced for it" if limits else ""
+        yield "note", f"{model} is unpriced{unenforced}: add it under [prices]"
+    elif model and price and price.estimated_from:
+        yield "note", f"{model} has no listed price: it is estimated from {price.estimated_from}"
 
 
 def _rules(workspace: Workspace, call: Call) -> Outcomes:

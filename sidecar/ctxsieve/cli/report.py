@@ -62,7 +62,10 @@ def _totals(report: Report | LedgerEntry) -> Table:
     table.add_row("tokens", *counts, _change(tokens.before, tokens.after))
     if cost:
         prices = (dollars(amount, estimated=True) for amount in (cost.before, cost.after))
-        table.add_row("input cost", *prices, _change(cost.before, cost.after), report.model)
+        model = report.model
+        if cost.estimated_from:
+            model = f"{model} (price estimated from {cost.estimated_from})"
+        table.add_row("input cost", *prices, _change(cost.before, cost.after), model)
     else:
         table.add_row("input cost", "unpriced", "unpriced", "", report.model or "no model named")
     return table

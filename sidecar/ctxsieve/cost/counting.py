@@ -32,6 +32,10 @@ _DOWNLOAD = (
 _loading = threading.Lock()
 
 
+def has_own_vocabulary(model: str | None) -> bool:
+    return (model or "").rpartition("/")[2].startswith(_OWN_MODELS)
+
+
 class Counter:
     """Counts with OpenAI's o200k vocabulary where that is on disk, and estimates until then."""
 
@@ -52,8 +56,7 @@ class Counter:
 
     def estimated(self, model: str | None, longest: int = 0) -> bool:
         """Whether counts need a `~`, for this model and texts of up to `longest` characters."""
-        own = (model or "").rpartition("/")[2].startswith(_OWN_MODELS)
-        return not (own and longest <= LONGEST_COUNTED and self.ready)
+        return not (has_own_vocabulary(model) and longest <= LONGEST_COUNTED and self.ready)
 
     def count(self, text: str) -> int:
         if not self.ready or self._encoding is None:

@@ -1,6 +1,6 @@
 """Token usage and its price."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MILLION = 1_000_000
 
@@ -10,8 +10,10 @@ class Usage:
     input_tokens: int = 0  # uncached
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0  # of either lifetime
-    cache_write_hour_tokens: int = 0  # the part of the writes that lives for an hour
+    cache_write_hour_tokens: int = 0  # the part of the writes with the longer lifetime
     output_tokens: int = 0
+    web_searches: int = 0  # by the provider's own tools
+    file_searches: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
@@ -30,16 +32,30 @@ class Price:
     cache_read: float
     cache_write: float
     cache_write_hour: float
+    web_searches: float = 0  # these two are for a thousand calls
+    file_searches: float = 0
+    estimated_from: str | None = None  # the model whose price stands in for an unlisted one
+
+    def times(self, factor: float) -> "Price":
+        return replace(
+            self,
+            input=self.input * factor,
+            output=self.output * factor,
+            cache_read=self.cache_read * factor,
+            cache_write=self.cache_write * factor,
+            cache_write_hour=self.cache_write_hour * factor,
+        )
 
     def cost(self, usage: Usage) -> float:
         hour = usage.cache_write_hour_tokens
+        searches = usage.web_searches * self.web_searches + usage.file_searches * self.file_searches
         return (
             usage.input_tokens * self.input
             + usage.cache_read_tokens * self.cache_read
             + (usage.cache_write_tokens - hour) * self.cache_write
             + hour * self.cache_write_hour
             + usage.output_tokens * self.output
-        ) / MILLION
+        ) / MILLION + searches / 1000
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,13 @@
-"""Prices by model: the user's own, else those that genai-prices carries offline."""
+"""Prices by model: the user's own, else the list price."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
-from functools import lru_cache
-from typing import Any
+from datetime import UTC, date, datetime
 
+from ctxsieve.cost.listed import listing
+from ctxsieve.cost.names import at_tier, bare, split_tier
 from ctxsieve.cost.prices import CacheTerms, Price
-from ctxsieve.workspace.settings import Settings
+from ctxsieve.workspace.settings import PriceOverride, Settings
 
 
 class Pricing:
@@ -18,17 +17,25 @@ class Pricing:
     def price(
         self, model: str | None, prompt_tokens: int = 0, day: date | None = None
     ) -> Price | None:
-        """None when the model is unpriced. Some models charge more for a long prompt."""
+        """None when it is unpriced. A long prompt may cost more, and so may `MODEL:TIER`."""
         if not model:
             return None
-        if own := self._settings().prices.get(model):
-            return _price(
-                own.input, own.output, own.cache_read, own.cache_write, own.cache_write_hour
-            )
-        listed = _listed(model, day or datetime.now(UTC).date())
-        rates = [_rate(getattr(listed, name, None), prompt_tokens) for name in _RATES]
-        plain, output, *cached = rates
-        return None if plain is None else _price(plain, output or 0, *cached)
+        prices, today = self._settings().prices, day or datetime.now(UTC).date()
+        name, tier = split_tier(model)
+
+        def listed(tier: str | None) -> Price | None:
+            found = listing(name, tier, today)
+            return found.price(prompt_tokens) if found else None
+
+        at_list = listed(tier)
+        if own := prices.get(model) or prices.get(at_tier(bare(name), tier)):
+            return _own(own, at_list)
+        if tier and (own := prices.get(name) or prices.get(bare(name))):
+            standard = listed(None)
+            if not (at_list and standard and standard.input):
+                return None
+            return _own(own, at_list).times(at_list.input / standard.input)
+        return at_list
 
     def cache_terms(self, model: str | None, stated: CacheTerms) -> CacheTerms:
         """The model's own prices take the place of those that hold for its family."""
@@ -41,34 +48,10 @@ class Pricing:
         return replace(stated, read=price.cache_read / price.input, write=write / price.input)
 
 
-_RATES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
-
-
-def _price(
-    plain: float, output: float, read: float | None, write: float | None, hour: float | None
-) -> Price:
-    write = plain if write is None else write
-    return Price(
-        plain, output, plain if read is None else read, write, write if hour is None else hour
-    )
-
-
-def _rate(listed: Any, prompt_tokens: int) -> float | None:
-    if not hasattr(listed, "tiers"):
-        return None if listed is None else float(listed)
-    passed = [tier.price for tier in listed.tiers if prompt_tokens > tier.start]
-    return float(passed[-1] if passed else listed.base)
-
-
-@lru_cache(maxsize=1024)
-def _listed(model: str, day: date) -> Any:
-    from genai_prices import Usage, calc_price
-
-    bare = re.sub(r"\[\w+\]$", "", model.rpartition("/")[2])
-    noon = datetime.combine(day, time(12), UTC)
-    for name in (model, bare, bare.replace(".", "-")):
-        try:
-            return calc_price(Usage(), name, genai_request_timestamp=noon).model_price
-        except LookupError:
-            continue
-    return None
+def _own(own: PriceOverride, listed: Price | None) -> Price:
+    """The user sets the tokens' prices. Searches keep their list price."""
+    read = own.input if own.cache_read is None else own.cache_read
+    write = own.input if own.cache_write is None else own.cache_write
+    hour = write if own.cache_write_hour is None else own.cache_write_hour
+    searches = (listed.web_searches, listed.file_searches) if listed else (0, 0)
+    return Price(own.input, own.output, read, write, hour, *searches)

@@ -9,6 +9,7 @@ from ctxsieve.cost.costly import Costly, costly
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.prices import Price, Usage
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.cost.tokenizers import Tokenizers
 from ctxsieve.editor.sizes import LARGE, Meter, Sizes
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.placeholders import Finding
@@ -32,6 +33,7 @@ class DocumentAnalysis:
     sizes: Sizes
     estimated: bool
     model: str
+    factor: float  # the model's tokens for each counted one
     price: Price | None
     costly: Costly | None
     rule: PathPattern | None  # what makes the whole file private
@@ -39,6 +41,10 @@ class DocumentAnalysis:
     findings: Sequence[Finding]
     unmatched: Sequence[PathPattern]  # rules that this document states, and that match nothing
     epoch: str  # changes with the rules and prices, and then other documents are stale too
+
+    @property
+    def cost_estimated(self) -> bool:
+        return self.estimated or bool(self.price and self.price.estimated_from)
 
     def once(self, tokens: int) -> float | None:
         return self._cost(Usage(input_tokens=tokens))
@@ -59,6 +65,7 @@ class Analyser:
     workspace: Workspace
     guard: Callable[[], Guard]  # opening it may fail, which the document should then show
     counter: Counter
+    tokenizers: Tokenizers
     pricing: Pricing
 
     def analyse(
@@ -67,18 +74,21 @@ class Analyser:
         redactor = self.guard().snapshot()
         rule = redactor.paths.rule(str(path)) if path else None
         model = model or default_model(self.workspace)
-        sizes = meter.measure(path or PurePath(), text, lines)
+        factor = self.tokenizers.factor(model)
+        sizes = meter.measure(path or PurePath(), text, lines).times(factor)
         return DocumentAnalysis(
             sizes=sizes,
             estimated=self.counter.estimated(model, len(text)),
             model=model,
+            factor=factor,
             price=self.pricing.price(model, sizes.file.tokens),
             costly=costly(path or PurePath(), text),
             rule=rule,
             has_own_rule=bool(rule and _names_only(rule, str(path), redactor.paths)),
             unmatched=_unmatched_in(path, redactor.paths),
             findings=() if rule else list(_findings(redactor, text)),
-            epoch=f"{redactor.version} {model} {self.pricing.price(model)} {self.counter.ready}",
+            epoch=f"{redactor.version} {model} {factor} {self.pricing.price(model)} "
+            f"{self.counter.ready}",
         )
 
 

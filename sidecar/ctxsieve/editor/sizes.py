@@ -33,6 +33,14 @@ class Sizes:
     sections: Sequence[Size] = ()
     messages: Sequence[Size] = ()
 
+    def times(self, factor: float) -> "Sizes":
+        def scaled(size: Size) -> Size:
+            return Size(size.what, size.line, round(size.tokens * factor))
+
+        return Sizes(
+            scaled(self.file), [*map(scaled, self.sections)], [*map(scaled, self.messages)]
+        )
+
 
 class Meter:
     """Belongs to one document, and remembers the pieces of its previous version."""

@@ -16,6 +16,8 @@ _CODES = {
     errors.NotFoundError: ErrorCode.NOT_FOUND,
     errors.StoreError: ErrorCode.STORE_FAILED,
     errors.LimitError: ErrorCode.LIMIT_PASSED,
+    errors.SpendLimitError: ErrorCode.LIMIT_PASSED,
+    errors.PausedError: ErrorCode.PAUSED,
     errors.CancelledError: ErrorCode.CANCELLED,
 }
 _QUOTING_FAULTS = ("value_error", "assertion_error", "union_tag_invalid")

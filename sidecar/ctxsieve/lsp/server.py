@@ -94,8 +94,8 @@ class Server(LanguageServer):
 
         if self._editor is None:
             service, protocol = self.service, self.protocol
-            counter, pricing = service.counter, service.pricing
-            analyser = Analyser(service.workspace, lambda: service.guard, counter, pricing)
+            costs = service.counter, service.tokenizers, service.pricing
+            analyser = Analyser(service.workspace, lambda: service.guard, *costs)
             encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
             peer = Peer(self.client_capabilities, encoding, protocol.notify, protocol.send_request)
             self._editor = Editor(peer, self.scheduler, analyser, service.call)

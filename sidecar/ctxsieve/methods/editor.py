@@ -2,6 +2,7 @@
 
 import re
 
+from ctxsieve.cost.listed import GAPS
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.editor.document import RULE_FILES, default_model
 from ctxsieve.privacy.guard import Guard
@@ -32,7 +33,12 @@ def models(workspace: Workspace, pricing: Pricing, params: NoParams) -> ModelsRe
 
     providers = [provider for provider in get_snapshot().providers if provider.id in _PROVIDERS]
     listed = {m.id for provider in providers for m in provider.models if _CHAT_MODEL.match(m.id)}
-    names = dict.fromkeys([*workspace.settings().prices, *sorted(listed)])
+    names = dict.fromkeys(
+        [
+            *workspace.settings().prices,
+            *sorted({*listed, *(name for name in GAPS if ":" not in name)}),
+        ]
+    )
     prices = {name: pricing.price(name) for name in names}
     return ModelsResult(
         default=default_model(workspace),

@@ -33,7 +33,7 @@ def show(
 
 
 def record(ledger: Ledger, sessions: Sessions, params: UsageParams) -> UsageResult:
-    totals, alerts = ledger.record_usage(params.session, params.sequence, params.usage)
+    totals, alerts = ledger.record_usage(params)
     if params.rejected:
         with sessions.open(params.session, create=False) as state:
             raised = on_rejection(state.summary)

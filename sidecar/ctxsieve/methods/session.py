@@ -6,6 +6,7 @@ from ctxsieve import providers
 from ctxsieve.errors import InputError
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.session import retention
+from ctxsieve.session.limits import Limits
 from ctxsieve.session.notes import Notes
 from ctxsieve.session.reader import SessionReader
 from ctxsieve.session.recall import Handles
@@ -33,7 +34,19 @@ def list_(reader: SessionReader, params: wire.ListSessionsParams) -> wire.ListSe
     return wire.ListSessionsResult(sessions=[reader.info(session) for session in sessions])
 
 
-def append(sessions: Sessions, params: wire.AppendParams) -> wire.AppendResult:
+def pause(reader: SessionReader, limits: Limits, params: SessionParams) -> wire.PauseResult:
+    limits.pause(reader.find(params.session).keys)
+    return wire.PauseResult(paused=True)
+
+
+def resume(reader: SessionReader, limits: Limits, params: SessionParams) -> wire.PauseResult:
+    keys, summary = reader.find(params.session)
+    limits.resume(keys, summary.lead)
+    return wire.PauseResult(paused=False)
+
+
+def append(sessions: Sessions, limits: Limits, params: wire.AppendParams) -> wire.AppendResult:
+    limits.admit(params.session)
     new = providers.parse_messages(params.format, params.messages)
     start, end = params.index, params.index + len(new)
     with sessions.open(params.session, create=start == 0) as state:

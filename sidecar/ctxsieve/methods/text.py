@@ -3,6 +3,7 @@
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.prices import Usage
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.cost.tokenizers import Tokenizers
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.replies import Replies
 from ctxsieve.privacy.restore import restore_text
@@ -26,16 +27,22 @@ def restore(guard: Guard, replies: Replies, params: RestoreParams) -> RestoreRes
 
 
 def count(
-    guard: Guard, workspace: Workspace, pricing: Pricing, counter: Counter, params: CountParams
+    guard: Guard,
+    workspace: Workspace,
+    pricing: Pricing,
+    counter: Counter,
+    tokenizers: Tokenizers,
+    params: CountParams,
 ) -> CountResult:
     model = params.model or workspace.settings().model
-    tokens = counter.count(params.text)
+    tokens = round(counter.count(params.text) * tokenizers.factor(model))
     price = pricing.price(model, tokens)
-    if model and not price:  # then it could be any text
+    if model and (not price or price.estimated_from):  # then it could be any text
         model = guard.snapshot().text(model).text
     return CountResult(
         tokens=tokens,
         estimated=counter.estimated(model, len(params.text)),
         model=model,
         cost=price.cost(Usage(input_tokens=tokens)) if price else None,
+        estimated_from=price.estimated_from if price else None,
     )

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from ctxsieve.actions import action_of
+from ctxsieve.cost.tokenizers import in_counted_tokens
 from ctxsieve.errors import InputError
 from ctxsieve.fetch.addresses import Allowed, Reach, sendable, typed_by_user
 from ctxsieve.fetch.answer import answer, default_budget
@@ -43,5 +44,6 @@ def fetch(guard: Guard, handles: Handles, workspace: Workspace, params: FetchPar
         short = fitted(page.text, action_of(None), handle, goal, tokens)
         return short.text if short else page.text
 
-    text = answer(page, goal, params.budget or default_budget(goal), handle, shorten)
+    budget = params.budget and in_counted_tokens(params.budget, workspace.settings().model)
+    text = answer(page, goal, budget or default_budget(goal), handle, shorten)
     return FetchResult(text=text, handle=handle, rendered=page.rendered)

@@ -1,10 +1,11 @@
 """The one interface to a provider. Each provider's folder fills it in, in its `__init__.py`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ctxsieve.cost.prices import Usage
+from ctxsieve.providers.billing import Charges
 from ctxsieve.providers.models import Binding, ModelRules, Neighbours
 from ctxsieve.providers.script import Script
 from ctxsieve.providers.stream import ToolCallBuffer
@@ -70,6 +71,11 @@ class Provider:
     reasons: Callable[[Json], bool] = lambda request: False  # even before any reasoning is there
     needs_cache_markers: Callable[[Json], bool] = lambda request: False
     with_cache_markers: Callable[[Json, int], Json] = lambda request, fresh_messages: request
+
+    # Billing. `charges` takes a request and its reply, where `usage` does not say it all.
+    charges: Callable[[Json, Json], Charges] | None = None
+    tier: Callable[[Json], str | None] = lambda request: None
+    loaded_tools: Callable[[Json], Collection[str]] = lambda request: ()
 
     # Replies. `map_reply` changes each of a reply's items, in the form that a request gives them.
     reply_field: str

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import NamedTuple
 
+from ctxsieve.agents.registry import parent_session
 from ctxsieve.errors import InputError
 from ctxsieve.providers import DEFAULT, map_calls, refusals
 from ctxsieve.providers.provider import Route
@@ -22,7 +23,7 @@ from ctxsieve.session.side_calls import FROM_THE_NOTE
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Part
 from ctxsieve_protocol.context import BUNDLE, BundleParams, BundleResult, History
-from ctxsieve_protocol.ledger import RECORD_USAGE, Usage, UsageParams
+from ctxsieve_protocol.ledger import RECORD_USAGE, UsageParams
 
 
 class Fallback(NamedTuple):
@@ -54,6 +55,8 @@ class Exchange:
         self._from_the_note = False
         self._uncleared: Headers | None = None  # the headers as they were, if we ask for clearing
         self._session: str | None = None
+        self._parent: str | None = None
+        self._request: Json = {}
         self._sequence = 0
         self._chain: Chain | None = None
         self._conversation: str | None = None
@@ -77,6 +80,7 @@ class Exchange:
         if route.model:  # the engine looks for it in the body
             body = body | {"model": route.model}
         name = session_name(named, body, provider.items(body), self._engine.fingerprint)
+        self._parent, self._request = parent_session(named), body
         if route.generates:
             body = self._bundle_chain(name, body, len(data))
         else:
@@ -130,13 +134,21 @@ class Exchange:
         if self._session is None or not (reply is None or reply.get("usage")):
             return
         try:
-            usage = Usage(**asdict(self._provider.usage(reply["usage"]))) if reply else Usage()
-            params = UsageParams(
-                session=self._session, sequence=self._sequence, usage=usage, rejected=rejected
-            )
+            request = {"session": self._session, "sequence": self._sequence, "rejected": rejected}
+            params = UsageParams.model_validate(request | self._charges(reply))
             self._metrics.add_alerts(self._engine.call(RECORD_USAGE, params).alerts)
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
             self._metrics.tell(f"a request's usage was not recorded: {reason(error)}")
+
+    def _charges(self, reply: Json | None) -> Json:
+        provider = self._provider
+        if reply is None:
+            return {"usage": {}}
+        if provider.charges is None:
+            return {"usage": asdict(provider.usage(reply["usage"]))}
+        usage, tier, further, model = provider.charges(self._request, reply)
+        iterations = [{"model": name, "usage": asdict(each)} for name, each in further]
+        return {"usage": asdict(usage), "tier": tier, "model": model, "iterations": iterations}
 
     def _runnable(self, reply: Json) -> Json:
         has_items = reply.get(self._provider.reply_field)
@@ -211,5 +223,10 @@ class Exchange:
     def _params(self, session: str, body: Json, history: History | None = None) -> BundleParams:
         format, recall = self._provider.format, offers_recall(body)
         return BundleParams(
-            session=session, format=format, request=body, recall=recall, history=history
+            session=session,
+            format=format,
+            request=body,
+            recall=recall,
+            history=history,
+            parent=self._parent,
         )

@@ -66,7 +66,9 @@ class ProxyMetrics(Collector):
         }
         grown = {field: value for field in sums if (value := growth(field)) is not None}
         estimated = any(new.estimated for new, _ in pairs)
-        return Totals.model_validate(grown | {"usage": usage, "estimated": estimated})
+        stand_ins = sorted({name for new, _ in pairs for name in new.estimated_from})
+        rest = {"usage": usage, "estimated": estimated, "estimated_from": stand_ins}
+        return Totals.model_validate(grown | rest)
 
     def metrics(self) -> bytes:
         registry = CollectorRegistry()

@@ -17,6 +17,8 @@ def summary(metrics: ProxyMetrics) -> list[str]:
         spent += "; give the model's price under [prices] in the settings"
     elif totals.unpriced:
         spent += f" ({totals.unpriced} unpriced)"
+    if totals.estimated_from:
+        spent += f"; price estimated from {', '.join(totals.estimated_from)}"
     sent = f"sent ~{totals.tokens_after:,} of ~{totals.tokens_before:,} input tokens"
     kinds = Counter(metrics.withheld.values()).most_common()
     withheld = ", ".join(f"{count} {kind}" for kind, count in kinds) or "nothing"

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from ctxsieve.cost.names import at_tier
 from ctxsieve.cost.prices import dollars
-from ctxsieve.session.summary import SessionSummary
+from ctxsieve.session.summary import SessionSummary, dollars_of
+from ctxsieve.workspace.settings import Settings
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry
 
 Announce = Callable[[str, Iterable[Alert]], None]  # tells the front end of a session's alerts
 
+LIMIT_REACHED = "limit-reached"
 CACHE_WINDOW = 8  # requests: the last three are compared with those before them
 _CACHE_FALL = 0.3
 _KEPT, _REMEMBERED = 10, 200
@@ -26,7 +29,26 @@ def always(summary: SessionSummary, alerts: list[Alert]) -> list[Alert]:
     return alerts
 
 
-def on_spend(summary: SessionSummary, limit: float | None) -> list[Alert]:
+def on_spend(summary: SessionSummary, entry: LedgerEntry, settings: Settings) -> list[Alert]:
+    return _on_unpriced(summary, entry, settings) + _on_passing(
+        summary, settings.alerts.spend_limit
+    )
+
+
+def _on_unpriced(summary: SessionSummary, entry: LedgerEntry, settings: Settings) -> list[Alert]:
+    limits = [*dict(settings.limits).values(), settings.alerts.spend_limit]
+    if dollars_of(entry) is not None or all(limit is None for limit in limits):
+        return []
+    message = "The spending limit cannot be enforced: "
+    if entry.model:
+        name = at_tier(entry.model, entry.tier)
+        message += f'{name} has no price. Give it under [prices."{name}"] in the settings.'
+    else:
+        message += "the request names no model. Set `model` in the settings."
+    return once(summary, [Alert(code="limit-unpriced", message=message)])
+
+
+def _on_passing(summary: SessionSummary, limit: float | None) -> list[Alert]:
     if limit is None or (summary.totals.spent or 0) <= limit or summary.passed_limit == limit:
         return []
     summary.passed_limit = limit

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from ctxsieve.cost import prices
 from ctxsieve.cost.pricing import Pricing
+from ctxsieve.cost.tokenizers import Tokenizers
 from ctxsieve.errors import NotFoundError
 from ctxsieve.session import alerts
 from ctxsieve.session.locks import locked
-from ctxsieve.session.summary import SessionSummary
+from ctxsieve.session.spend import Spend
+from ctxsieve.session.summary import SessionSummary, dollars_of
+from ctxsieve.session.usage import learn_tokenizer, with_usage
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
 from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.base import Alert
-from ctxsieve_protocol.ledger import LedgerEntry, Totals, Usage
+from ctxsieve_protocol.ledger import LedgerEntry, Totals, Usage, UsageParams
 from ctxsieve_protocol.privacy import Finding
 
 
@@ -25,6 +27,8 @@ class Ledger:
     store: Store
     keys: WorkspaceKeys
     pricing: Pricing
+    tokenizers: Tokenizers
+    spend: Spend
     workspace: Workspace
     announce: alerts.Announce
 
@@ -51,29 +55,49 @@ class Ledger:
         records = islice(self.store.items(keys.ledger, reverse=True), limit)
         return [LedgerEntry.model_validate(record["entry"]) for _, record in records][::-1]
 
-    def record_usage(self, name: str, sequence: int, usage: Usage) -> tuple[Totals, list[Alert]]:
-        keys = self.keys.session(name)
+    def add(self, keys: SessionKeys, entry: LedgerEntry, sent: Any, lead: str | None) -> None:
+        """A new request, in the caller's transaction. Its estimate counts until usage comes."""
+        self.put(keys, entry, sent)
+        self.spend.add(dollars_of(entry) or 0, entry.time, lead)
+
+    def record_usage(self, report: UsageParams) -> tuple[Totals, list[Alert]]:
+        keys, sequence = self.keys.session(report.session), report.sequence
         with locked(self.store, keys), self.store.transaction():
-            entry, sent = self.request(keys, sequence)
+            earlier, sent = self.request(keys, sequence)
             summary = self.summary(keys)
             assert summary is not None
-            billed = prices.Usage(**usage.model_dump(by_alias=False))
-            price = self.pricing.price(entry.model, billed.prompt_tokens)
-            first_report = entry.usage is None
-            _replace_usage(summary, entry, usage, price.cost(billed) if price else None)
+            entry = with_usage(earlier, report, self.pricing)
+            _replace_usage(summary, earlier, entry)
+            change = (dollars_of(entry) or 0) - (dollars_of(earlier) or 0)
+            self.spend.add(change, entry.time, summary.lead)
             self.put(keys, entry, sent)
-            raised = alerts.on_spend(summary, self.workspace.settings().alerts.spend_limit)
+            raised = alerts.on_spend(summary, entry, self.workspace.settings())
             lately = self._up_to(keys, sequence, alerts.CACHE_WINDOW)
             raised += alerts.on_cache(summary, lately)
-            earlier = [each for each in lately[:-1] if each.purpose == "main"]
-            if first_report and earlier and entry.purpose == "main":
-                summary.cache.note(earlier[-1], entry)
+            before = [each for each in lately[:-1] if each.purpose == "main"]
+            if earlier.usage is None and before and entry.purpose == "main":
+                summary.cache.note(before[-1], entry)
+                learn_tokenizer(self.tokenizers, before[-1], entry)
             if raised:
                 entry.alerts += raised
                 self.put(keys, entry, sent)
             self.save(keys, summary)
         self.announce(summary.name, raised)
         return summary.totals, raised
+
+    def raise_once(self, keys: SessionKeys, alert: Alert) -> None:
+        """An alert between two requests. It is kept with the earlier one."""
+        with locked(self.store, keys), self.store.transaction():
+            summary = self.summary(keys)
+            if summary is None or not summary.totals.requests:
+                return
+            entry, sent = self.request(keys, summary.totals.requests)
+            if any(each.code == alert.code for each in entry.alerts):
+                return
+            entry.alerts += alerts.always(summary, [alert])
+            self.put(keys, entry, sent)
+            self.save(keys, summary)
+        self.announce(summary.name, [alert])
 
     def note_restored(self, name: str, findings: Sequence[Finding]) -> None:
         """Note on the session's newest request that its reply got these values back."""
@@ -93,20 +117,11 @@ class Ledger:
         self.store.put(keys.request(entry.sequence), record)
 
 
-def _replace_usage(
-    summary: SessionSummary, entry: LedgerEntry, usage: Usage, spent: float | None
-) -> None:
+def _replace_usage(summary: SessionSummary, earlier: LedgerEntry, entry: LedgerEntry) -> None:
     """What the provider reports replaces the estimate, or an earlier report."""
-    totals = summary.totals
+    totals = summary.totals.usage
     for name in Usage.model_fields:
-        change = getattr(usage, name) - getattr(entry.usage, name, 0)
-        setattr(totals.usage, name, getattr(totals.usage, name) + change)
-    if spent is not None:
-        earlier = entry.spent
-        if earlier is None and entry.cost:
-            earlier = entry.cost.after
-            summary.unreported -= 1
-            totals.estimated = summary.unreported > 0
-        totals.spent = (totals.spent or 0) + spent - (earlier or 0)
-        entry.spent = spent
-    entry.usage = usage
+        change = getattr(entry.usage, name) - getattr(earlier.usage, name, 0)
+        setattr(totals, name, getattr(totals, name) + change)
+    summary.charge(earlier, -1)
+    summary.charge(entry)

@@ -19,7 +19,9 @@ class Plan:
     changed: list[int]  # the messages that got a new view
     credit: float
     model: str | None
-    budget: int | None
+    tier: str | None
+    budget: int | None  # in the model's tokens
+    deferred: list[str]  # tools' schemas that go out unbilled
     preamble_findings: FindingCounts
     files: Attached
     left_out: int = 0  # the tokens of unused tools, which `outgoing` no longer counts

@@ -10,6 +10,7 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import NotFoundError
 from ctxsieve.progress import Progress
 from ctxsieve.session.ledger import Ledger
+from ctxsieve.session.limits import Limits
 from ctxsieve.session.message import SessionMessage
 from ctxsieve.session.redaction import SessionRedactor
 from ctxsieve.session.repository import Sessions
@@ -37,8 +38,8 @@ class Followed:
 
 
 class SessionReader:
-    def __init__(self, sessions: Sessions, ledger: Ledger) -> None:
-        self._sessions, self._ledger = sessions, ledger
+    def __init__(self, sessions: Sessions, ledger: Ledger, limits: Limits) -> None:
+        self._sessions, self._ledger, self._limits = sessions, ledger, limits
         self._followed: dict[SessionKeys, Followed] = {}  # least recently used first
         self._following = threading.Lock()
 
@@ -75,6 +76,7 @@ class SessionReader:
             model=summary.model,
             line=self.line(session),
             totals=summary.totals,
+            paused=self._limits.is_paused(session.keys, summary.lead),
             alerts=[
                 alert.model_copy(update={"message": redactor.text(alert.message).text})
                 for alert in summary.alerts

@@ -149,7 +149,7 @@ class StoredSession:
     ) -> None:
         with self.store.transaction():
             if record:
-                self.ledger.put(self.keys, *record)
+                self.ledger.add(self.keys, *record, summary.lead)
             for message in messages:
                 self.store.put(self.keys.entry(message.chain_hash), message.dump())
             for preamble in preambles:

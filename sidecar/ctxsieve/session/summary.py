@@ -30,6 +30,7 @@ class SessionSummary(BaseModel):
     passed_limit: float | None = None
     cache_falling: bool = False
     unreported: int = 0  # priced requests whose usage the provider has not reported
+    lead: str | None = None  # for a side agent, the owner key of the session that it works for
     totals: Totals = Field(default_factory=Totals)
 
     def cache_alive(self, now: float, model: str | None, lifetime: float) -> bool:
@@ -42,10 +43,27 @@ class SessionSummary(BaseModel):
         totals.tokens_before += entry.tokens.before
         totals.tokens_after += entry.tokens.after
         totals.redactions += sum(finding.count for finding in entry.findings)
-        if entry.cost is None:
-            totals.unpriced += 1
-        else:
-            totals.spent = (totals.spent or 0) + entry.cost.after
+        if entry.cost:
             totals.saved = (totals.saved or 0) + entry.cost.before - entry.cost.after
-            self.unreported += 1
-            totals.estimated = True
+        self.charge(entry)
+
+    def charge(self, entry: LedgerEntry, sign: int = 1) -> None:
+        """Add what the request cost, as far as that is known. A `sign` of -1 takes it back."""
+        totals, dollars = self.totals, dollars_of(entry)
+        if dollars is None:
+            totals.unpriced += sign
+        else:
+            totals.spent = (totals.spent or 0) + sign * dollars
+            self.unreported += sign if entry.usage is None else 0
+            if entry.estimated_from and entry.estimated_from not in totals.estimated_from:
+                totals.estimated_from.append(entry.estimated_from)
+        if totals.unpriced == totals.requests:
+            totals.spent = None
+        totals.estimated = self.unreported > 0 or bool(totals.estimated_from)
+
+
+def dollars_of(entry: LedgerEntry) -> float | None:
+    """By the provider's report, and until then by the estimate of the input."""
+    if entry.usage:
+        return entry.spent
+    return entry.cost.after if entry.cost else None

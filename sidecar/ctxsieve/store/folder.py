@@ -20,7 +20,7 @@ from ctxsieve.store.cache import PATIENCE, Cache, is_damage, readable_rows
 
 FORMAT_VERSION = 1
 _KEY_BYTES = 32
-_RESCUED = ("memory/", "workspace/")  # what no agent would send again
+_RESCUED = ("memory/", "workspace/", "spend")  # what no agent would send again
 
 
 class Folder:

@@ -7,6 +7,8 @@ from ctxsieve.store import Store
 
 SESSIONS, TEXTS, WORKSPACES = "session/", "text/", "workspace/"
 COLLECTED = "collected"  # when retention last ran by itself
+SPEND = "spend"  # dollars by day, for the last few
+TOKENIZERS = "tokenizer/"  # for each model, billed tokens for a counted one in recent steps
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,14 @@ class SessionKeys:
     @property
     def prompt(self) -> str:
         return f"{self.data}prompt"
+
+    @property
+    def paused(self) -> str:
+        return f"{self.data}paused"
+
+    @property
+    def side_spend(self) -> str:
+        return f"{self.data}side-spend"
 
     @property
     def ledger(self) -> str:

@@ -114,6 +114,13 @@ def privacy_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Secti
     return [(path, _read(path, changed, files[0][0]).privacy) for path, changed in files]
 
 
+def limit_file(roots: Sequence[Path], environ: Mapping[str, str], name: str) -> Path:
+    """The file whose value for this limit is the lowest."""
+    files = _stamped(roots, environ)
+    given = {path: getattr(_read(path, now, files[0][0]).limits, name) for path, now in files}
+    return min(given, key=lambda path: (given[path] is None, given[path] or 0))
+
+
 def _stamped(roots: Sequence[Path], environ: Mapping[str, str]) -> list[tuple[Path, Hashable]]:
     own = user_file(environ)
     shared = ((path, stamp(path)) for path in _workspace_files(*roots))

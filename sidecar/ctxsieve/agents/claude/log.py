@@ -5,8 +5,8 @@ from typing import Any
 
 from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
-from ctxsieve.agents.logs.run import Run
-from ctxsieve.providers.anthropic import anthropic_usage
+from ctxsieve.agents.logs.run import Request, Run
+from ctxsieve.providers.anthropic.billing import charges
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 # Bookkeeping, and copies of what other records hold.
@@ -31,6 +31,7 @@ class ClaudeCodeReader(LogReader):
     def open(self, head: Record) -> None:
         self.main, self.linked = self.run, False
         self.sides: dict[object, Run] = {}
+        self._iterations: set[tuple[object, int]] = set()
 
     def add(self, record: Record) -> None:
         kind = record.get("type")
@@ -81,12 +82,14 @@ class ClaudeCodeReader(LogReader):
             return
         if self.keeping:
             self.say(Role.ASSISTANT, _blocks(message.get("content")), message.get("id"))
-        self.bill(
-            message.get("id"),
-            anthropic_usage(message.get("usage") or {}),
-            message.get("model"),
-            time,
-        )
+        id, charged = message.get("id"), charges({}, message)
+        self.bill(id, charged.usage, message.get("model"), time, charged.tier)
+        for number, (model, usage) in enumerate(charged.iterations):
+            if not id or (id, number) not in self._iterations:  # each block's line repeats them
+                self._iterations.add((id, number))
+                name = model or self.run.model
+                own_id = f"{id}/{number}" if id else ""
+                self.record(self.run, Request(own_id, usage, name, fields.instant(time)))
 
     def _prompt(self, content: Any) -> None:
         said = []

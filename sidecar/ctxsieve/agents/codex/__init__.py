@@ -39,6 +39,7 @@ AGENT = Agent(
     ),
     canary=Canary(("exec", "--ephemeral", "--skip-git-repo-check"), _read_calls),
     session_headers=("thread-id",),
+    parent_header="x-codex-parent-thread-id",
     metadata_filters={"x-codex-turn-metadata": _without_workspaces},
     log_reader=CodexReader,
     find_logs=lambda environ: sorted(config_folder(environ).glob("*sessions/**/rollout-*.jsonl*")),

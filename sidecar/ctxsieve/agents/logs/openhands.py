@@ -2,7 +2,7 @@
 
 from ctxsieve.agents.logs.fields import as_text, call, chat_calls, prose, result
 from ctxsieve.agents.logs.reader import LogReader, Record
-from ctxsieve.providers.openai_chat import openai_usage
+from ctxsieve.providers.openai_chat.billing import openai_usage
 from ctxsieve.transcript import Role
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ctxsieve.agents.logs.fields import instant, name
 from ctxsieve.agents.logs.run import Request, Run
+from ctxsieve.cost.names import at_tier
 from ctxsieve.cost.prices import Usage
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -95,7 +96,14 @@ class LogReader:
         run.messages.append(Message(role, new, wire))
         run.lines.append(self.line)
 
-    def bill(self, id: object, usage: Usage, model: object = None, time: object = None) -> None:
+    def bill(
+        self,
+        id: object,
+        usage: Usage,
+        model: object = None,
+        time: object = None,
+        tier: str | None = None,
+    ) -> None:
         """Usage of the newest reply. Logs repeat it as a reply streams; the fullest one counts."""
         run = self.run
         run.model = name(model) or run.model
@@ -104,11 +112,12 @@ class LogReader:
         pending = self._pending.get(run)
         if pending and id and pending.id == id:
             if usage.output_tokens >= pending.usage.output_tokens:
-                pending.usage = usage
+                pending.usage, pending.model = usage, pending.model and at_tier(pending.model, tier)
             return
         self._settle(run)
         reply = self._replies[run][1] if self.keeping and run in self._replies else None
-        self._pending[run] = Request(str(id or ""), usage, run.model, instant(time), reply)
+        priced_as = run.model and at_tier(run.model, tier)
+        self._pending[run] = Request(str(id or ""), usage, priced_as, instant(time), reply)
 
     def record(self, run: Run, request: Request) -> None:
         if self.log.sink:

@@ -6,7 +6,7 @@ from ctxsieve.agents.logs import fields
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.agents.logs.run import Request
 from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.openai_chat import openai_usage
+from ctxsieve.providers.openai_chat.billing import openai_usage
 from ctxsieve.providers.usage import tokens
 from ctxsieve.transcript import Kind, Part, Role
 

@@ -27,6 +27,7 @@ AGENT = Agent(
     ),
     canary=Canary(("run",), lambda file: {"read": {"filePath": str(file)}}),
     session_headers=("x-opencode-session-id",),
+    parent_header="x-opencode-parent-session-id",
     log_reader=OpenCodeReader,
     find_logs=find_databases,
 )

@@ -35,5 +35,8 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool) -> None:
     width = len(io.tokens(total.tokens, total.estimated))
     for name, count in rows:
         size = f"{io.tokens(count.tokens, count.estimated):>{width}} tokens"
-        price = count.model and f"{dollars(count.cost, count.estimated)} as {count.model} input"
+        cost = dollars(count.cost, count.estimated or bool(count.estimated_from))
+        price = count.model and f"{cost} as {count.model} input"
+        if count.estimated_from:
+            price = f"{price} (price estimated from {count.estimated_from})"
         click.echo(io.printable("  ".join(filter(None, [size, price, name]))))

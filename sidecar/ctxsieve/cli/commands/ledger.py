@@ -46,14 +46,16 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
 
 def _row(entry: "LedgerEntry") -> list[str]:
     tokens = entry.tokens
-    estimate = dollars(entry.cost.after if entry.cost else None, estimated=True)
+    from ctxsieve.session.summary import dollars_of
+
+    estimated = entry.usage is None or bool(entry.estimated_from)
     return [
         f"{datetime.fromtimestamp(entry.time):%m-%d %H:%M}",
         entry.session,
         str(entry.sequence),
         io.tokens(tokens.before, tokens.estimated),
         io.tokens(tokens.after, tokens.estimated),
-        estimate if entry.spent is None else dollars(entry.spent),
+        dollars(dollars_of(entry), estimated),
         str(sum(finding.count for finding in entry.findings)),
         str(len(entry.alerts) or ""),
     ]

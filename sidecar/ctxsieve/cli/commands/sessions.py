@@ -4,7 +4,7 @@ import click
 
 from ctxsieve.cli import io
 from ctxsieve.cost.prices import dollars
-from ctxsieve.errors import NotFoundError
+from ctxsieve.errors import InputError, NotFoundError
 from ctxsieve.text.figures import counted
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _NONE_YET = "this workspace has no session yet"
 
 @click.group("sessions")
 def command() -> None:
-    """List, show and forget this workspace's sessions."""
+    """List, show, pause and forget this workspace's sessions."""
 
 
 @command.command("list")
@@ -66,6 +66,48 @@ def show(name: str | None, as_json: bool) -> None:
     )
 
 
+@command.command("pause")
+@click.argument("name", metavar="[SESSION]", required=False)
+def pause(name: str | None) -> None:
+    """Refuse the next requests of a session and its side agents.
+
+    Without SESSION, those of the most recent one.
+    """
+    service = io.open_service()
+    found = [service.reader.find(name)] if name else service.reader.recent()
+    if not found:
+        raise NotFoundError(_NONE_YET)
+    session = found[0]
+    if not name:  # the latest request may be a side agent's
+        session = next((s for s in found if s.keys.owner == session.summary.lead), session)
+    service.limits.pause(session.keys)
+    io.print_text(
+        f"Paused {service.reader.name_of(session)}. `ctxsieve sessions resume` lets it go on.\n"
+    )
+
+
+@command.command("resume")
+@click.argument("name", metavar="[SESSION]", required=False)
+def resume(name: str | None) -> None:
+    """Let a paused session go on.
+
+    SESSION may be left out when only one is paused.
+    """
+    service = io.open_service()
+    reader, limits = service.reader, service.limits
+    if name:
+        found = [reader.find(name)]
+    else:
+        found = [session for session in reader.recent() if limits.is_paused(session.keys, None)]
+    if not found:
+        raise NotFoundError("no session of this workspace is paused")
+    names = ", ".join(map(reader.name_of, found))
+    if len(found) > 1:
+        raise InputError(f"several sessions are paused, so name one: {names}")
+    limits.resume(found[0].keys, found[0].summary.lead)
+    io.print_text(f"Resumed {names}. Send the agent a message, and it goes on.\n")
+
+
 @command.command("forget")
 @click.argument("names", metavar="SESSION...", nargs=-1, required=True)
 def forget(names: tuple[str, ...]) -> None:
@@ -80,10 +122,12 @@ def forget(names: tuple[str, ...]) -> None:
 
 def _facts(info: "SessionInfo") -> str:
     totals = info.totals
-    facts = [io.moment(info.updated), info.model]
+    facts = ["paused" if info.paused else None, io.moment(info.updated), info.model]
     if totals.requests:
         facts.append(counted(totals.requests, "request"))
         spent = dollars(totals.spent, totals.estimated)
+        if totals.estimated_from:
+            spent += f" (price estimated from {', '.join(totals.estimated_from)})"
         facts.append(spent if totals.spent is None else f"spent {spent}")
         facts.append(None if totals.saved is None else f"saved {dollars(totals.saved, True)}")
     if info.alerts:

@@ -70,7 +70,7 @@ def _label(size: Size, analysis: DocumentAnalysis) -> str:
     if analysis.rule:
         return f"private: {count} withheld"
     named = "" if size.what in ("function", "class", "section") else f"{size.what}: "
-    return f"{named}{count} · {dollars(analysis.once(size.tokens), analysis.estimated)}"
+    return f"{named}{count} · {dollars(analysis.once(size.tokens), analysis.cost_estimated)}"
 
 
 def _explanation(size: Size, analysis: DocumentAnalysis) -> types.MarkupContent:
@@ -80,17 +80,23 @@ def _explanation(size: Size, analysis: DocumentAnalysis) -> types.MarkupContent:
     if analysis.rule:
         lines += ["It is withheld from agents that go through ctxsieve. If it were sent:", ""]
     if price := analysis.price:
-        once = dollars(analysis.once(size.tokens), analysis.estimated)
+        once = dollars(analysis.once(size.tokens), analysis.cost_estimated)
         run = dollars(analysis.over_a_run(size.tokens), estimated=True)
+        charger = model
+        if price.estimated_from:
+            charger = f"{model} has no listed price, so this is estimated from "
+            charger += f"{_literal(price.estimated_from)}, which"
         lines += [
             f"- {_literal(once)} to send once",
             f"- {_literal(run)} to keep in context for {TYPICAL_RUN} requests, with caching",
             "",
-            f"{model} charges {_rate(price.input)} per million input tokens,  ",
+            f"{charger} charges {_rate(price.input)} per million input tokens,  ",
             f"{_rate(price.cache_write)} to cache and {_rate(price.cache_read)} to reread them.",
         ]
     else:
         lines.append(f"{model} is unpriced. Add it under `[prices]` in `.ctxsieve.toml`.")
+    if analysis.factor != 1:
+        lines += ["", f"Its tokenizer makes about {analysis.factor:g} times as many as OpenAI's."]
     return _markdown("\n".join(lines))
 
 

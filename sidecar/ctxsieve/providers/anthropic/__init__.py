@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 
-from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.anthropic import cache, clearing, models, request, scripted, stream, threads
+from ctxsieve.providers.anthropic import (
+    billing,
+    cache,
+    clearing,
+    models,
+    request,
+    scripted,
+    stream,
+    threads,
+)
 from ctxsieve.providers.anthropic.deferral import DEFERRAL
+from ctxsieve.providers.billing import tier_named
 from ctxsieve.providers.content import block_types
 from ctxsieve.providers.provider import Endpoint, Provider, error_fields
-from ctxsieve.providers.usage import tokens
 from ctxsieve.providers.wire import Json
 from ctxsieve.transcript import Role
 
@@ -16,20 +24,6 @@ _OWN_BLOCKS = {"tool_use", "tool_result", "thinking", "redacted_thinking", "imag
 _FORBIDDEN_ORDER = frozenset(
     {(Role.SYSTEM, Role.USER), (Role.SYSTEM, Role.SYSTEM), (Role.ASSISTANT, Role.SYSTEM)}
 )
-
-
-def anthropic_usage(usage: Json) -> Usage:
-    lifetimes = usage.get("cache_creation") or {}
-    hour = tokens(lifetimes, "ephemeral_1h_input_tokens")
-    written = tokens(usage, "cache_creation_input_tokens")
-    written = written or hour + tokens(lifetimes, "ephemeral_5m_input_tokens")
-    return Usage(
-        tokens(usage, "input_tokens"),
-        tokens(usage, "cache_read_input_tokens"),
-        written,
-        min(hour, written),
-        tokens(usage, "output_tokens"),
-    )
 
 
 def _resumes(body: Json) -> bool:
@@ -64,7 +58,10 @@ PROVIDER = Provider(
     map_reply=_map_reply,
     as_items=lambda blocks: [{"role": "assistant", "content": blocks}],
     stream=stream.MessagesBuffer,
-    usage=anthropic_usage,
+    usage=billing.anthropic_usage,
+    charges=billing.charges,
+    tier=lambda body: tier_named(body.get("speed")),
+    loaded_tools=billing.loaded_tools,
     error=lambda status, message: {"type": "error", "error": error_fields(status, message)},
     script=scripted.SCRIPT,
 )

@@ -2,23 +2,10 @@
 
 from collections.abc import Callable
 
-from ctxsieve.cost.prices import Usage
-from ctxsieve.providers.openai_chat import models, request, scripted, stream
+from ctxsieve.providers.billing import tier_named
+from ctxsieve.providers.openai_chat import billing, models, request, scripted, stream
 from ctxsieve.providers.provider import Endpoint, Provider, error_fields
-from ctxsieve.providers.usage import gross_usage, tokens
 from ctxsieve.providers.wire import Json
-
-
-def openai_usage(usage: Json) -> Usage:
-    """Chat Completions or Responses usage, with the cache fields that gateways add."""
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {}
-    return gross_usage(
-        tokens(usage, "prompt_tokens") or tokens(usage, "input_tokens"),
-        tokens(details, "cached_tokens") or tokens(usage, "cache_read_input_tokens"),
-        tokens(usage, "cache_creation_input_tokens") or tokens(details, "cache_write_tokens"),
-        tokens(usage, "completion_tokens") or tokens(usage, "output_tokens"),
-        tokens(details.get("cache_creation_token_details") or {}, "ephemeral_1h_input_tokens"),
-    )
 
 
 def openai_error(status: int, message: str) -> Json:
@@ -41,7 +28,9 @@ PROVIDER = Provider(
     reply_field="choices",
     map_reply=_map_reply,
     stream=stream.ChatBuffer,
-    usage=openai_usage,
+    usage=billing.openai_usage,
+    charges=billing.charges,
+    tier=lambda body: tier_named(body.get("service_tier")),
     error=openai_error,
     script=scripted.SCRIPT,
 )

@@ -12,13 +12,18 @@ _MISTRAL = re.compile(r"(?:mis|mix|codes|devs|magis|minis|pix|vox)tral")
 _MINUTE, _HOUR = 60, 3600
 
 
+def asks_for_twelve_hours(request: Json) -> bool:
+    options = request.get("prompt_cache_options")
+    return isinstance(options, dict) and options.get("ttl") == "12h"
+
+
 def rules_of(model: str, request: Json) -> ModelRules | None:
     if not (found := _NAME.search(model)):
         return None
     if (int(found[1] or 0), int(found[2] or 0)) >= (5, 6):
-        options = request.get("prompt_cache_options")
-        long_lived = isinstance(options, dict) and options.get("ttl") == "12h"
-        cache = CacheTerms(lifetime=12 * _HOUR if long_lived else 30 * _MINUTE)
+        cache = CacheTerms(lifetime=30 * _MINUTE)
+        if asks_for_twelve_hours(request):
+            cache = CacheTerms(write=2, lifetime=12 * _HOUR, long_lived=True)
     else:
         # Without the request for a day, most prefixes are gone after five to ten minutes.
         long_lived = request.get("prompt_cache_retention") == "24h"

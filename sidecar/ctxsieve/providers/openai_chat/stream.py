@@ -24,8 +24,7 @@ class ChatBuffer(ToolCallBuffer):
 
     async def _take(self, event: Event) -> bytes:
         data = event.data
-        if data.get("usage"):
-            self.reply["usage"] = data["usage"]
+        self.reply |= {key: data[key] for key in ("usage", "service_tier") if data.get(key)}
         if data.get("error"):
             self._calls.clear()
         if not data and b"[DONE]" in event.raw:

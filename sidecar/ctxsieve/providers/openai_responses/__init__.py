@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ctxsieve.providers.billing import tier_named
 from ctxsieve.providers.content import block_types
 from ctxsieve.providers.models import Binding
-from ctxsieve.providers.openai_chat import openai_error, openai_usage
+from ctxsieve.providers.openai_chat import billing, openai_error
 from ctxsieve.providers.openai_responses import request, scripted, stream
 from ctxsieve.providers.openai_responses.deferral import DEFERRAL
 from ctxsieve.providers.provider import Continuation, Endpoint, Provider
@@ -68,7 +69,9 @@ PROVIDER = Provider(
     reply_field="output",
     map_reply=lambda items, change: [change(item) for item in items],
     stream=stream.ResponsesBuffer,
-    usage=openai_usage,
+    usage=billing.openai_usage,
+    charges=billing.charges,
+    tier=lambda body: tier_named(body.get("service_tier")),
     error=openai_error,
     # The built-in tools have fixed shapes, which clients parse strictly.
     stand_ins={
