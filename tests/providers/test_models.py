@@ -40,7 +40,7 @@ def test_a_request_for_reasoning_binds_the_turn_before_any_is_there():
         ("gpt-5.4", {}, (0.1, 1, 600, 1024)),
         ("gpt-5.4", {"prompt_cache_retention": "24h"}, (0.1, 1, 86_400, 1024)),
         ("gpt-5.6-sol", {}, (0.1, 1.25, 1800, 1024)),
-        ("gpt-6", {"prompt_cache_options": {"ttl": "12h"}}, (0.1, 1.25, 43_200, 1024)),
+        ("gpt-6", {"prompt_cache_options": {"ttl": "12h"}}, (0.1, 2, 43_200, 1024)),
     ],
 )
 def test_cache_terms_follow_the_model_and_the_request(model, fields, terms):

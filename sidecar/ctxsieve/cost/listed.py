@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ctxsieve.cost.names import Release, bare, release_of
+from ctxsieve.cost.names import Release, at_tier, bare, release_of
 from ctxsieve.cost.prices import Price
 
 # From Anthropic's pages on pricing and fast mode. genai-prices is asked first, so a row can go
@@ -68,8 +68,9 @@ def listing(model: str, tier: str | None, day: date) -> Listing | None:
 
 
 def _rates(name: str, tier: str | None, day: date) -> Mapping[str, Any] | None:
-    ours = GAPS.get(f"{name}:{tier}" if tier else name)
-    return _genai(name, tier, day) or (ours and {field: getattr(ours, field) for field in _RATES})
+    if (rates := _genai(name, tier, day)) or not (ours := GAPS.get(at_tier(name, tier))):
+        return rates
+    return {field: getattr(ours, field) for field in _RATES}
 
 
 def _genai(

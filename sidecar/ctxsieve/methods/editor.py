@@ -33,12 +33,8 @@ def models(workspace: Workspace, pricing: Pricing, params: NoParams) -> ModelsRe
 
     providers = [provider for provider in get_snapshot().providers if provider.id in _PROVIDERS]
     listed = {m.id for provider in providers for m in provider.models if _CHAT_MODEL.match(m.id)}
-    names = dict.fromkeys(
-        [
-            *workspace.settings().prices,
-            *sorted({*listed, *(name for name in GAPS if ":" not in name)}),
-        ]
-    )
+    listed |= {name for name in GAPS if ":" not in name}
+    names = dict.fromkeys([*workspace.settings().prices, *sorted(listed)])
     prices = {name: pricing.price(name) for name in names}
     return ModelsResult(
         default=default_model(workspace),

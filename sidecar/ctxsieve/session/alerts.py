@@ -36,8 +36,7 @@ def on_spend(summary: SessionSummary, entry: LedgerEntry, settings: Settings) ->
 
 
 def _on_unpriced(summary: SessionSummary, entry: LedgerEntry, settings: Settings) -> list[Alert]:
-    limits = [*dict(settings.limits).values(), settings.alerts.spend_limit]
-    if dollars_of(entry) is not None or all(limit is None for limit in limits):
+    if dollars_of(entry) is not None or all(limit is None for _, limit in settings.limits):
         return []
     message = "The spending limit cannot be enforced: "
     if entry.model:
