@@ -28,6 +28,7 @@ FORMATS = (
     ("teams-webhook", r"/IncomingWebhook/([[:alnum:]]{32}/[\w/-]{36,})"),
     ("teams-webhook", r"office\.com/webhook(?:b2)?/([[:alnum:]-]{36}@[\w/-]{36,})"),
     ("telegram-token", r"(?:bot)?(\d+:AA[\w-]{32,})", r":AA"),
+    ("telegram-token", r"(?:bot)?(\d{5,16}:A[\w-]{33,})", r"\d:A[\w-]{10}"),
     ("telnyx-key", r"KEY[0-9A-F]{32}_[[:alnum:]]{22}"),
     ("twilio-key", r"SK[[:xdigit:]]{32}\b"),
     ("twitter-token", r"A{21}[[:alnum:]%]{20,50}(?:%3D|=)[[:alnum:]]{40,}"),
