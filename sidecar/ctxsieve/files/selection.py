@@ -6,27 +6,21 @@ that git ignores, generated ones, private ones and links.
 
 import os
 import stat
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import InputError, LimitError
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.text.file_kinds import has_generated_name
-from ctxsieve.workspace.files import BULK, read_text
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from ctxsieve.workspace.git import unignored
 
 LARGEST_FILE = 32 << 20
 _LARGEST_IN_FOLDER = 2 << 20  # a larger file is data, or generated
 _MOST_FILES = 200_000
-_GIT_SECONDS = 60
 _NOT_GENERATED = [
     f":(exclude,attr:linguist-{attribute}{value})"
     for attribute in ("generated", "vendored")
@@ -56,7 +50,7 @@ def select(names: Sequence[str], roots: Sequence[Path], paths: Paths) -> list[Ca
             found[str(path)] = Candidate(prefix + _relative(path, root), str(path), chosen=True)
             continue
         if root not in listings:
-            listings[root] = _listed(root)
+            listings[root] = unignored(root, _NOT_GENERATED)
         folder = _relative(path.resolve(), root.resolve())
         start = "" if folder == "." else f"{folder}/"
         inside = [
@@ -115,63 +109,3 @@ def _is_plain(path: str) -> bool:
     except OSError:
         return False
     return stat.S_ISREG(status.st_mode) and 0 < status.st_size <= _LARGEST_IN_FOLDER
-
-
-def _listed(root: Path) -> list[str]:
-    """What git does not ignore below `root`, in submodules and nested repositories too."""
-    listed = _ask_git(root)
-    if not listed:  # no git, no repository, or one above that ignores the whole workspace
-        return sorted(_walked(root, "", [("", _ignore_rules(root / ".git/info/exclude"))]))
-    files: list[str] = []
-    for name in listed:
-        if BULK.isdisjoint(name.split("/")):
-            full = f"{root}/{name}"
-            if os.path.lexists(f"{full}/.git") and not os.path.islink(full):  # noqa: PTH114
-                files += (f"{name}/{inner}" for inner in _listed(root / name))
-            else:
-                files.append(name)
-    return files
-
-
-def _ask_git(root: Path) -> list[str]:
-    # A repository's own configuration could name a program for git to run as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(root), "ls-files", "-z"]
-    command += ["--cached", "--others", "--exclude-standard", "--", ".", *_NOT_GENERATED]
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return sorted({name.rstrip("/") for name in os.fsdecode(done.stdout).split("\0")} - {"", "."})
-
-
-def _walked(root: Path, folder: str, ignores: list[tuple[str, "GitIgnoreSpec"]]) -> Iterator[str]:
-    """By the ignore files that it meets. `folder` is empty or ends in a slash."""
-    checkpoint()
-    try:
-        with os.scandir(root / folder) as listing:
-            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
-    except OSError:
-        return
-    if folder and "pyvenv.cfg" in entries:
-        return
-    if ".gitignore" in entries:
-        ignores = [(folder, _ignore_rules(root / folder / ".gitignore")), *ignores]
-    for name, is_folder in entries.items():
-        path = f"{folder}{name}/" if is_folder else folder + name
-        verdicts = (rules.check_file(path.removeprefix(base)).include for base, rules in ignores)
-        if name in BULK or next((ignored for ignored in verdicts if ignored is not None), False):
-            continue
-        yield from _walked(root, path, ignores) if is_folder else [path]
-
-
-def _ignore_rules(file: Path) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    valid = []
-    for line in read_text(file).splitlines():
-        with suppress(ValueError):  # git passes over a broken pattern too
-            GitIgnoreSpec.from_lines([line], backend="simple")
-            valid.append(line)
-    return GitIgnoreSpec.from_lines(valid)

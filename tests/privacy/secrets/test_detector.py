@@ -251,7 +251,7 @@ one more pass: we&rsquo;ll see
 {byPassword:371,byDeviceCode:671,byRefresh:871}
 lowpass = "butter4_zx"
 curl https://a.test && docker run -u node:node2 web
-curl https://a.test⏎docker run -u node:node2 web
+curl https://a.test⏎docker run -u node:<WORD> web
 BUNDLE_MIRROR__ALL: "https://gems.a.test"
 BUNDLE_BUILD__NOKOGIRI: "--use-system-libraries"
 <password>⏎  ${env.DB_PASSWORD}⏎</password>
