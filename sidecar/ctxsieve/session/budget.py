@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from ctxsieve.actions import Verb
+from ctxsieve.actions import Action, Verb
 from ctxsieve.session import folding
 from ctxsieve.session.editable import Editable
 from ctxsieve.session.first_sight import fitted
@@ -17,6 +18,7 @@ from ctxsieve.transcript import Role
 _PASSES = 5  # a pointer whose text was folded grows again, so one pass may not do
 _LEAST_RESULT = 60  # tokens: a marker and a few lines
 _LEAST_EXCERPT = 200
+_RECALL_SHARE = 0.1  # of the limit, which recalled text may always take
 _HEADING = 30
 _RANKED_FRAGMENTS = 400
 
@@ -43,6 +45,22 @@ def fit(
         folding.mend_pointers(state, before, goal)
         if state.size <= limit:
             return
+    if newest in steps:
+        _truncate_recalls(state, newest, limit, goal, allowed)
+
+
+def _truncate_recalls(
+    state: SessionState, step: Step, limit: int, goal: str, allowed: Editable
+) -> None:
+    """The model asked for this very text, so it is cut last, and a narrow recall never is."""
+    recalls = [
+        replace(use, action=Action(Verb.FETCH))  # to be cut as a document is
+        for use in _answered(step, allowed)
+        if use.action.verb is Verb.RECALL
+    ]
+    size = sum(estimate_tokens(folding.sent_result(state, use)) for use in recalls)
+    room = max(size - (state.size - limit), int(limit * _RECALL_SHARE))
+    _truncate_results(state, recalls, room, goal)
 
 
 def _share_out(
@@ -102,14 +120,17 @@ def _fold_within(state: SessionState, steps: list[Step], notes: dict[int, int], 
 
 
 def _cuttable(step: Step, allowed: Editable) -> list[ToolUse]:
+    return [use for use in _answered(step, allowed) if use.action.verb is not Verb.RECALL]
+
+
+def _answered(step: Step, allowed: Editable) -> list[ToolUse]:
     if step.complete and not step.foldable:
         return []
-    answered = (
+    return [
         use
         for use in step.tool_uses
         if use.answered_in is not None and allowed.allows(use.answered_in)
-    )
-    return [use for use in answered if use.action.verb is not Verb.RECALL]
+    ]
 
 
 def _truncate_results(state: SessionState, tool_uses: list[ToolUse], room: int, goal: str) -> None:
