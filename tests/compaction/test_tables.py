@@ -254,3 +254,34 @@ def test_a_comparison_converts_units(column, usual, slow):
     rows = [f"A{n:05},{slow if n in REFUNDED else usual.format(n % 900)}" for n in range(2000)]
     short = sent("\n".join([f"id,{column}", *rows]), goal="Which took more than 2 seconds?")
     assert ids(short) >= set(REFUNDED) and "> 2 seconds: 7 of 7 shown" in short
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("HTTP/1.1 200 OK\ncontent-type: application/json\n\n", ""),
+        ('[info] fetching\n{"page": 1}\n', "\nError: the next page timed out\n"),
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_among_other_lines_is_a_table_too(before, after, indent):
+    text = before + json.dumps(records(orders()), indent=indent) + after
+    short = check(text, goal="refunded", keeps=[before, after])
+    assert ids(short) >= set(REFUNDED) and "refunded: 7 of 7 shown" in short and len(short) < 6000
+
+
+def test_a_stream_of_indented_objects_is_a_table_too():
+    text = "\n".join(json.dumps(record, indent=2) for record in records(orders()))
+    short = sent(text, goal="refunded")
+    assert ids(short) >= set(REFUNDED) and "of 2000 shown; refunded: 7 of 7 shown" in short
+
+
+def test_a_match_in_yaml_keeps_the_name_of_its_item():
+    item = "- kind: Order\n  metadata:\n    name: {0}\n    owner: {1}\n  state:\n    phase: {3}\n"
+    text = "items:\n" + "".join(item.format(*row) for row in orders(1000))
+    assert ids(sent(text, goal="Which were refunded?")) >= set(REFUNDED[:4])
+
+
+def test_a_state_in_snake_case_can_be_a_failure():
+    rows = [[*row[:3], row[3].replace("refunded", "timed_out"), *row[4:]] for row in orders()]
+    assert "errors: 7 of 7 shown" in sent(delimited(rows))

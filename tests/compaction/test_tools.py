@@ -207,6 +207,13 @@ def test_gh_run_watch_keeps_the_latest_screens():
     assert check(text, "gh run watch", keeps=["X build in 9s"]).count("JOBS") == 2
 
 
+def test_a_log_of_gh_run_loses_its_timestamps_and_names_each_step_once():
+    lines = [f"compiled part {n}" for n in range(40)] + ["##[error]Process completed with code 2."]
+    text = "".join(f"build\tRun make\t2026-03-01T10:00:07.1234567Z {line}\n" for line in lines)
+    short = check(text, "gh run view 7 --log-failed", keeps=lines, drops=["2026-03-01"])
+    assert short.count("Run make") == 1
+
+
 def test_docker_s_progress_goes():
     layers = "".join(f"#5 sha256:{n:064x} {n}MB / 30MB 0.{n}s\n" for n in range(30))
     text = f"#5 [1/3] FROM node\n{layers}#5 DONE 3.1s\n#6 [2/3] RUN make\n#6 ERROR: exit code: 2"

@@ -1,7 +1,6 @@
 """JSON: white space goes, and a large document keeps its shape with fewer and shorter values."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import groups, jsonvalues, signals
 from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.compaction.groups import Group
+from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.compaction.records import Records
 from ctxsieve.compaction.tables import stays_whole
 from ctxsieve.compaction.terms import Question, question_in
@@ -31,7 +31,7 @@ _EVER_TIGHTER = (
     *(_Limits(3, 80, 3, room) for room in (groups.ROOM, 8000, 2000)),
     *(_Limits(1, 40, 2, room) for room in (600, 200, 0)),
 )
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_AROUND = 2000  # characters before or after a document, such as the headers of `curl -i`
 _ITEM = 600  # characters that an item can be pruned to
 _ROW = 300  # characters of an item that reads as a row, and not as a document
 _LONG, _SAMPLE = 200, 8  # items
@@ -39,28 +39,48 @@ _SUMMARIZED = 20  # items of an array that is worth a summary
 
 
 def shorten(draft: Draft) -> bool:
-    """Returns whether the result is one JSON document."""
+    """Returns whether the result is one JSON document, if need be among a few other lines."""
     text = draft.body.removeprefix("\ufeff").strip()
-    if text[:1] + text[-1:] not in ("{}", "[]") or (value := jsonvalues.loads(text)) is None:
+    if not (found := _document(text, draft)):
         return False
-    limit = draft.budget * BYTES_PER_TOKEN - 100 if draft.budget else _ROOM + groups.ROOM
-    if not draft.handle or len(text) < limit * 4:
-        compact = _TOKEN.sub(r"\1", text)
-        is_small = len(compact) <= _ROOM or _is_short_table(value, len(compact))
-        if not draft.handle or (is_small and len(compact) <= limit):
-            draft.update([Line(compact)], "JSON")
-            return True
+    value, start, end = found
+    around = start + len(text) - end
+    limit = draft.budget * BYTES_PER_TOKEN - 100 - around if draft.budget else _ROOM + groups.ROOM
+    compact = _whole(text[start:end], value, limit, must=not draft.handle)
+    cut = "" if compact else "marked values"
+    compact = compact or _pruned(draft, value, limit)
+    lines = f"{text[:start]}{compact}{text[end:]}".split("\n")
+    draft.update(list(map(Line, lines)), "JSON", cut)
+    return True
+
+
+def _document(text: str, draft: Draft) -> tuple[Any, int, int] | None:
+    if text[:1] + text[-1:] in ("{}", "[]") and (value := jsonvalues.loads(text)) is not None:
+        return value, 0, len(text)
+    if len(text) <= _ROOM + 2 * _AROUND or draft.content & (ContentKind.HITS | ContentKind.DIFF):
+        return None
+    return jsonvalues.embedded(text, _AROUND)
+
+
+def _whole(text: str, value: Any, limit: int, *, must: bool) -> str | None:
+    if not must and len(text) >= limit * 4:
+        return None
+    compact = jsonvalues.compact(text)
+    is_small = len(compact) <= _ROOM or _is_short_table(value, len(compact))
+    return compact if must or (is_small and len(compact) <= limit) else None
+
+
+def _pruned(draft: Draft, value: Any, limit: int) -> str:
     pruner = _Pruner(question_in(draft.goal))
     for limits in _EVER_TIGHTER:
         checkpoint()
         compact = pruner.prune(value, limits)
         if len(compact) <= min(_ROOM + pruner.grouped_size, limit):
             break
-    draft.update([Line(compact)], "JSON", "marked values")
     for name, records in sorted(pruner.cut, key=lambda pair: -pair[1].count)[:2]:
         if records.count >= _SUMMARIZED:
             draft.summarize(f"in all {records.count} {name or 'items'}", records.summary())
-    return True
+    return compact
 
 
 def _is_short_table(value: Any, size: int) -> bool:

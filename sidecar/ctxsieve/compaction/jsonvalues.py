@@ -1,7 +1,9 @@
 """JSON values, read so that numbers keep their spelling, and flattened to the cells of a row."""
 
 import json
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 
@@ -10,6 +12,8 @@ class Number(str):
 
 
 _DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number)
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_OPENING = re.compile(r'^(?:\{\s*"|\[\s*[\[{"])', re.M)
 
 
 def loads(text: str) -> Any:
@@ -18,6 +22,23 @@ def loads(text: str) -> Any:
         return _DECODER.decode(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
+
+
+def embedded(text: str, around: int) -> tuple[Any, int, int] | None:
+    """A document with at most `around` characters of other lines on each side, and its span."""
+    for opening in islice(_OPENING.finditer(text, 0, around), 5):
+        try:
+            value, end = _DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            continue
+        if len(text) - end <= around:
+            return value, opening.start(), end
+    return None
+
+
+def compact(text: str) -> str:
+    """JSON without the white space between its tokens."""
+    return _TOKEN.sub(r"\1", text)
 
 
 def cells(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from ctxsieve.compaction import (
     groups,
     log_groups,
     log_summary,
+    nesting,
     relevance,
     routine,
     signals,
@@ -158,7 +159,11 @@ def _grouped(draft: Draft) -> list[int]:
     lines = draft.lines
     found = []
     for group in groups.tagged(draft):
-        distinct = {lines[index].text: index for index in reversed(group.rows)}
+        distinct: dict[str | int, int] = {}
+        for index in group.rows:
+            text = lines[index].text
+            is_member = group.term and text[:1].isspace()  # of an item, which tells equals apart
+            distinct.setdefault(index if is_member else text, index)
         found.append(replace(group, rows=sorted(distinct.values())))
     is_data = question_in(draft.goal).is_direct or log_groups.are_records(draft.texts)
     room = groups.ROOM if is_data else _TASK_ROOM
@@ -168,7 +173,9 @@ def _grouped(draft: Draft) -> list[int]:
     def size(index: int) -> int:
         return len(lines[index].text) + GAP
 
-    return groups.choose(asked, size, room) + groups.choose(trouble, size, groups.ROOM, sample=0)
+    answers, texts = groups.choose(asked, size, room), draft.texts
+    owners = [n for index in answers[:200] for n in nesting.owners(texts, index)] if is_data else []
+    return answers + groups.choose(trouble, size, groups.ROOM, sample=0) + owners
 
 
 def _narrowed(text: str, goal: str) -> str:

@@ -112,7 +112,10 @@ class Records:
         reports: dict[int, str] = {}
         for column in self._columns:
             values = [] if column.numbers else list(column.rows)
-            failing = [values[index] for index in signals.error_lines(_on_one_line(values))]
+            texts = _on_one_line(values)
+            if len(values) <= FEW:  # states such as timed_out, and not names such as on_error
+                texts = [text.replace("_", " ") for text in texts]
+            failing = [values[index] for index in signals.error_lines(texts)]
             for name, value in _FAILING:
                 if re.fullmatch(name, "".join(column.words)):
                     failing += (

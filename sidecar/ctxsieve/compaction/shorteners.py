@@ -4,6 +4,7 @@ from ctxsieve.compaction import (
     data,
     diffs,
     gutter,
+    json_stream,
     listing,
     logs,
     pages,
@@ -34,6 +35,7 @@ _DOCUMENTS = (pages.shorten, data.shorten)
 # Each works on the lines of a result that holds any of the first kinds and none of the second.
 _LINES = (
     (go_json.shorten, ContentKind.LOG, _NOT_A_LOG),
+    (json_stream.shorten, ~NOTHING, _NAMES_FILES),
     (gh_run.shorten, ContentKind.LOG, _NOT_A_LOG),
     (git_status.shorten, ContentKind.LOG, _QUOTED),
     (git_blame.shorten, ContentKind.FILE, NOTHING),
