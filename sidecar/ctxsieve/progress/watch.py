@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ctxsieve.actions import Action, Verb, action_of, arguments_of, file_name
 from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.outcome import CallOutcome, outcome_of
+from ctxsieve.progress.uncovered import CODE, TEST_FILE, Uncovered
 from ctxsieve.reading import OLD_TEXT, is_prompt, named_strings, readable, whole_results
 from ctxsieve.shell import commands
 from ctxsieve.transcript import Kind, Message, Part, Role
@@ -26,8 +27,6 @@ _EXPECTED_LINES = re.compile(r"Failed to find expected lines in [^\n]*\n(.*\S)",
 _LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t|[:|] ?)", re.M)
 _HANDS_BACK = re.compile(r"\?(?:\W|$)|\bwait")  # a reply that asks or waits is not finished
 _ADMITTED = re.compile(r"fail|error|broke", re.I)
-_CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
-_TEST_FILE = re.compile(r"(?:^|[._-])(?:test|spec)s?[._-]")
 _EXCUSED = re.compile(r"(?:no need to|don.t|do not) (?:run|test)", re.I)
 _SCRATCH = re.compile(r"^(?:/private|/var)?/tmp/")
 _FINISHING_TOOLS = ("finish", "submit", "attempt_completion")
@@ -55,6 +54,7 @@ class Watch:
         self._shown: dict[str, tuple[str, ...]] = {}  # the newest reads of each file
         self._untested: dict[str, int] = {}
         self._failing: tuple[int, str] | None = None
+        self._uncovered = Uncovered()
         self._edited = False
         self._excused = False  # the user asked for nothing to be run
 
@@ -98,12 +98,18 @@ class Watch:
         elif self._failing and (self._edited or not _ADMITTED.search(words)):
             step, summary = self._failing
             self._warn("failing-tests", f"Finished with failing tests: {_short(summary)}", step)
+        if lines := self._uncovered.finish():
+            said = (
+                f"Added tests, but coverage shows changed lines not run: {_short(', '.join(lines))}"
+            )
+            self._warn("uncovered-changes", said, self._uncovered.reported_at)
         self._untested.clear()
         self._failing, self._edited = None, False
 
     def _result(self, call: Part, result: Part) -> None:
         action = action_of(call)
         outcome, opening = outcome_of(action, result.text, result.failed), result.text[:_OPENING]
+        self._uncovered.add(self._step, call, action, result.text, bool(outcome.failed))
         programs = _programs(action)
         missed = self._missed_paths(call, action, opening) if outcome.failed is not False else []
         if len(programs) > (1 if missed else 0):  # another one may have made what was missing
@@ -177,9 +183,9 @@ class Watch:
     def _note_writes(self, action: Action) -> None:
         for path in action.writes:
             self._missing.clear()
-            if _CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
+            if CODE.search(path) and (action.verb is not Verb.SHELL or not _SCRATCH.match(path)):
                 self._edited = True
-                if not self._excused and not _TEST_FILE.search(file_name(path)):
+                if not self._excused and not TEST_FILE.search(file_name(path)):
                     self._untested.setdefault(file_name(path), self._step)
 
     def _note_run(self, outcome: CallOutcome) -> None:
