@@ -605,6 +605,10 @@ export interface LedgerResult {
    * Oldest first.
    */
   entries: LedgerEntry[];
+  /**
+   * How many older entries the limit left out.
+   */
+  omitted?: number;
 }
 /**
  * One request. Cuts and findings are those that it added to the session.

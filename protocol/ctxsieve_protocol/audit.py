@@ -29,7 +29,7 @@ class Saving(Model):
 
     saved: float | None
     share: float
-    """Of the cost of input. Negative when ctxsieve would have cost more."""
+    """Of the whole bill for the replayed requests. Negative when ctxsieve would have cost more."""
     tokens_before: int
     tokens_after: int
     rewrites: int
@@ -49,7 +49,10 @@ class AuditSession(Spend):
     """Seconds since 1970."""
     analysed: Literal["all", "part", "none"]
     """How much of it `analysis` covers."""
+    protected_requests: int = 0
+    """Those among the analysed that the ledger shows to have gone through ctxsieve."""
     saving: Saving | None
+    """For its other requests."""
 
 
 class Portion(Model):
@@ -102,6 +105,16 @@ class TaskGroup(Model):
     cost: float | None
 
 
+class Action(Model):
+    """Something that the user could do, and what it would have saved. The savings overlap."""
+
+    code: str
+    advice: str
+    command: str
+    saved: float | None
+    share: float
+
+
 class Analysis(Model):
     """Estimates, scaled to the billed usage.
 
@@ -113,23 +126,29 @@ class Analysis(Model):
     cost: float | None
     categories: list[Portion]
     """Harness: `unlogged`, `system`, `schemas`, `instructions`. Task: `hidden`, `prompts`,
-    `replies`, `results`, `output`."""
+    `replies`, `results`, `output`, and `other-calls` that the provider made for a request."""
     schemas: list[Portion]
     instruction_files: list[Portion]
     flows: list[Portion]
-    """`new`, `resent-cached`, `resent-uncached` and `output`."""
+    """`new`, `resent-cached`, `resent-uncached`, `output` and `other-calls`."""
     tools: list[Portion]
     """Each tool's calls and results."""
     costliest_results: list[Expense]
     cache_breaks: list[Expense]
     """Named by cause: `expired`, `compaction`, `model-changed`, `reasoning-dropped`,
-    `history-changed` or `unknown`. The cost is what a cache hit would have saved."""
+    `history-changed`, `rewritten`, `tools-changed`, `opening-changed`, `provider-miss` or
+    `unknown`. The cost is what a cache hit would have saved."""
     one_liners: list[Expense]
-    """Requests that read a long history to write one line."""
+    """Status and title calls that read a long history to write one line."""
     leaks: list[Leak]
+    withheld: int = 0
+    """Credentials in the logs that the ledger shows never to have left."""
     warnings: list[AuditWarning]
     tasks: list[TaskGroup]
     saving: Saving | None
+    """For the requests that were not protected."""
+    actions: list[Action] = []
+    """The three that would save most."""
 
 
 class Sieved(Model):
@@ -158,5 +177,5 @@ class AuditReport(Model):
     analysis: Analysis | None
     """Null when no log holds a request."""
     sieved: Sieved | None
-    """Null unless a ledger was audited."""
+    """Null unless a ledger or a protected session was audited."""
     skipped: list[Skipped]

@@ -92,6 +92,8 @@ class LedgerParams(Params):
 class LedgerResult(Model):
     entries: list[LedgerEntry]
     """Oldest first."""
+    omitted: int = 0
+    """How many older entries the limit left out."""
 
 
 class RequestParams(SessionParams):

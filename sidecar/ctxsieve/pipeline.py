@@ -20,6 +20,7 @@ from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.progress import Progress
 from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.providers.billing import deferred_tools
+from ctxsieve.providers.models import ModelRules
 from ctxsieve.session import additions, alerts, order, preamble, side_calls
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
@@ -84,12 +85,24 @@ class Pipeline:
         self.announce(entry.session, report.alerts)
         return BundleResult.model_construct(request=request, report=report)
 
-    def plan(self, state: SessionState, request: Transcript, params: BundleParams) -> Plan:
-        """Bring the state up to `request`, in memory, and settle what goes out."""
+    def plan(
+        self,
+        state: SessionState,
+        request: Transcript,
+        params: BundleParams,
+        *,
+        now: float | None = None,
+        rules: ModelRules | None = None,
+    ) -> Plan:
+        """Bring the state up to `request`, in memory, and settle what goes out.
+
+        A replay gives the time and the model's rules as they were recorded.
+        """
+        now = time.time() if now is None else now
         request = self.tools.marked(params.session, request, params.roles, keep=not state.scratch)
         settings = self.workspace.settings()
         mode, model = params.history or settings.history.mode, request.model or settings.model
-        rules = providers.model_rules(params.format, model, params.request, request)
+        rules = rules or providers.model_rules(params.format, model, params.request, request)
         binding, terms = rules.binding, self.pricing.cache_terms(model, rules.cache)
         budget = params.budget or getattr(settings.budgets, params.purpose)
         provider = providers.PROVIDERS[params.format]
@@ -110,7 +123,7 @@ class Pipeline:
             self.handles.redactor(redactor),
             goal=params.goal,
             binding=binding,
-            cache_alive=lambda summary: summary.cache_alive(time.time(), model, terms.lifetime),
+            cache_alive=lambda summary: summary.cache_alive(now, model, terms.lifetime),
         )
         frozen = mode == "frozen" or state.summary.frozen or provider.resumes(params.request)
         rewrite = params.purpose != "main" or not frozen

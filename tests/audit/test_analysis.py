@@ -15,7 +15,7 @@ from ctxsieve.text.size import tokens_by_length
 from ctxsieve.transcript import Kind, Role, Transcript
 from tests.agents.logs.test_formats import read
 from tests.fakes import fake_secret
-from tests.logs import MODEL, ClaudeLog, jsonl
+from tests.logs import MODEL, ClaudeLog, codex_log, codex_total, jsonl
 
 CODE = "".join(f"{n}\tvalue_{n} = compute(value_{n - 1}, {n * 7919})\n" for n in range(1, 900))
 PRICE = Price(3, 15, 0.3, 3.75, 6)
@@ -84,7 +84,7 @@ def test_the_real_engine_saves_a_repeated_read_and_stores_nothing(workspace, hom
         ("Read: big.py", n) for n in (3, 5, 7)
     ]
     assert analysis.tools[0].name == "Read"
-    assert sorted(found.step for found in analysis.one_liners) == [2, 3, 4]
+    assert analysis.one_liners == []
     assert not list(home.iterdir())
 
 
@@ -114,6 +114,37 @@ def test_each_cache_break_has_its_cause(workspace):
     causes = [(3, "expired"), (4, "model-changed"), (5, "unknown"), (6, "compaction")]
     assert [(found.step, found.name) for found in breaks] == causes
     assert breaks[0].cost == pytest.approx(breaks[0].tokens * (3.75 - 0.3) / 1e6)
+
+
+def test_a_break_without_a_pause_is_put_down_to_what_the_log_shows(workspace):
+    log = ClaudeLog().user("go").bash("ls", "a").tool("ToolSearch", {"query": "web"}, "found")
+    log.idle(0).reply("ok").user("more").idle(0).bash("ls", "b")
+    assert {(found.step, found.name) for found in report(log).analysis.cache_breaks} == {
+        (3, "tools-changed"),
+        (4, "opening-changed"),
+    }
+    totals = [(30_000, 0, 9), (60_100, 30_000, 18), (90_300, 32_000, 27)]
+    records = codex_log()[:3]
+    for total in totals:
+        records += codex_log()[5], codex_total(total), codex_log()[7]
+    assert [found.name for found in report(records).analysis.cache_breaks] == ["provider-miss"]
+
+
+def test_only_a_call_for_a_status_or_title_is_a_one_liner(workspace):
+    log = ClaudeLog(harness=30_000).user("go").bash("ls", "a").reply("Done.")
+    log.user("Write a title for this conversation.").reply("Listing files")
+    assert [found.name for found in report(log).analysis.one_liners] == ["Listing files"]
+
+
+def test_the_replay_folds_where_the_recorded_cache_had_expired(workspace):
+    def rewrites(pause):
+        log = ClaudeLog().user("go")
+        for number in range(20):
+            text = "".join(f"{n}\tname_{number}_{n} = {n * 7919}\n" for n in range(1, 200))
+            log.tool("Read", {"file_path": f"part{number}.py"}, text)
+        return report(log.idle(pause).reply("ok")).analysis.saving.rewrites
+
+    assert (rewrites(0), rewrites(600)) == (0, 1)
 
 
 def test_tasks_chain_across_a_compaction(workspace):
@@ -164,10 +195,10 @@ def test_a_priced_side_agent_does_not_stand_for_an_unpriced_session(workspace):
     assert found.sessions[0].saving.saved is None
 
 
-def test_unpriced_output_gets_no_share(workspace):
+def test_an_unpriced_run_has_shares_of_its_whole_bill(workspace):
     said = [{"role": "user", "content": "go"}, {"role": "assistant", "content": "ok"}]
-    analysis = report(said).analysis
-    assert [each.name for each in analysis.categories + analysis.flows] == ["prompts", "new"]
+    categories = report(said).analysis.categories
+    assert [(each.name, each.cost) for each in categories] == [("output", None), ("prompts", None)]
 
 
 def test_steps_add_up_to_a_total_that_knows_no_cache(workspace):

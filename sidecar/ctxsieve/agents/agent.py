@@ -97,6 +97,10 @@ class Agent:
     # Headers that describe the user's machine, each with what takes the private part out.
     metadata_filters: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
     log_reader: type[LogReader] | None = None
+    # What the audit may advise the user to type.
+    compact_command: str = "/compact"
+    clear_command: str = "/new"
+    hour_cache_command: str = ""
     find_logs: Callable[[Environ], list[Path]] = lambda environ: []
 
     @property

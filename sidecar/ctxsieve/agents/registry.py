@@ -7,6 +7,7 @@ from pathlib import Path
 from ctxsieve.agents import claude, cline, codex, continue_dev, copilot, cursor, gemini, opencode
 from ctxsieve.agents.agent import Agent
 from ctxsieve.agents.launch import Launch, LaunchContext, any_program, direct_to_loopback
+from ctxsieve.agents.logs.run import Run
 
 _MODULES = (claude, codex, opencode, gemini, copilot, cursor, cline, continue_dev)
 AGENTS: dict[str, Agent] = {module.AGENT.name: module.AGENT for module in _MODULES}
@@ -20,6 +21,14 @@ _LONGEST_ONE_LINE_PROMPT = 3000  # characters; a request to compact is longer
 def asks_for_one_line(prompt: str) -> bool:
     """Only prompts that are known by their opening words count, so a user's own never does."""
     return len(prompt) <= _LONGEST_ONE_LINE_PROMPT and prompt.startswith(_ONE_LINE_PROMPTS)
+
+
+def agent_of(run: Run) -> Agent | None:
+    """By the format of its log, or in a ledger by the name of its session."""
+    if run.ledger:
+        return AGENTS.get(run.session.partition("-")[0])
+    writers = (it for it in AGENTS.values() if it.log_reader and it.log_reader.agent == run.agent)
+    return next(writers, None)
 
 
 def prepare(command: list[str], context: LaunchContext, name: str | None = None) -> Launch:

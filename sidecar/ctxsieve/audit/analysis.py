@@ -8,17 +8,19 @@ from functools import partial
 
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.agents.sources import Source
-from ctxsieve.audit.attribution import attribute, flows
+from ctxsieve.audit.advice import Adviser
+from ctxsieve.audit.attribution import Attribution, attribute, flows
 from ctxsieve.audit.leaks import Scan, Sighting, describe
 from ctxsieve.audit.pieces import Category
-from ctxsieve.audit.saving import Replayed, replayed
+from ctxsieve.audit.protection import Matches, Protection
+from ctxsieve.audit.saving import Replayed, as_recorded, replayed
 from ctxsieve.audit.steps import Bill, bill_of
 from ctxsieve.audit.tasks import Task, extend_tasks
 from ctxsieve.audit.usage import Account, Spending
 from ctxsieve.audit.waste import cache_breaks, one_liners
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.progress.watch import Warning, Watch
-from ctxsieve.transcript import Kind, Message, Part, Transcript
+from ctxsieve.transcript import Message, Part, Transcript
 from ctxsieve_protocol.audit import Location
 from ctxsieve_protocol.ledger import LedgerEntry
 
@@ -26,7 +28,7 @@ COSTLIEST = 10
 _OF_FINISHING = ("failing-tests", "untested-edits")  # a side agent may leave these to its caller
 _NAMED = {Category.SCHEMAS: "schemas", Category.INSTRUCTIONS: "instruction_files"}
 
-Replay = Callable[[Transcript], Iterator[Transcript]]  # what would be sent before each reply
+Replay = Callable[[Run], Iterator[Transcript]]  # what would be sent before each reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,7 @@ class Point:
 
     context: dict[Category, int]
     replayed: Replayed
+    protected: bool  # it went through ctxsieve, so there is nothing more to save
 
 
 def _sums() -> dict[str, dict[str, float]]:
@@ -60,6 +63,7 @@ class Costs:
     charges: dict[str, list[Charge]] = field(default_factory=lambda: defaultdict(list))
     points: dict[Account, list[Point]] = field(default_factory=lambda: defaultdict(list))
     tasks: dict[Account, list[Task]] = field(default_factory=lambda: defaultdict(list))
+    adviser: Adviser = field(default_factory=Adviser)
     requests: int = 0
 
     def add(self, table: str, name: str, tokens: float, cost: float) -> None:
@@ -68,7 +72,18 @@ class Costs:
 
 
 class Analyst:
-    def __init__(self, spending: Spending, guard: Guard, replay: Replay) -> None:
+    def __init__(
+        self,
+        spending: Spending,
+        guard: Guard,
+        replay: Replay,
+        protection: Protection,
+        *,
+        trims_tools: bool,
+    ) -> None:
+        self._protection, self._trims_tools = protection, trims_tools
+        self.protected: Counter[Account] = Counter()  # requests
+        self.withheld: set[object] = set()  # credentials that the ledger shows to be held back
         self._costs = {priced: Costs(priced) for priced in (True, False)}
         self.leaks: dict[object, tuple[Sighting, Location]] = {}
         self.sightings: Counter[object] = Counter()
@@ -104,12 +119,11 @@ class Analyst:
 
         if run.ledger:
             self._read_ledger(run, locate(0))
+        matches = {} if run.ledger else self._protection.match(run, bill.steps)
+        self.ledger += matches.values()
+        self.protected[session] += len(run.ledger) or len(matches)
         scan = Scan(run, self.guard)
-        for sighting in scan.sightings:
-            self.sightings[sighting.key] += 1
-            known = self.leaks.get(sighting.key)
-            if known is None or sighting.rotate > known[0].rotate:
-                self.leaks[sighting.key] = sighting, locate(sighting.index)
+        self._note_leaks(scan, bill, matches, locate)
         if not bill.steps:
             return
         self.warnings += [
@@ -117,22 +131,50 @@ class Analyst:
             for warning in _warnings(scan.messages)
             if warning.index >= replies[0] and not (run.side and warning.code in _OF_FINISHING)
         ]
-        costs = self._costs[bill.priced]
-        contexts = _attribute(costs, run, bill, scan, locate)
+        costs, attribution = self._costs[bill.priced], attribute(run, bill)
+        _add_up(costs, attribution, bill, scan, locate)
         _find_waste(costs, run, bill, scan, locate)
-        if not run.side and run.messages:
+        for request in run.requests if not bill.steps[0].request.estimated else ():
+            price = spending.price_of(request) if request.reply is None else None
+            if price and bill.priced and spending.paid_by(number, request):
+                tokens = request.usage.prompt_tokens + request.usage.output_tokens
+                for table in ("categories", "flows"):
+                    costs.add(table, "other-calls", tokens, price.cost(request.usage))
+        if not run.messages:
+            return
+        if not run.side:
             extend_tasks(costs.tasks[session], run, bill.steps)
-        if run.messages:
-            for context, step in zip(contexts, self._replay(run, bill, scan), strict=True):
-                costs.points[session].append(Point(context, step))
-                reached(step.step.reply)
+        unprotected = []
+        for context, step in zip(
+            attribution.contexts, self._replay(run, bill, scan, matches), strict=True
+        ):
+            costs.points[session].append(Point(context, step, step.step.reply in matches))
+            unprotected += [] if step.step.reply in matches else [step]
+            reached(step.step.reply)
+        costs.adviser.on_replay(run, bill, unprotected)
+        trimmed = self._trims_tools and bool(matches)
+        costs.adviser.on_prompt(run, bill, attribution.pieces, trimmed=trimmed)
 
-    def _replay(self, run: Run, bill: Bill, scan: Scan) -> Iterator[Replayed]:
-        model = bill.steps[0].request.model or self.spending.default_model
-        transcript = Transcript(tuple(run.messages), run.preamble, model)
-        requests = self._requests(transcript)
+    def _note_leaks(
+        self, scan: Scan, bill: Bill, matches: Matches, locate: Callable[[int], Location]
+    ) -> None:
+        for sighting in scan.sightings:
+            if matches and self._protection.withheld(sighting, bill.steps, matches):
+                self.withheld |= {sighting.key} if sighting.rotate else set()
+                continue
+            self.sightings[sighting.key] += 1
+            known = self.leaks.get(sighting.key)
+            if known is None or sighting.rotate > known[0].rotate:
+                self.leaks[sighting.key] = sighting, locate(sighting.index)
+
+    def _replay(self, run: Run, bill: Bill, scan: Scan, matches: Matches) -> Iterator[Replayed]:
+        """A protected request was billed for what ctxsieve sent, so it stays as it is."""
+        if len(matches) == len(bill.steps):
+            return map(as_recorded, bill.steps)
+        requests = self._requests(replace(run, model=run.model or self.spending.default_model))
         # The model would have seen and written placeholders, so those are what it needs.
-        return replayed(replace(run, messages=scan.messages), bill, requests)
+        steps = replayed(replace(run, messages=scan.messages), bill, requests)
+        return (as_recorded(it.step) if it.step.reply in matches else it for it in steps)
 
     def _read_ledger(self, run: Run, start: Location) -> None:
         for record in run.ledger:
@@ -154,10 +196,13 @@ def _warnings(messages: list[Message]) -> list[Warning]:
     return watch.warnings
 
 
-def _attribute(
-    costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
-) -> list[dict[Category, int]]:
-    attribution = attribute(run, bill)
+def _add_up(
+    costs: Costs,
+    attribution: Attribution,
+    bill: Bill,
+    scan: Scan,
+    locate: Callable[[int], Location],
+) -> None:
     costs.requests += len(bill.steps)
     for step in bill.steps:
         costs.add("categories", "output", step.request.usage.output_tokens, step.output_cost)
@@ -173,16 +218,17 @@ def _attribute(
         for piece in results[:COSTLIEST]
         if piece.call and piece.tokens
     ]
-    return attribution.contexts
 
 
 def _find_waste(
     costs: Costs, run: Run, bill: Bill, scan: Scan, locate: Callable[[int], Location]
 ) -> None:
-    for step, cause, lost in cache_breaks(run, bill.steps):
-        extra = lost * (step.fresh_rate - step.read_rate)
-        costs.charges["cache_breaks"].append(Charge(cause, lost, extra, locate(step.reply)))
+    breaks = list(cache_breaks(run, bill.steps))
+    costs.adviser.on_breaks(run, bill, breaks)
+    for found in breaks:
+        location = locate(found.step.reply)
+        location.step = found.step.request.sequence or location.step
+        costs.charges["cache_breaks"].append(Charge(found.cause, found.lost, found.cost, location))
     for step in one_liners(run, bill.steps):
-        reply = scan.messages[step.reply]
-        said = next(map(describe, reply.of(Kind.CALL)), reply.text)
+        said = scan.messages[step.reply].text
         costs.charges["one_liners"].append(Charge(said, step.prompt, step.cost, locate(step.reply)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ctxsieve.actions import action_of
 from ctxsieve.agents.logs.run import Run
@@ -18,7 +18,7 @@ _PATHS = (LOCAL_PATH, "path")
 # The rules know only this machine's home folder, and a log may come from another.
 HOME_FOLDER = re.compile(r"(?:/Users/|/home/|[A-Z]:\\+Users\\+)[\w.-]+(?=[/\\])")
 
-_Found = tuple[object, str, str | None, bool]  # key, kind, source, rotate
+_Found = tuple[object, str, str | None, bool, str]  # key, kind, source, rotate, value
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,8 @@ class Sighting:
     rotate: bool
     index: int
     place: str
+    value: str = field(default="", repr=False)  # to look it up in the ledger; never reported
+    rule: str = ""  # the kind of rule that hides it, where it has no value or source
 
 
 class Scan:
@@ -54,17 +56,19 @@ class Scan:
         redacted, findings = self._redactor.message(message, calls)
         if part.kind is Kind.CALL:
             self.calls[part] = redacted.parts[0]
-        paths = (
-            len(HOME_FOLDER.findall(redacted.parts[0].text)) if part.kind is not Kind.MEDIA else 0
-        )
-        paths += sum(found.kind in _PATHS for found in findings)
-        if findings or paths:
+        text = redacted.parts[0].text if part.kind is not Kind.MEDIA else ""
+        rules = [""] * len(HOME_FOLDER.findall(text))  # no rule knows another machine's folders
+        rules += (LOCAL_PATH for found in findings if found.kind in _PATHS)
+        if findings or rules:
             place = self._place(role, part, calls.get(part.call_id))
             # Paths are everywhere, so only the kind of place tells anything.
             general = place.partition(":")[0]
-            self.sightings += [Sighting(general, LOCAL_PATH, None, False, index, general)] * paths
-            for key, kind, source, rotate in self._private(part.text, findings):
-                self.sightings.append(Sighting(key, kind, source, rotate, index, place))
+            self.sightings += (
+                Sighting(general, LOCAL_PATH, None, False, index, general, rule=rule)
+                for rule in rules
+            )
+            for key, kind, source, rotate, value in self._private(part.text, findings):
+                self.sightings.append(Sighting(key, kind, source, rotate, index, place, value))
         return part if part.signed else redacted.parts[0]
 
     def _private(self, text: str, findings: tuple[Finding, ...]) -> Iterator[_Found]:
@@ -73,18 +77,19 @@ class Scan:
         for found in findings:
             stand_in = PLACEHOLDER.fullmatch(found.placeholder)
             if found.kind == PRIVATE_FILE:
-                yield (found.kind, found.source), found.kind, found.source, False
+                yield (found.kind, found.source), found.kind, found.source, False, ""
             elif stand_in and found.kind not in _PATHS:
                 value = vault.value(stand_in) or ""
                 secret = found.kind != VARIABLE or looks_secret(found.source or "", value)
                 named |= {stand_in["hash"]} if secret else set()
-                yield stand_in["hash"], found.kind, found.source, secret
+                yield stand_in["hash"], found.kind, found.source, secret, value
         # A credential that is withheld with a whole file or variable has no finding of its own.
         covers = [found for found in findings if found.source]
         for inner in finder.detector.find(text) if covers else ():
-            if (digest := vault.digest(text[inner.start : inner.end])) not in named:
+            value = text[inner.start : inner.end]
+            if (digest := vault.digest(value)) not in named:
                 cover = next((c for c in covers if c.start <= inner.start < c.end), covers[0])
-                yield digest, inner.kind, cover.source, True
+                yield digest, inner.kind, cover.source, True, value
 
     def _place(self, role: Role, part: Part, call: Part | None) -> str:
         if part.kind is Kind.TOOL:

@@ -1,20 +1,22 @@
-"""What went through ctxsieve itself, as one more log to audit."""
+"""What went through ctxsieve itself."""
 
 import sys
 
 from ctxsieve.agents.sources import Source, from_bytes
 from ctxsieve.rpc import Call
 from ctxsieve.workspace import Workspace
-from ctxsieve_protocol.ledger import LIST_LEDGER, LedgerParams
+from ctxsieve_protocol.ledger import LIST_LEDGER, LedgerEntry, LedgerParams, LedgerResult
 
 _COPIES = "copied from the editor"  # the extension's bundles for the clipboard, which no agent sent
 
 
-def own_ledger(workspace: Workspace, call: Call) -> list[Source]:
+def own_entries(workspace: Workspace, call: Call) -> list[LedgerEntry]:
     if not (workspace.home / "store").exists():  # and an audit is no reason to create one
         return []
     ledger = call(LIST_LEDGER, LedgerParams(limit=sys.maxsize))
-    ledger = ledger.model_copy(
-        update={"entries": [entry for entry in ledger.entries if entry.session != _COPIES]}
-    )
-    return [from_bytes("ledger", ledger.model_dump_json().encode())] if ledger.entries else []
+    return [entry for entry in ledger.entries if entry.session != _COPIES]
+
+
+def as_log(entries: list[LedgerEntry]) -> list[Source]:
+    ledger = LedgerResult(entries=entries)
+    return [from_bytes("ledger", ledger.model_dump_json().encode())] if entries else []

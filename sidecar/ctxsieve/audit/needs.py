@@ -24,13 +24,13 @@ class Needs:
 
     def __init__(self, messages: list[Message]) -> None:
         self._messages = messages
-        self._texts: list[str] = []
+        self.texts: list[str] = []
         self._results: list[str] = []
         self._seen: set[str] = set()
         self._told: set[str] = set()  # in instructions, which are never shortened
 
     def of(self, reply: int) -> set[str]:
-        for message in self._messages[len(self._texts) : reply]:
+        for message in self._messages[len(self.texts) : reply]:
             self._learn(message)
         calls = [call for m in self._messages[reply : reply + 1] for call in m.of(Kind.CALL)]
         needs: set[str] = set()
@@ -38,17 +38,18 @@ class Needs:
             needs |= (set(_WORD.findall(text)) & self._seen) - self._told
             lines = {line.rstrip() for line in self._quoted(key, text)}
             long = (line for line in lines if len(line.strip()) >= _SHORTEST_QUOTE)
-            needs.update(line for line in long if self.holder(line))
+            needs.update(line for line in long if self.holder(line) >= 0)
         return needs
 
-    def holder(self, need: str) -> str:
-        """The newest message's text that has it."""
-        return next((text for text in reversed(self._texts) if need in text), "")
+    def holder(self, need: str) -> int:
+        """The index of the newest message that has it, or -1."""
+        newest_first = reversed(range(len(self.texts)))
+        return next((index for index in newest_first if need in self.texts[index]), -1)
 
     def _learn(self, message: Message) -> None:
         text = full_text(message)
         words = {word for word in set(_WORD.findall(text)) if _UNUSUAL.search(word)}
-        self._texts.append(text)
+        self.texts.append(text)
         self._seen |= words
         if message.of(Kind.RESULT):
             self._results.append(text)

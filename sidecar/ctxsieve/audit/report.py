@@ -15,6 +15,7 @@ from ctxsieve_protocol import audit as wire
 from ctxsieve_protocol.ledger import LedgerEntry
 
 _POSITIONS = ("1", "2", "3-4", "5-8", "9-16", "17+")
+_ACTIONS, _WORTH_DOING = 3, 0.002  # of the bill
 _LATER = float("inf")
 
 
@@ -72,20 +73,21 @@ def _session(session: Account, analyst: Analyst, analysed: Any, say: Wording) ->
         models=list(dict.fromkeys(say(key[1]) for key in session.tallies if key[1])),
         started=session.started,
         analysed=analysed,
+        protected_requests=analyst.protected[session],
         saving=_saving(costs.points.get(session, []), costs.priced),
         **_spend(session.tallies.values()),
     )
 
 
 def _saving(points: Sequence[Point], priced: bool) -> wire.Saving | None:
-    steps = [point.replayed for point in points]
+    steps = [point.replayed for point in points if not point.protected]
     if not steps:
         return None
     saved = round(sum(each.step.cost - each.cost for each in steps), 12) or 0  # never -1e-17
-    input_cost = sum(each.step.cost - each.step.output_cost for each in steps)
+    whole_bill = sum(each.step.cost for each in steps)
     return wire.Saving(
         saved=saved if priced else None,
-        share=saved / input_cost if input_cost else 0,
+        share=saved / whole_bill if whole_bill else 0,
         tokens_before=sum(each.step.prompt for each in steps),
         tokens_after=round(sum(each.tokens for each in steps)),
         rewrites=sum(each.rewritten for each in steps),
@@ -110,7 +112,7 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
         return [
             wire.Portion(**portion(name, tokens[name], cost))
             for name, cost in costliest
-            if tokens[name] >= 1 and (priced or cost)  # unpriced shares are of the input alone
+            if tokens[name] >= 1
         ]
 
     def expenses(table: str, limit: int | None = None) -> list[wire.Expense]:
@@ -131,12 +133,24 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
         cache_breaks=expenses("cache_breaks"),
         one_liners=expenses("one_liners"),
         leaks=_leaks(analyst, say),
+        withheld=len(analyst.withheld - analyst.leaks.keys()),
         warnings=[
             wire.AuditWarning(code=say(warning.code), message=say(warning.message), **say.at(at))
             for warning, at in analyst.warnings
         ],
         tasks=_task_groups(costs),
         saving=_saving([point for points in costs.points.values() for point in points], priced),
+        actions=[
+            wire.Action(
+                code=advice.code,
+                advice=say(advice.text),
+                command=say(advice.command),
+                saved=saved if priced else None,
+                share=saved / total,
+            )
+            for advice, saved in costs.adviser.best()[:_ACTIONS]
+            if saved > _WORTH_DOING * total
+        ],
     )
 
 

@@ -7,9 +7,11 @@ from itertools import pairwise
 from ctxsieve.agents.logs.run import Run
 from ctxsieve.audit.needs import Needs, full_text
 from ctxsieve.audit.steps import Bill, BilledStep, Count, message_size
+from ctxsieve.cost.prices import MILLION
 from ctxsieve.transcript import Message, Role, Transcript
 
 _RECALL_TOKENS = 2000  # an agent recalls the range it wants, not all of a huge result
+_RECALL_CALL_TOKENS = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,7 @@ class Replayed:
     rewritten: bool
     needed: bool  # the reply took something from the history
     lacked: bool  # and some of that was no longer there
+    reach: int  # the oldest message that it took something from
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,12 @@ class _Sent:
     message: Message
     size: int
     text: str
+
+
+def as_recorded(step: BilledStep) -> Replayed:
+    return Replayed(
+        step, step.prompt, step.cost, rewritten=False, needed=False, lacked=False, reach=0
+    )
 
 
 def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[Replayed]:
@@ -56,12 +65,15 @@ def replayed(run: Run, bill: Bill, requests: Iterable[Transcript]) -> Iterator[R
         cached, recorded_before = min(cached, tokens), sizes[step.reply]
         cost = cached * step.read_rate + (tokens - cached) * step.fresh_rate + step.output_cost
         needed = needs.of(step.reply)
+        holders = {need: needs.holder(need) for need in needed}
         lacking = [need for need in needed if not any(need in s.text for s in reversed(sent))]
         if lacking:  # one more round trip, which brings back the texts that held them
-            holders = {needs.holder(need) for need in lacking}
-            recalled = scale * sum(min(bill.count(text), _RECALL_TOKENS) for text in holders)
+            texts = {needs.texts[holders[need]] for need in lacking}
+            recalled = scale * sum(min(bill.count(text), _RECALL_TOKENS) for text in texts)
             cost += tokens * step.read_rate + recalled * step.fresh_rate
-        yield Replayed(step, tokens, cost, shared < previous, bool(needed), bool(lacking))
+            cost += _RECALL_CALL_TOKENS * step.price.output / MILLION
+        reach = min(holders.values(), default=step.reply)
+        yield Replayed(step, tokens, cost, shared < previous, bool(needed), bool(lacking), reach)
 
 
 def _update(sent: list[_Sent], messages: tuple[Message, ...], count: Count) -> int:

@@ -1,7 +1,7 @@
 """A run as a series of priced steps: one request and its reply each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from statistics import median
 
@@ -15,9 +15,15 @@ PriceOf = Callable[[Request], Price | None]
 Count = Callable[[str], int]  # the tokens in a text
 
 _TERMS = CacheTerms()
-# Weighs the input of an unpriced model, so that shares can still be given.
-_RELATIVE = Price(1, 0, _TERMS.read, _TERMS.write, _TERMS.write)
+# Weighs the tokens of an unpriced model as most are priced, so that shares can still be given.
+RELATIVE = Price(1, 5, _TERMS.read, _TERMS.write, 2)
 _TELLING_GROWTH = 200  # tokens; a smaller step says more of framing than of the tokenizer
+_INPUT_COUNTS = (
+    "input_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "cache_write_hour_tokens",
+)
 _SCALES = 0.7, 1.6
 
 
@@ -42,7 +48,9 @@ class BilledStep:
 
     @property
     def output_cost(self) -> float:
-        return self.request.usage.output_tokens * self.price.output / MILLION
+        """With the provider's own searches."""
+        no_input = dict.fromkeys(_INPUT_COUNTS, 0)
+        return self.price.cost(replace(self.request.usage, **no_input))
 
     @property
     def read_rate(self) -> float:
@@ -81,7 +89,7 @@ def bill_of(run: Run, count: Count, price_of: PriceOf, is_own: Callable[[Request
     for request, price in zip(requests, prices, strict=True):
         reply = request.reply or 0
         if is_own(request):
-            rates = price if price and priced else _RELATIVE
+            rates = price if price and priced else RELATIVE
             steps.append(BilledStep(request, rates, reply, before))
         before = request.usage.prompt_tokens
     sizes = _sizes(run, count)

@@ -10,7 +10,7 @@ from ctxsieve.agents.logs.reader import Log
 from ctxsieve.agents.logs.run import Request, Run
 from ctxsieve.agents.sources import Advance, Source
 from ctxsieve.audit.spend import UsageSum
-from ctxsieve.audit.steps import estimated_requests
+from ctxsieve.audit.steps import RELATIVE, estimated_requests
 from ctxsieve.cost.counting import Counter as TokenCounter
 from ctxsieve.cost.prices import Price, Usage
 from ctxsieve.cost.pricing import Pricing
@@ -97,7 +97,11 @@ class Spending:
         day = self._day(request.time // _QUARTER_HOUR * _QUARTER_HOUR) if request.time else None
         model = request.model or self.default_model
         prompt = -(-request.usage.prompt_tokens // (request.count * _TIER_TOKENS)) * _TIER_TOKENS
-        return day, model, self._price(model, prompt, day), request.estimated
+        price = self._price(model, prompt, day)
+        if request.dollars is not None:  # the ledger's figure stands, whatever the price is today
+            rates = price or RELATIVE
+            price = rates.times(request.dollars / (rates.cost(request.usage) or 1))
+        return day, model, price, request.estimated
 
     def _enter(self, run: Run, request: Request) -> None:
         number = self._numbers.setdefault(run, len(self._accounts))

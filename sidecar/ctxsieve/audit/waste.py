@@ -1,55 +1,92 @@
 """Steps that cost far more than they had to."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from ctxsieve.agents.logs.run import Run
+from ctxsieve.agents.registry import asks_for_one_line
 from ctxsieve.audit.steps import BilledStep
-from ctxsieve.reading import is_prompt, readable
-from ctxsieve.transcript import Kind
+from ctxsieve.reading import is_prompt
+from ctxsieve.session.side_calls import question_in
+from ctxsieve.transcript import Kind, Message, Role
 
+FIVE_MINUTES, HOUR = 300, 3600
 # Caches keep whole blocks only, so a little of each prompt is always missed.
 _LEAST_LOST_TOKENS, _LEAST_LOST_SHARE = 2000, 0.1
-_FIVE_MINUTES, _HOUR = 300, 3600
-_LONG_PROMPT, _ONE_LINE = 20_000, 120  # tokens, characters
+_LONG_PROMPT, _ONE_LINE = 20_000, 200  # tokens, characters
+_ASKS_FOR_A_LABEL = re.compile(
+    r"\b(?:title|name) (?:for|of) (?:this|the) (?:conversation|session|chat|thread)"
+    r"|\b(?:short|brief|concise|one-line) (?:title|status)|\bstatus line\b"
+    r"|\b(?:latest|most recent) action\b",
+    re.I,
+)
+_LOADS_TOOLS = re.compile(r"tool_?search", re.I)
 
 
-def cache_breaks(run: Run, steps: list[BilledStep]) -> Iterator[tuple[BilledStep, str, int]]:
-    """Each step that paid again for what the cache had held: its cause, and the tokens lost."""
+@dataclass(frozen=True, slots=True)
+class CacheBreak:
+    step: BilledStep
+    cause: str
+    lost: int  # tokens that were paid for again
+    pause: float = 0  # seconds since the request before it
+
+    @property
+    def cost(self) -> float:
+        """Beyond that of a cache hit."""
+        return self.lost * (self.step.fresh_rate - self.step.read_rate)
+
+
+def cache_breaks(run: Run, steps: Sequence[BilledStep]) -> Iterator[CacheBreak]:
+    """Only reported usage can show one."""
     if not any(step.cached for step in steps):
         return
     if run.compacted and not steps[0].before:
-        yield steps[0], "compaction", steps[0].prompt - steps[0].cached
-    lifetime, turn = _FIVE_MINUTES, steps[0]
+        yield CacheBreak(steps[0], "compaction", steps[0].prompt - steps[0].cached)
+    # Where no write is ever billed, the cache is automatic, and a hit is not promised.
+    automatic = not any(step.request.usage.cache_write_tokens for step in steps)
+    lifetime, turn = FIVE_MINUTES, steps[0]
     for earlier, step in pairwise(steps):
-        if earlier.request.usage.cache_write_tokens:
-            lifetime = _HOUR if earlier.request.usage.cache_write_hour_tokens else _FIVE_MINUTES
-        prompted = any(map(is_prompt, run.messages[earlier.reply : step.reply]))
+        then, now = earlier.request, step.request
+        if then.usage.cache_write_tokens:
+            lifetime = HOUR if then.usage.cache_write_hour_tokens else FIVE_MINUTES
+        between = run.messages[earlier.reply : step.reply]
+        prompted = any(map(is_prompt, between))
         lost = min(step.before, step.prompt) - step.cached
-        if lost >= max(_LEAST_LOST_TOKENS, _LEAST_LOST_SHARE * step.prompt):
+        if lost >= max(_LEAST_LOST_TOKENS, _LEAST_LOST_SHARE * step.prompt) and not now.estimated:
+            pause = now.time - then.time if then.time and now.time else 0
             thought = any(m.of(Kind.REASONING) for m in run.messages[turn.reply : step.reply])
-            trimmed = prompted and thought and step.cached >= turn.cached > 0
-            yield step, _cause(earlier, step, lifetime, trimmed), lost
+            shrank = step.prompt < step.before
+            spoke = any(message.role is Role.USER for message in between)
+            causes = {  # the first that holds
+                "model-changed": then.model != now.model,
+                "expired": pause > lifetime,
+                "rewritten": now.rewritten,
+                "tools-changed": _loaded_tools(between),
+                # Providers drop a turn's reasoning once the user speaks again.
+                "reasoning-dropped": prompted
+                and thought
+                and (shrank or step.cached >= turn.cached > 0),
+                "history-changed": shrank,
+                "provider-miss": automatic,
+                # The cache held nothing of the conversation, so what stands before it has changed.
+                "opening-changed": step.cached < steps[0].prompt and (spoke or step.cached > 0),
+            }
+            cause = next((cause for cause, holds in causes.items() if holds), "unknown")
+            yield CacheBreak(step, cause, lost, pause)
         turn = step if prompted else turn
 
 
-def _cause(earlier: BilledStep, step: BilledStep, lifetime: int, trimmed: bool) -> str:
-    then, now = earlier.request, step.request
-    if then.model != now.model:
-        return "model-changed"
-    if then.time and now.time and now.time - then.time > lifetime:
-        return "expired"
-    if trimmed:  # providers drop a turn's reasoning once the user speaks again
-        return "reasoning-dropped"
-    return "history-changed" if step.prompt < step.before else "unknown"
+def _loaded_tools(messages: Sequence[Message]) -> bool:
+    return any(_LOADS_TOOLS.search(call.tool) for m in messages for call in m.of(Kind.CALL))
 
 
-def one_liners(run: Run, steps: list[BilledStep]) -> Iterator[BilledStep]:
-    """Judged by the reply's text, since some logs record its tokens before it has streamed."""
+def one_liners(run: Run, steps: Sequence[BilledStep]) -> Iterator[BilledStep]:
+    """Calls for a status or a title. A short tool call or answer is the agent's ordinary work."""
     for step in steps:
         if step.prompt >= _LONG_PROMPT and step.reply < len(run.messages):
-            parts = run.messages[step.reply].parts
-            thought = sum(len(part.text) for part in parts if part.kind is Kind.REASONING)
-            said = [readable(part) for part in parts if part.kind is not Kind.REASONING]
-            if said and thought + sum(map(len, said)) <= _ONE_LINE:
+            reply, asked = run.messages[step.reply], question_in(run.messages[: step.reply])
+            short = not reply.of(Kind.CALL) and 0 < len(reply.text) <= _ONE_LINE
+            if short and (asks_for_one_line(asked) or _ASKS_FOR_A_LABEL.search(asked[:500])):
                 yield step

@@ -40,6 +40,6 @@ def _familiar(alias: re.Match[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    """A placeholder's hash means nothing outside the audit, whose key is thrown away."""
+    """A placeholder's hash must not show, since the audit's key is no secret."""
     named = PLACEHOLDER.sub(lambda m: f"[{(m['kind'] or PRIVATE_FILE).replace('_', '-')}]", text)
     return to_bytes(named).decode(errors="replace")

@@ -21,11 +21,14 @@ _TAILS = (
     r"\n\[(?:The command completed|Current working directory|Command finished)[^\n]*"  # OpenHands
     r"(?:\n\[[^\n]*)*",
     r"\n\nCommand exited with code -?\d+",  # pi
+    r"(?:^|\n)[\[(](?i:exit(?:ed)?(?: with)?(?: code| status)?):? -?\d+[\])]",
     r"\n(?:Stderr: \(empty\)\n)?Error: \(none\)\nExit Code: -?\d+(?:\n[\w ]+: [^\n]*)*",
 )
 _HEAD = re.compile("|".join(_HEADS), re.S)
 _TAIL = re.compile(f"(?:{'|'.join(_TAILS)})\\s*\\Z")
-_EXIT = re.compile(r"(?:<returncode>|exit code:? |exited with code )(-?\d{1,10})", re.I)
+_EXIT = re.compile(
+    r"(?:<returncode>|\bexit(?:ed)?(?: with)?(?: code| status)?:? )(-?\d{1,10})", re.I
+)
 _JSON_BODY = re.compile(r'"(?:output|stdout)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
 _JSON_EXIT = re.compile(r'"(?:exit_?[cC]ode|return_?code)"\s*:\s*(-?\d{1,10})')
 _RUNNING = re.compile(r'running with (cell|session) ID (\w{1,40})|"(session)_id": ?(\d{1,12})')

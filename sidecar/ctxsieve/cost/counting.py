@@ -43,16 +43,24 @@ class Counter:
         self.folder = Path(environ.get("TIKTOKEN_CACHE_DIR") or home / "vocabulary")
         self._may_download = environ.get("CTXSIEVE_OFFLINE", "0") in ("", "0")
         self._encoding: Encoding | None = None
+        self._downloading: threading.Thread | None = None
+        self._settled = False
 
     @property
     def ready(self) -> bool:
-        if self._encoding is None:
+        if self._encoding is None and not self._settled:
             with suppress(OSError), _loading:
                 self._encoding = _load(self.folder, (self.folder / _FILE).stat().st_mtime_ns)
             if self._encoding is None and self._may_download:
                 self._may_download = False
                 self._download()
         return self._encoding is not None
+
+    def settle(self, patience: float) -> None:
+        """Wait for a download, and then keep to one way of counting, so that figures add up."""
+        if not self.ready and self._downloading:
+            self._downloading.join(patience)
+        self._settled = not self.ready
 
     def estimated(self, model: str | None, longest: int = 0) -> bool:
         """Whether counts need a `~`, for this model and texts of up to `longest` characters."""
@@ -88,7 +96,8 @@ class Counter:
                 stdout=quiet,
                 stderr=quiet,
             )
-            threading.Thread(target=process.wait, daemon=True).start()
+            self._downloading = threading.Thread(target=process.wait, daemon=True)
+            self._downloading.start()
 
 
 @cache

@@ -17,9 +17,13 @@ from ctxsieve_protocol.ledger import (
 
 
 def list_(ledger: Ledger, reader: SessionReader, params: LedgerParams) -> LedgerResult:
-    sessions = [reader.find(params.session).keys] if params.session else ledger.keys.all_sessions()
+    sessions = (
+        [reader.find(params.session).keys] if params.session else list(ledger.keys.all_sessions())
+    )
     entries = [entry for keys in sessions for entry in ledger.newest(keys, params.limit)]
-    return LedgerResult(entries=sorted(entries, key=lambda entry: entry.time)[-params.limit :])
+    newest = sorted(entries, key=lambda entry: entry.time)[-params.limit :]
+    requests = sum(summary.totals.requests for summary in map(ledger.summary, sessions) if summary)
+    return LedgerResult(entries=newest, omitted=max(requests - len(newest), 0))
 
 
 def show(

@@ -28,10 +28,15 @@ class SetAsideError(StoreError):
 
 
 class Store:
-    def __init__(self, folder: Path, on_damage: Callable[[Path], None] = lambda _: None) -> None:
-        """`on_damage` is told of each database that is set aside, by whichever process."""
+    def __init__(
+        self, folder: Path, on_damage: Callable[[Path], None] = lambda _: None, *, key: bytes = b""
+    ) -> None:
+        """`on_damage` is told of each database that is set aside, by whichever process.
+
+        A new store gets a random key, unless it is a scratch one that must repeat its results.
+        """
         self.folder = folder
-        self._files = Folder(folder, on_damage)
+        self._files = Folder(folder, on_damage, key)
         self._thread = threading.local()
         with self._using():
             self.key = self._files.key

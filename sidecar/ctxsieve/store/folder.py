@@ -24,9 +24,9 @@ _RESCUED = ("memory/", "workspace/", "spend")  # what no agent would send again
 
 
 class Folder:
-    def __init__(self, path: Path, on_damage: Callable[[Path], None]) -> None:
+    def __init__(self, path: Path, on_damage: Callable[[Path], None], key: bytes) -> None:
         self.path, self._header = path, path / "format.json"
-        self.key = b""
+        self.key = key
         self.cache: Cache | None = None
         self._on_damage = on_damage
 

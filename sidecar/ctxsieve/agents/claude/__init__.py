@@ -26,5 +26,7 @@ AGENT = Agent(
         "Generate a short kebab-case name (",
     ),
     log_reader=ClaudeCodeReader,
+    clear_command="/clear",
+    hour_cache_command="export ENABLE_PROMPT_CACHING_1H=1",
     find_logs=lambda environ: sorted(config_folder(environ).glob("projects/**/*.jsonl")),
 )

@@ -3,6 +3,7 @@
 from ctxsieve.agents.logs.fields import as_text, instant, name
 from ctxsieve.agents.logs.reader import LogReader, Record
 from ctxsieve.agents.logs.run import Request, Run
+from ctxsieve.cost.names import at_tier
 from ctxsieve.cost.prices import Usage
 from ctxsieve.providers.usage import tokens
 
@@ -19,20 +20,38 @@ class LedgerReader(LogReader):
 
     def open(self, head: Record) -> None:
         self.sessions: dict[str, Run] = {}
-        self.sent: dict[str, int] = {}
+        self.sent: dict[Run, int] = {}
+        if omitted := tokens(head, "omitted"):
+            self.log.skipped["older request that the export left out"] += omitted
 
     def add(self, record: Record) -> None:
         session, reported = as_text(record["session"]), record.get("usage")
-        run = self.sessions[session] = self.sessions.get(session) or self.begin(session)
-        size = tokens(record["tokens"], "after")
+        if record.get("purpose", "main") == "main":
+            run = self.sessions[session] = self.sessions.get(session) or self.begin(session)
+        else:  # a one-off view shares no cache with the conversation
+            run = self.begin(session, side=True)
+        size, rewritten = tokens(record["tokens"], "after"), bool(record.get("rewritten"))
         if reported:
             usage = Usage(*(tokens(reported, f"{field}Tokens") for field in _FIELDS))
         else:
-            cached = 0 if record.get("rewritten") else min(self.sent.get(session, 0), size)
+            cached = 0 if rewritten else min(self.sent.get(run, 0), size)
             usage = Usage(0, cached, size - cached)
-        self.sent[session] = size
+        self.sent[run] = size
         run.model, time = name(record.get("model")), instant(record.get("time"))
-        id = f"{session} {record['sequence']} {time}"
-        self.record(run, Request(id, usage, run.model, time, 0, estimated=not reported))
+        sequence, dollars = int(record["sequence"]), record.get("spent")
+        if dollars is None:
+            dollars = (record.get("cost") or {}).get("after")
+        request = Request(
+            f"{session} {sequence} {time}",
+            usage,
+            run.model and at_tier(run.model, name(record.get("tier"))),
+            time,
+            reply=0,
+            sequence=sequence,
+            estimated=not reported,
+            dollars=None if dollars is None else float(dollars),
+            rewritten=rewritten,
+        )
+        self.record(run, request)
         if self.keeping:
             run.ledger.append(record)

@@ -71,6 +71,7 @@ class LogReader:
         old = self.run
         new = self.begin(old.session, old.side)
         new.compacted, new.model, new.preamble = True, old.model, old.preamble
+        new.side_id = old.side_id
         return new
 
     def unknown(self, kind: object) -> None:

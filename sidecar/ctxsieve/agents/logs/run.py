@@ -18,6 +18,10 @@ class Request:
     reply: int | None = None  # the index of the message that it produced
     count: int = 1  # more when the log has only a total
     estimated: bool = False
+    # What only ctxsieve's own ledger knows:
+    sequence: int = 0
+    dollars: float | None = None
+    rewritten: bool = False
 
 
 @dataclass(eq=False)
@@ -27,6 +31,7 @@ class Run:
     agent: str
     session: str = ""
     side: bool = False
+    side_id: str = ""  # where a side agent has a session id of its own
     compacted: bool = False  # it begins where the harness summarised the run before it
     midway: bool = False  # the log lacks its beginning
     model: str | None = None

@@ -19,6 +19,7 @@ class OpenCodeReader(LogReader):
         info = head.get("info") or {}
         self.run.session = as_text(info.get("parentID") or info.get("id"))
         self.run.side = bool(info.get("parentID"))
+        self.run.side_id = as_text(info.get("id")) if self.run.side else ""
 
     def add(self, record: Record) -> None:
         info, parts = record["info"], record["parts"]

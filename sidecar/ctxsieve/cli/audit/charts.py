@@ -87,7 +87,7 @@ def cost_chart(points: Sequence[Point], priced: bool) -> Markup:
     sieved = list(accumulate(point.replayed.cost for point in points))
     if not priced:
         recorded, sieved = ([100 * n / (recorded[-1] or 1) for n in s] for s in (recorded, sieved))
-    title = "Cumulative cost" if priced else "Cumulative input cost, relative (unpriced model)"
+    title = "Cumulative cost" if priced else "Cumulative cost, relative (unpriced model)"
     plot = _Plot(
         len(points), max(recorded[-1], sieved[-1]), ("${:g}" if priced else "{:g}%").format
     )

@@ -50,7 +50,7 @@ def render_page(audit: Audit) -> str:
         tag("div.cards", _cards(report)),
         tag("p.notice", covered) if covered else None,
     ]
-    if analysis and analysis.saving:
+    if analysis and say.has_conversations(analysis):
         body += [
             _section("Step by step", _charts(audit)),
             _section("Where it went", _where(analysis)),
@@ -65,6 +65,8 @@ def render_page(audit: Audit) -> str:
     if report.skipped:
         rows = ((tag("code", s.file), s.reason, f"{s.count:,}") for s in report.skipped)
         body.append(_section("Skipped", table(("File", "Reason", ">Times"), rows)))
+    if analysis and analysis.actions:
+        body.append(_section("What would save you most", _actions(analysis)))
     style = Markup(files(__package__).joinpath("page.css").read_text(encoding="utf-8"))
     main = tag("main", body, tag("footer.quiet", _METHOD))
     page = tag("html", tag("head", _HEAD, tag("style", style)), tag("body", main), lang="en")
@@ -92,16 +94,23 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
     if report.sieved:
         saved = report.sieved.saved
         tone = "good" if saved and saved > 0 else "plain"
-        yield _card("ctxsieve saved", dollars(saved, True), say.sieved(report.sieved), tone)
+        yield _card(
+            "ctxsieve saved",
+            dollars(saved, True),
+            f"{say.protected(report)}: {say.sieved(report.sieved)}",
+            tone,
+        )
     if analysis and (saving := analysis.saving):
         share = f"~{say.percent(saving.share)}"
         figure, of = (
             (share, "Of") if saving.saved is None else (dollars(saving.saved, True), f"{share} of")
         )
-        note = f"{of} the input cost, {say.net_of(saving)}. {say.lacking(saving)}."
+        bill = "the unprotected requests' bill" if report.sieved else "the whole bill"
+        note = f"{of} {bill}, {say.net_of(saving)}. {say.lacking(saving)}."
         yield _card(
             "ctxsieve would have saved", figure, note, "good" if saving.share > 0 else "plain"
         )
+    if analysis and say.has_conversations(analysis):
         rotate, others = (
             sum(leak.rotate for leak in analysis.leaks),
             say.other_leaks(analysis.leaks),
@@ -109,6 +118,7 @@ def _cards(report: AuditReport) -> Iterator[Markup]:
         note = (
             f"{'Also sent' if rotate else 'Sent'} {others}" if others else "Nothing else was found"
         )
+        note += f". {say.withheld(analysis)}" if analysis.withheld else ""
         note += ". Only part of the logs was checked." if say.is_partial(report) else ""
         yield _card("Credentials to rotate", f"{rotate:,}", note, "bad" if rotate else "plain")
     if analysis:
@@ -122,13 +132,14 @@ def _charts(audit: Audit) -> Iterator[Content]:
     for number, (session, points) in enumerate(pairs[:_CHARTED]):
         facts = [moment(session.started), session.agent, counted(session.requests, "request")]
         facts += [say.saved(session.saving)] if session.saving else []
+        facts += ["protected"] if session.protected_requests == session.requests else []
         summary = tag(
             "summary",
             tag("b", dollars(session.cost, session.estimated)),
             tag("code", say.short(session.session), title=session.session),
             tag("span.quiet", " · ".join(filter(None, facts))),
         )
-        priced = session.saving is not None and session.saving.saved is not None
+        priced = session.saving.saved is not None if session.saving else session.cost is not None
         charts = tag("div.pair", context_chart(points), cost_chart(points, priced))
         yield tag("details.session", summary, charts, **({} if number else {"open": ""}))
     if len(pairs) > _CHARTED:
@@ -161,7 +172,7 @@ def _cost(portion: Portion) -> str:
 
 
 def _where(analysis: Analysis) -> Iterator[Content]:
-    order = [*Category, "output"]
+    order = [*Category, "output", "other-calls"]
     categories = sorted(analysis.categories, key=lambda each: order.index(each.name))
     harness = say.harness(categories).share
     yield tag("p", f"The harness took {say.percent(harness)}, the task {say.percent(1 - harness)}.")
@@ -210,17 +221,18 @@ def _costly(analysis: Analysis) -> Iterator[Markup]:
 
     note = "What was paid beyond the price of a cache hit."
     yield listed("Cache breaks", "Cause", analysis.cache_breaks, note, 5)
-    if analysis.saving:  # a ledger has no conversation to find these in
+    if say.has_conversations(analysis):
         note = "A result is paid for again in every request after it."
         yield listed("Costliest results", "Result of", analysis.costliest_results, note, 10)
+    if analysis.one_liners:
         note = "Each read a long history to write one line."
-        yield listed("One-line replies", "Reply", analysis.one_liners, note, 5)
+        yield listed("Status and title calls", "Reply", analysis.one_liners, note, 5)
 
 
 def _warnings(analysis: Analysis) -> Iterator[Content]:
     rows = ((tag("span.whole", w.code), w.message, _at(w)) for w in analysis.warnings)
     yield table(("Kind", "What happened", "Where it began"), rows)
-    if len(analysis.tasks) > 1:
+    if len(tasks := say.telling(analysis.tasks)) > 1:
         headings = ("Position in the session", ">Tasks", ">Tool calls", ">Failed", ">Each task")
         groups = (
             (
@@ -230,9 +242,16 @@ def _warnings(analysis: Analysis) -> Iterator[Content]:
                 say.percent(say.failure_rate(g)),
                 say.cost_per_task(g),
             )
-            for g in analysis.tasks
+            for g in tasks
         )
         yield _titled("As tasks chain", table(headings, groups), "A task begins with each prompt.")
+
+
+def _actions(analysis: Analysis) -> Iterator[Markup]:
+    for action in analysis.actions:
+        what = tag("div", tag("p", action.advice), tag("code", action.command))
+        yield tag("div.action.good", tag("strong", say.gain(action)), what)
+    yield tag("p.quiet.aside", "Each is an estimate for these sessions, on its own. They overlap.")
 
 
 def _figures(spend: Spend) -> tuple[str, ...]:

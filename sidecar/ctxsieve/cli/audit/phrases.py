@@ -2,13 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import sqrt
 from pathlib import PurePath
 
-from ctxsieve.audit.pieces import HARNESS
+from ctxsieve.audit.pieces import HARNESS, Category
 from ctxsieve.cost.prices import dollars
 from ctxsieve.privacy.placeholders import LOCAL_PATH, PRIVATE_FILE
 from ctxsieve.text.figures import brief, counted
-from ctxsieve_protocol.audit import AuditReport, Leak, Location, Portion, Saving, Sieved, TaskGroup
+from ctxsieve_protocol.audit import (
+    Action,
+    Analysis,
+    AuditReport,
+    Leak,
+    Location,
+    Portion,
+    Saving,
+    Sieved,
+    TaskGroup,
+)
+
+_LEAST_CALLS, _LEAST_TASKS, _SIGNIFICANT = 50, 5, 2.5  # the last in standard errors
+_WITHOUT_TEXT = (Category.UNLOGGED, Category.HIDDEN, "output")
 
 NAMES = {
     "unlogged": "Unlogged harness",
@@ -20,6 +34,7 @@ NAMES = {
     "replies": "Replies, resent",
     "results": "Tool results",
     "output": "Output",
+    "other-calls": "Advisor, compaction",
     "new": "New input",
     "resent-cached": "Resent, from cache",
     "resent-uncached": "Resent, at full price",
@@ -30,6 +45,10 @@ CAUSES = {
     "model-changed": "model changed",
     "reasoning-dropped": "reasoning dropped at a new prompt",
     "history-changed": "history changed",
+    "rewritten": "ctxsieve folded old steps",
+    "tools-changed": "more tools were loaded",
+    "opening-changed": "the agent changed its system prompt or first message",
+    "provider-miss": "the provider's automatic cache missed",
     "unknown": "cause not in the log",
 }
 
@@ -90,8 +109,8 @@ def saved(saving: Saving) -> str:
     direction = "less" if saving.share >= 0 else "more"
     share = percent(abs(saving.share))
     if saving.saved is None:
-        return f"~{share} {direction} for input"
-    return f"{dollars(abs(saving.saved), True)} {direction} ({share} of the input cost)"
+        return f"~{share} {direction}"
+    return f"{dollars(abs(saving.saved), True)} {direction} ({share} of the whole bill)"
 
 
 def net_of(saving: Saving) -> str:
@@ -125,6 +144,48 @@ def other_leaks(leaks: Sequence[Leak]) -> str:
 
 def failure_rate(group: TaskGroup) -> float:
     return group.failed_calls / group.calls if group.calls else 0
+
+
+def chaining(groups: Sequence[TaskGroup]) -> str:
+    """How a session's later tasks differ from its first two, if enough of them say so."""
+    early, late = (
+        (sum(g.calls for g in half), sum(g.failed_calls for g in half))
+        for half in (groups[:2], groups[2:])
+    )
+    if min(early[0], late[0]) < _LEAST_CALLS:
+        return ""
+    before, after = early[1] / early[0], late[1] / late[0]
+    pooled = (early[1] + late[1]) / (early[0] + late[0])
+    error = sqrt(pooled * (1 - pooled) * (1 / early[0] + 1 / late[0]))
+    if after - before <= _SIGNIFICANT * error:
+        return ""
+    return f"Failed calls rise from {percent(before)} to {percent(after)} after the second task"
+
+
+def telling(groups: Sequence[TaskGroup]) -> list[TaskGroup]:
+    return [g for g in groups if g.tasks >= _LEAST_TASKS and g.calls >= _LEAST_CALLS]
+
+
+def has_conversations(analysis: Analysis) -> bool:
+    """A ledger has none."""
+    return any(each.name not in _WITHOUT_TEXT for each in analysis.categories)
+
+
+def protected(report: AuditReport) -> str:
+    count = sum(session.protected_requests for session in report.sessions)
+    if count == report.total.requests:
+        return "Every request was protected"
+    return f"{count:,} of {counted(report.total.requests, 'request')} protected"
+
+
+def withheld(analysis: Analysis) -> str:
+    return (
+        f"ctxsieve withheld {counted(analysis.withheld, 'credential')}" if analysis.withheld else ""
+    )
+
+
+def gain(action: Action) -> str:
+    return f"~{percent(action.share)}" if action.saved is None else dollars(action.saved, True)
 
 
 def cost_per_task(group: TaskGroup) -> str:

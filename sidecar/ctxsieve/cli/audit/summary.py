@@ -35,7 +35,7 @@ def _row(rank: int, *spans: str | tuple[str, str], at: Location | None = None) -
 def print_summary(console: Console, report: AuditReport, page: str | None) -> None:
     analysis = report.analysis
     sections = {"Spent": _spent(report)}
-    if analysis and analysis.saving:
+    if analysis and say.has_conversations(analysis):
         sections |= {"Went to": _went_to(analysis, console), "Costly": _costly(analysis)}
         sections |= {"Leaked": _leaked(analysis, say.is_partial(report))}
     elif analysis:
@@ -43,6 +43,8 @@ def print_summary(console: Console, report: AuditReport, page: str | None) -> No
     if analysis:
         sections |= {"Warnings": _warnings(analysis)}
     sections |= {"ctxsieve": _saving(report), "": _notes(report, page)}
+    if analysis:
+        sections |= {"To save": _actions(analysis)}
     rows = [("", _row(_ALWAYS, ("Audit of ", "bold"), (say.scope(report), "bold")))]
     for heading, section in sections.items():
         if filled := [(heading, row) for row in section]:
@@ -139,7 +141,7 @@ def _costly(analysis: Analysis) -> Iterator[_Row]:
             _WANTED, (f"{cost} ", "yellow"), f"on {counted(len(breaks), 'cache break')}: {causes}"
         )
     if short := analysis.one_liners:
-        what = f"on {counted(len(short), 'request')} that read a long history to write one line"
+        what = f"on {counted(len(short), 'status or title call')} with a long history"
         yield _row(_WANTED, (f"{say.amount(say.summed('', short))} ", "yellow"), what)
     for rank, result in zip((_WANTED, _EXTRA, _EXTRA), analysis.costliest_results, strict=False):
         yield _row(rank, (f"{say.amount(result)} ", "yellow"), f"on one result of {result.name}")
@@ -155,7 +157,14 @@ def _leaked(analysis: Analysis, partial: bool) -> Iterator[_Row]:
     elif partial:
         yield _row(_ALWAYS, ("No credential in the part that was checked", "yellow"))
     else:
-        yield _row(_ALWAYS, ("No credential found", "green"))
+        yield _row(
+            _ALWAYS,
+            ("No credential left", "green")
+            if analysis.withheld
+            else ("No credential found", "green"),
+        )
+    if withheld := say.withheld(analysis):
+        yield _row(_WANTED, withheld)
     if others := say.other_leaks(analysis.leaks):
         yield _row(_WANTED, f"Sent {others}")
 
@@ -166,20 +175,33 @@ def _warnings(analysis: Analysis) -> Iterator[_Row]:
     yield _row(_ALWAYS, f"{len(warnings):,}: {codes}" if warnings else "None")
     for rank, warning in zip((_WANTED, _EXTRA, _EXTRA), warnings, strict=False):
         yield _row(rank, warning.message, at=warning)
-    if len(analysis.tasks) > 1:
-        first, last = analysis.tasks[0], analysis.tasks[-1]
-        rates = " → ".join(say.percent(say.failure_rate(group)) for group in (first, last))
-        costs = " → ".join(map(say.cost_per_task, (first, last)))
-        yield _row(_DETAIL, f"Task 1 → {last.position}: failed calls {rates}, each task {costs}")
+    if trend := say.chaining(analysis.tasks):
+        yield _row(_DETAIL, trend)
+
+
+def _actions(analysis: Analysis) -> Iterator[_Row]:
+    for action in analysis.actions:
+        yield _row(
+            _ALWAYS,
+            (f"{say.gain(action)}  ", "bold green"),
+            (action.command, "bold"),
+            f"  {action.advice}",
+        )
 
 
 def _saving(report: AuditReport) -> Iterator[_Row]:
     if report.sieved:
+        yield _row(_ALWAYS, say.protected(report))
         yield _row(_ALWAYS, (say.sieved(report.sieved), "bold green"))
     if report.analysis and (saving := report.analysis.saving):
         style = "bold green" if saving.share > 0 else "bold"
-        yield _row(_ALWAYS, "would have cost ", (say.saved(saving), style))
-        yield _row(_ALWAYS, say.net_of(saving))
+        yield _row(
+            _ALWAYS,
+            "the rest " if report.sieved else "",
+            "would have cost ",
+            (say.saved(saving), style),
+        )
+        yield _row(_WANTED, say.net_of(saving))
         yield _row(_ALWAYS, say.lacking(saving))
 
 

@@ -14,9 +14,14 @@ from ctxsieve.errors import InputError
 if TYPE_CHECKING:
     from ctxsieve.agents.sources import Source
     from ctxsieve.audit.auditor import Audit, Progress
-    from ctxsieve.rpc import Call
+    from ctxsieve.audit.protection import Protection
     from ctxsieve.workspace import Workspace
     from ctxsieve_protocol.context import History
+    from ctxsieve_protocol.ledger import LedgerEntry
+
+# Hashes take a varying number of tokens, so two audits agree only with the same key.
+_FIXED_KEY = bytes(32)
+_VOCABULARY_WAIT = 30  # seconds
 
 
 @click.command("audit")
@@ -41,8 +46,11 @@ def command(
     """
     from ctxsieve.agents.sources import LOG_SUFFIXES
     from ctxsieve.audit.auditor import ANALYSED_CHARACTERS
+    from ctxsieve.audit.ledger import own_entries
+    from ctxsieve.audit.protection import Protection
     from ctxsieve.cli.audit.page import render_page
     from ctxsieve.cli.audit.summary import print_summary
+    from ctxsieve.privacy.placeholders import Vault
 
     if page and any(Path(page).resolve() == Path(path).resolve() for path in paths):
         raise InputError("--html names the page to write, but that file is one of the logs")
@@ -50,9 +58,13 @@ def command(
         raise InputError("--html names the page to write, such as audit.html; logs come after it")
     service = io.open_service()
     room = float("inf") if everything else ANALYSED_CHARACTERS
-    sources = _sources(service.workspace, service.call, paths, ledger)
+    entries = own_entries(service.workspace, service.call)
+    sources = _sources(service.workspace, entries, paths, ledger)
+    protection = Protection(entries, Vault(service.store.key).digest) if entries else None
     with _progress_bar() as progress:
-        result = audit_logs(service.workspace, sources, history, room=room, progress=progress)
+        result = audit_logs(
+            service.workspace, sources, history, protection, room=room, progress=progress
+        )
     if page:
         try:
             Path(page).write_text(render_page(result), encoding="utf-8")
@@ -65,43 +77,56 @@ def command(
 
 
 def audit_logs(
-    workspace: "Workspace", logs: "list[Source]", history: "History | None" = None, **options: Any
+    workspace: "Workspace",
+    logs: "list[Source]",
+    history: "History | None" = None,
+    protection: "Protection | None" = None,
+    **options: Any,
 ) -> "Audit":
     """Replays with the workspace's settings, over a store that is thrown away."""
     from ctxsieve.audit.analysis import Analyst
     from ctxsieve.audit.auditor import audit
+    from ctxsieve.audit.protection import Protection
     from ctxsieve.audit.replay import replay
     from ctxsieve.audit.usage import Spending
     from ctxsieve.service import Service
     from ctxsieve.store import Store
 
     scratch, settings = Service(workspace.roots, workspace.environ), workspace.settings()
+    scratch.counter.settle(_VOCABULARY_WAIT)
     spending = Spending(scratch.counter, scratch.pricing, settings.model)
     with TemporaryDirectory(prefix="ctxsieve-audit-", ignore_cleanup_errors=True) as folder:
-        scratch.store = Store(Path(folder))
+        scratch.store = Store(Path(folder), key=_FIXED_KEY)
         with closing(scratch.store):
             scratch.guard.settle()  # or a thread would purge the folder while it is removed
             requests = partial(replay, scratch.pipeline, history=history or settings.history.mode)
-            return audit(logs, Analyst(spending, scratch.guard, requests), **options)
+            analyst = Analyst(
+                spending,
+                scratch.guard,
+                requests,
+                protection or Protection([], str),
+                trims_tools=settings.prompt.unused_tools != "keep",
+            )
+            return audit(logs, analyst, **options)
 
 
 def _sources(
-    workspace: "Workspace", call: "Call", paths: tuple[str, ...], ledger: bool
+    workspace: "Workspace", entries: "list[LedgerEntry]", paths: tuple[str, ...], ledger: bool
 ) -> "list[Source]":
     from ctxsieve.agents.discovery import discover
     from ctxsieve.agents.sources import from_bytes, from_paths
-    from ctxsieve.audit.ledger import own_ledger
+    from ctxsieve.audit.ledger import as_log
 
     sources = from_paths(Path(path).expanduser() for path in paths if path != "-")
     if "-" in paths:
         sources.append(from_bytes("stdin", io.read_bytes("-")))
     if ledger:
-        sources += own_ledger(workspace, call)
+        sources += as_log(entries)
     if paths or ledger:
         missing = "no log in that folder" if paths else "this workspace's ledger is empty"
     else:
         # A proxied session is in both the ledger and its agent's log, so never take both unasked.
-        sources = discover(workspace.roots, workspace.environ) or own_ledger(workspace, call)
+        sources = discover(workspace.roots, workspace.environ) or as_log(entries)
         missing = (
             f"found no Claude Code, Codex or OpenCode session that ran in {workspace.roots[0]}. "
             "Run this in a project where you used one, or name a log: ctxsieve audit FILE"

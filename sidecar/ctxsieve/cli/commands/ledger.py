@@ -1,7 +1,9 @@
+import sys
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from ctxsieve.cli import io
 from ctxsieve.cost.prices import dollars
@@ -19,6 +21,7 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
     """List what left this machine and what was withheld.
 
     With SESSION, only its requests. With SEQUENCE too, what that request sent for the first time.
+    `--json` gives every request, unless you set a limit.
     """
     from ctxsieve.cli import report
     from ctxsieve_protocol.ledger import LIST_LEDGER, SHOW_SENT, LedgerParams, RequestParams
@@ -30,6 +33,11 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
             return io.print_json(sent)
         report.print_messages(io.console(), ((m.role, m.text) for m in sent.messages))
         return report.print_report(io.console(), sent.entry)
+    if (
+        as_json
+        and click.get_current_context().get_parameter_source("limit") is ParameterSource.DEFAULT
+    ):
+        limit = sys.maxsize  # an export is whole
     listed = service.call(LIST_LEDGER, LedgerParams(session=session, limit=limit))
     if as_json:
         return io.print_json(listed)
@@ -39,6 +47,8 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
     for entry in listed.entries:
         table.add_row(*_row(entry))
     io.console().print(table)
+    if listed.omitted:
+        io.console().print(f"{listed.omitted:,} older requests are not shown: raise --limit.")
     io.console().print(
         "\nSizes are in tokens. `ctxsieve ledger SESSION #` shows what a request sent.", style="dim"
     )
