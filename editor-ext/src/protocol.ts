@@ -978,7 +978,7 @@ export interface AgentPrompt {
   tokens: number;
   sentTokens: number;
   /**
-   * The part of `tokens` in tools that were never used and are not always sent.
+   * The part of `tokens` in tools that were never used and can be left out.
    */
   unusedTokens: number;
   /**

@@ -36,7 +36,7 @@ class AgentPrompt(Model):
     """The fixed prompt of the latest session, as the harness sends it."""
     sent_tokens: int
     unused_tokens: int
-    """The part of `tokens` in tools that were never used and are not always sent."""
+    """The part of `tokens` in tools that were never used and can be left out."""
     items: list[PromptItem]
     """The largest first, each followed by those that belong to it."""
 

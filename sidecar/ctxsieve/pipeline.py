@@ -38,6 +38,7 @@ from ctxsieve.session.steps import newest_calls
 from ctxsieve.text.size import tokens_by_length
 from ctxsieve.transcript import Kind, Transcript
 from ctxsieve.workspace import Workspace
+from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BundleParams, BundleResult
 from ctxsieve_protocol.ledger import LedgerEntry
 
@@ -175,6 +176,20 @@ class Pipeline:
                 return None
             params = self.trimmer.trim(state, _frozen(params)).params
             return _render(state, self.plan(state, _parse(state, params), params), params)[0]
+
+    def with_all_tools(self, params: BundleParams) -> dict[str, Any] | None:
+        """The request that was just bundled, with no tool left out. None if none was."""
+        if not self.trimmer.leaves_out(params.session):
+            return None
+        with self.sessions.open(params.session, scratch=True) as state:
+            return _render(state, self.plan(state, _parse(state, params), params), params)[0]
+
+    def keep_all_tools(self, session: str) -> list[Alert]:
+        """For the rest of a session, whose provider takes its requests only that way."""
+        with self.sessions.open(session, create=False) as state:
+            raised = self.trimmer.take_back(state, session)
+            state.commit()
+        return raised
 
     def _compact(
         self, state: SessionState, policy: Policy, redactor: Redactor, params: BundleParams

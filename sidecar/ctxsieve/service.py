@@ -93,7 +93,7 @@ class Service:
             "editor/models": lambda p: editor.models(workspace, pricing, p),
             "editor/preview": lambda p: editor.preview(self.guard, p),
             "ledger/list": lambda p: ledger.list_(self.ledger, self.reader, p),
-            "ledger/record": lambda p: ledger.record(self.ledger, self.sessions, p),
+            "ledger/record": lambda p: ledger.record(self.ledger, self.sessions, self.trimmer, p),
             "ledger/show": lambda p: ledger.show(self.ledger, self.reader, self.sessions, p),
             "memory/delete": lambda p: self.memory.delete(p.name),
             "memory/list": lambda p: ListMemoryResult(entries=self.memory.entries(p.query)),
@@ -149,6 +149,10 @@ class Service:
         return Replies(self.workspace, self.guard, self.tools, restored, called)
 
     @_Once
+    def trimmer(self) -> Trimmer:
+        return Trimmer(self.workspace, self.prompts, self.counter.count)
+
+    @_Once
     def prompts(self) -> PromptRecords:
         return PromptRecords(self.store, self.sessions, self.ledger)
 
@@ -194,7 +198,7 @@ class Service:
             workspace=self.workspace,
             guard=self.guard,
             tools=self.tools,
-            trimmer=Trimmer(self.workspace, self.prompts, self.counter.count),
+            trimmer=self.trimmer,
             sessions=self.sessions,
             handles=self.handles,
             files=WorkspaceFiles(

@@ -146,3 +146,18 @@ def test_no_cache_marker_is_ever_on_a_deferred_tool():
         assert loaded({"tools": sent})[1:] == [
             n for n in loaded({"tools": given}) if n not in names
         ]
+
+
+def test_an_agent_that_loses_searches_gets_none_where_reasoning_would_break(engine):
+    assert SEARCH in loaded(send(engine, "opencode-1", request("anthropic")))
+    newest = request("anthropic", model="claude-opus-5-6")
+    assert send(engine, "opencode-2", newest) == newest
+
+
+def test_a_harness_reports_a_rejection(engine):
+    send(engine, "new", request("anthropic"))
+    recorded = engine.call(
+        "ctxsieve/ledger/record", session="new", sequence=1, usage={}, rejected=True
+    )
+    assert [alert["code"] for alert in recorded["alerts"]] == ["tools-rejected"]
+    assert send(engine, "new", request("anthropic")) == request("anthropic")

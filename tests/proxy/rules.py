@@ -42,6 +42,8 @@ def call_id(block):
 def answered_id(block):
     if block.get("type", "").endswith("_output"):
         return block.get("call_id")
+    if block.get("type", "").endswith("_tool_result"):  # of a tool that the provider runs itself
+        return None
     return block.get("tool_use_id") or block.get("tool_call_id")
 
 
@@ -80,6 +82,7 @@ def fault(body, format=None, reasoned=()):
         _kept_reasoning(items, reasoned) if format != "openai-chat" else (),
         _thought_signatures(items) if "gemini-3" in model else (),
         _fields(body),
+        _deferred_tools(body.get("tools") or []),
     )
     return next((problem for check in checks for problem in check), None)
 
@@ -99,6 +102,14 @@ def _pairing(items, continued):
             break
     if waiting:
         yield "a call has no result"
+
+
+def _deferred_tools(tools):
+    deferred = [tool for tool in tools if tool.get("defer_loading")]
+    if any("cache_control" in tool for tool in deferred):
+        yield "a deferred tool cannot have a cache marker"
+    if deferred and len(deferred) == len(tools):
+        yield "at least one tool must not be deferred"
 
 
 def _order(items, format, model):

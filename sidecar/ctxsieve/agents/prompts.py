@@ -57,5 +57,7 @@ DEFERRED_NAME = re.compile(r"^(?P<name>mcp__[\w-]+__[\w-]+)\n", re.M)
 # Codex declares most tools in the description of the one that runs scripts.
 SCRIPT_TOOL = "exec"
 SCRIPTED_TOOL = re.compile(r"^### `(?P<name>\w+)`\n.*?(?=^##|\Z)", _FLAGS)
+# These leave the provider's tool search out of the history that they send back.
+LOSE_TOOL_SEARCH = ("opencode",)
 # These name a server's tools `SERVER_TOOL`, with nothing to say that they are a server's.
 BARE_SERVER_NAMES = ("opencode",)

@@ -39,6 +39,11 @@ def prepare(command: list[str], context: LaunchContext, name: str | None = None)
     return replace(launch, environ=environ)
 
 
+def agent_of(session: str) -> str | None:
+    """The agent whose name `agent_session` has put in a session's."""
+    return next((name for name in AGENTS if session.startswith(f"{name}-")), None)
+
+
 def agent_session(headers: Mapping[str, str]) -> str | None:
     """`AGENT-ID`, when a known agent sent these headers, whose names are in lower case."""
     if (sender := _sender(headers)) is None:

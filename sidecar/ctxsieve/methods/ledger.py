@@ -1,5 +1,6 @@
 """`ledger/…`: what left the machine."""
 
+from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.session.alerts import on_rejection
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.session.reader import SessionReader
@@ -36,12 +37,17 @@ def show(
     return SentResult(entry=entry, messages=messages)
 
 
-def record(ledger: Ledger, sessions: Sessions, params: UsageParams) -> UsageResult:
+def record(
+    ledger: Ledger, sessions: Sessions, trimmer: Trimmer, params: UsageParams
+) -> UsageResult:
     totals, alerts = ledger.record_usage(params)
     if params.rejected:
         with sessions.open(params.session, create=False) as state:
-            raised = on_rejection(state.summary)
-            state.take_back_rewrite()
+            signed = any(part.signed for message in state.messages for part in message.whole.parts)
+            # Signed reasoning shows that these tools were accepted, and is bound to them.
+            innocent = state.take_back_rewrite() or signed
+            raised = [] if innocent else trimmer.take_back(state, params.session)
+            raised = raised or on_rejection(state.summary)
             state.commit()
         ledger.announce(state.summary.name, raised)
         alerts += raised

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
-from ctxsieve.agents.registry import AGENTS
+from ctxsieve.agents.registry import agent_of
 from ctxsieve.cost.counting import Counter as TokenCounter
 from ctxsieve.cost.prices import MILLION
 from ctxsieve.cost.pricing import Pricing
@@ -19,7 +20,12 @@ from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.prompt import AgentPrompt, PromptCostsResult, PromptItem, PromptKind
 
 Key = tuple[PromptKind, str]
-Measured = tuple[SessionSummary, dict[Key, PromptItem]]
+
+
+class Measured(NamedTuple):
+    summary: SessionSummary
+    items: dict[Key, PromptItem]
+    offered: set[str]  # only these can be left out; an agent may declare others in a message
 
 
 @dataclass
@@ -39,9 +45,10 @@ class PromptCosts:
         used = {name for *_, record in sessions for name in record.used}
         by_agent: dict[str | None, list[Measured]] = defaultdict(list)
         for keys, summary, record in sessions:
-            agent = next((name for name in AGENTS if summary.name.startswith(f"{name}-")), None)
+            agent = agent_of(summary.name)
             if not (agent and summary.name.endswith("/auxiliary")):
-                by_agent[agent].append((summary, self._items(keys, summary, record, agent, used)))
+                items = self._items(keys, summary, record, agent, used)
+                by_agent[agent].append(Measured(summary, items, record.offered))
         prompts = [_summed(agent, measured) for agent, measured in by_agent.items()]
         redactor = self.guard.snapshot()
         for item in (item for prompt in prompts for item in prompt.items):
@@ -114,15 +121,16 @@ class PromptCosts:
 def _summed(agent: str | None, measured: Sequence[Measured]) -> AgentPrompt:
     """`measured` has the latest session first, and an item's sizes are its latest."""
     items: dict[Key, PromptItem] = {}
-    for _, of_session in measured:
-        for key, item in of_session.items():
+    for session in measured:
+        for key, item in session.items.items():
             if (total := items.setdefault(key, item)) is not item:
                 total.sessions += 1
                 total.used = total.used or item.used
                 if item.dollars is not None:
                     total.dollars = (total.dollars or 0) + item.dollars
     # A side agent, whose session is named below its parent's, has a prompt of its own.
-    latest = min(measured, key=lambda each: bool(agent) and "/" in each[0].name)[1].values()
+    main = min(measured, key=lambda each: bool(agent) and "/" in each.summary.name)
+    latest = main.items.values()
     ranked = sorted(items.values(), key=lambda item: -item.tokens)
     ordered = []
     for top in (item for item in ranked if item.parent is None):
@@ -131,13 +139,15 @@ def _summed(agent: str | None, measured: Sequence[Measured]) -> AgentPrompt:
     return AgentPrompt(
         agent=agent,
         sessions=len(measured),
-        requests=sum(summary.totals.requests for summary, _ in measured),
+        requests=sum(session.summary.totals.requests for session in measured),
         tokens=sum(item.tokens for item in latest if item.parent is None),
         sent_tokens=sum(item.sent_tokens for item in latest if item.parent is None),
         unused_tokens=sum(
             item.tokens
             for item in latest
-            if item.kind == "tool" and not (item.used or item.always_sent)
+            if item.kind == "tool"
+            and item.name in main.offered
+            and not (item.used or item.always_sent)
         ),
         items=ordered,
     )

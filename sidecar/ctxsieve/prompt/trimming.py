@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from ctxsieve import providers
+from ctxsieve.agents.prompts import LOSE_TOOL_SEARCH
+from ctxsieve.agents.registry import agent_of
 from ctxsieve.prompt.record import (
     Choice,
     PromptRecord,
@@ -19,13 +21,16 @@ from ctxsieve.prompt.record import (
 )
 from ctxsieve.prompt.unused import choose
 from ctxsieve.providers import tools
+from ctxsieve.providers.models import Binding
 from ctxsieve.providers.tools import Deferral, Tool
 from ctxsieve.providers.wire import Json
+from ctxsieve.session import alerts
 from ctxsieve.session.state import SessionState
 from ctxsieve.text import jsontext
 from ctxsieve.text.size import tokens_by_length
 from ctxsieve.transcript import Kind, Message, Role
 from ctxsieve.workspace import Workspace
+from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BundleParams
 
 _LEAST_DEFERRED = 300  # tokens; the provider's search tool takes some room itself
@@ -80,6 +85,23 @@ class Trimmer:
             keys = self.records.sessions.keys.session(trimmed.params.session)
             self.records.put(keys, old.model_copy(update=news))
 
+    def leaves_out(self, session: str) -> bool:
+        record = self.records.get(self.records.sessions.keys.session(session))
+        return bool(record and record.left_out)
+
+    def take_back(self, state: SessionState, session: str) -> list[Alert]:
+        """The provider has rejected the newest request. The caller commits the state."""
+        keys = self.records.sessions.keys.session(session)
+        record = self.records.get(keys)
+        if record is None or not record.left_out:
+            return []
+        self.records.put(keys, record.model_copy(update={"choice": Choice(), "left_out": {}}))
+        message = (
+            "The provider rejected a request whose unused tools ctxsieve had left out, so this "
+            'session goes on with all its tools. If that recurs, set prompt.unused_tools = "keep".'
+        )
+        return alerts.once(state.summary, [Alert(code="tools-rejected", message=message)])
+
     def _choice(self, state: SessionState, params: BundleParams) -> Choice:
         settings = self.workspace.settings().prompt
         if state.summary.preamble:  # it began under an earlier release
@@ -116,8 +138,7 @@ class Trimmer:
         request, choice = params.request, record.choice
         if choice.method == "keep":
             return request, {}
-        deferral = providers.PROVIDERS[params.format].deferral
-        deferral = deferral if deferral and deferral.available(request) else None
+        deferral = _deferral(params)
         names = (choice.deferrable if deferral else choice.droppable) - tools.forced(request)
         names -= {tool.name for tool in loaded if not tool.is_function}
         unused = [tool for tool in loaded if tool.name in names]
@@ -138,3 +159,14 @@ class Trimmer:
         shown = {key: tool.entry[key] for key in visible if key in tool.entry}
         whole = {key: value for key, value in tool.entry.items() if key != "cache_control"}
         return self.count(jsontext.dumps(whole)), self.count(jsontext.dumps(shown)) if shown else 0
+
+
+def _deferral(params: BundleParams) -> Deferral | None:
+    provider, request = providers.PROVIDERS[params.format], params.request
+    if provider.deferral is None or not provider.deferral.available(request):
+        return None
+    if agent_of(params.session) in LOSE_TOOL_SEARCH:  # the model must tolerate that gap in a reply
+        rules = provider.model_rules(str(request.get("model")), request)
+        if rules is None or rules.binding is not Binding.TOOL_ROUND:
+            return None
+    return provider.deferral

@@ -1,11 +1,13 @@
 """The tools that a request declares, and the two ways to leave some of them out."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ctxsieve.providers.wire import Json, objects
 
+DEFERRAL_WORDS = re.compile(rb"defer|tool.?search", re.I)  # in an error that blames it
 _GROUPS = ("tools", "functionDeclarations", "function_declarations")
 _MARKER = "cache_control"
 

@@ -12,6 +12,7 @@ from ctxsieve.rpc import Call
 from ctxsieve.service import Service
 from ctxsieve.transcript import Part
 from ctxsieve.workspace import Workspace
+from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BundleParams
 from ctxsieve_protocol.ledger import Totals
 
@@ -23,6 +24,8 @@ class Engine:
     redactor: Callable[[], Redactor]
     preview: Callable[[BundleParams], Json]
     without_rewrite: Callable[[BundleParams], Json | None]
+    with_all_tools: Callable[[BundleParams], Json | None]
+    keep_all_tools: Callable[[str], list[Alert]]
     restore: Callable[[str | None, Part], Restored]
     fingerprint: Callable[[str], str]
     totals: Callable[[], dict[str, Totals]]  # of each session in the ledger
@@ -43,6 +46,8 @@ def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.envi
         redactor=service.guard.snapshot,
         preview=service.pipeline.preview,
         without_rewrite=service.pipeline.without_rewrite,
+        with_all_tools=service.pipeline.with_all_tools,
+        keep_all_tools=service.pipeline.keep_all_tools,
         restore=service.replies.restore,
         fingerprint=service.store.fingerprint,
         totals=lambda: {summary.name: summary.totals for summary in service.ledger.sessions()},

@@ -9,6 +9,7 @@ from ctxsieve.agents.registry import parent_session
 from ctxsieve.errors import InputError
 from ctxsieve.providers import DEFAULT, map_calls, refusals
 from ctxsieve.providers.provider import Route
+from ctxsieve.providers.tools import DEFERRAL_WORDS
 from ctxsieve.providers.wire import Headers, Json
 from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains
@@ -96,10 +97,14 @@ class Exchange:
             return Fallback(self._uncleared, body, partial(self._clearing.refused, params.session))
         # Where the provider keeps the history, it was bundled frozen.
         request = None if params.history else self._engine.without_rewrite(params)
+        adopt = self._bundle_again
+        if not params.history and (request is None or DEFERRAL_WORDS.search(error)):
+            whole = self._engine.with_all_tools(params)
+            request, adopt = (whole, self._keep_all_tools) if whole else (request, adopt)
         if request is None:
             return None
         body = self._encoded(self._unless_pointing(params.session, request))
-        return Fallback(self.headers, body, partial(self._bundle_again, params))
+        return Fallback(self.headers, body, partial(adopt, params))
 
     def restore(self, call: Part) -> Part:
         """The call as the agent is to run it."""
@@ -184,6 +189,11 @@ class Exchange:
             self._metrics.tell("the provider rejected a shortened status call, which was resent.")
         self.finish(None, rejected=not self._from_the_note)
         self._recorded(params.model_copy(update={"history": "frozen"}))
+
+    def _keep_all_tools(self, params: BundleParams) -> None:
+        self._metrics.add_alerts(self._engine.keep_all_tools(params.session))
+        self.finish(None)
+        self._recorded(params)
 
     def _recorded(self, params: BundleParams) -> BundleResult:
         result = self._engine.call(BUNDLE, params)

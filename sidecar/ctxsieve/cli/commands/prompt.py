@@ -47,7 +47,7 @@ def command(everything: bool, as_json: bool) -> None:
     console.print("Tokens are for one request, and costs for all sessions so far.", style="dim")
     if costs.unused_tools == "keep" and any(prompt.unused_tokens for prompt in costs.prompts):
         console.print("To leave them out of new sessions, put this in .ctxsieve.toml:\n")
-        console.print('  [prompt]\n  unused_tools = "defer"')
+        console.print('  [prompt]\n  unused_tools = "defer"  # or "drop": see docs/prompt.md')
 
 
 def _heading(prompt: "AgentPrompt", estimated: bool) -> str:
@@ -64,7 +64,7 @@ def _use(item: "PromptItem", prompt: "AgentPrompt") -> str:
     if item.used is None:
         return ""
     if not item.used:
-        return "never (always sent)" if item.always_sent else "never"
+        return "never, kept" if item.always_sent else "never"
     members = [each for each in prompt.items if each.parent == item.name]
     if members and item.kind in ("server", "skills"):
         return f"{sum(bool(each.used) for each in members)} of {len(members)}"
