@@ -7,6 +7,8 @@ from itertools import accumulate
 from typing import Any
 
 from ctxsieve import providers
+from ctxsieve.actions.in_text.history import as_text, with_calls
+from ctxsieve.actions.in_text.style import Style, style_of
 from ctxsieve.agents.registry import asks_for_one_line
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.cost.pricing import Pricing
@@ -100,6 +102,10 @@ class Pipeline:
         A replay gives the time and the model's rules as they were recorded.
         """
         now = time.time() if now is None else now
+        style = style_of(request)
+        if not state.scratch:
+            self.tools.note_style(params.session, style)
+        request = with_calls(request, style, self.guard.memory.unrestored)
         request = self.tools.marked(params.session, request, params.roles, keep=not state.scratch)
         settings = self.workspace.settings()
         mode, model = params.history or settings.history.mode, request.model or settings.model
@@ -144,8 +150,9 @@ class Pipeline:
         prefix = prefix.changed_at(changed)
         messages = order.outgoing(state.messages, provider.forbidden_order(model or ""))
         outside = preamble.joined(request.preamble, state.preamble.whole, metadata)
+        outgoing = Transcript(messages, outside, request.model)
         return Plan(
-            outgoing=Transcript(messages, outside, request.model),
+            outgoing=outgoing if style is Style.TOOLS else as_text(outgoing),
             redactor=redactor,
             policy=policy,
             prefix=prefix,

@@ -23,6 +23,9 @@ class Kind(StrEnum):
     OTHER = "other"  # an unknown field or block, as JSON text
 
 
+IMPLIED = "in-text-"  # opens the id of a call that the model made in its text
+
+
 @dataclass(frozen=True, slots=True)
 class Part:
     kind: Kind
@@ -33,6 +36,11 @@ class Part:
     signed: bool = False  # signed or encrypted by the provider: byte-exact or dropped
     place: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
     role: str = field(default="", compare=False)  # a call's role, if declared or from a schema
+
+    @property
+    def is_implied(self) -> bool:
+        """It only repeats what its message's text says, and is not sent."""
+        return self.kind is Kind.CALL and self.call_id.startswith(IMPLIED)
 
     def with_text(self, text: str) -> "Part":
         if text == self.text:
@@ -67,6 +75,10 @@ class Message:
     def text(self) -> str:
         """The instructions or prose, without calls and results."""
         return "\n".join(part.text for part in self.of(Kind.TEXT))
+
+    @property
+    def sent_parts(self) -> list[Part]:
+        return [part for part in self.parts if not part.is_implied]
 
     def calls(self) -> dict[str, Part]:
         return {call.call_id: call for call in self.of(Kind.CALL)}

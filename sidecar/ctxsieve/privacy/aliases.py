@@ -16,6 +16,7 @@ _NAME_GOES_ON = re.compile(r"[\w-]|\.\w")
 _PATH_SO_FAR = re.compile(
     r"""(?:^|[\s"'`=(\[,;>]|\\n|file://|(?<![a-z]):(?!//))(?:[/~]|[A-Za-z]:[\\/])[\w./\\@+~-]*$"""
 )
+_WORD, _LONGEST = 300, len("home-3fa9c1")  # characters
 # These identify nobody, and are everyday words in code.
 _GENERIC = frozenset(
     """
@@ -89,6 +90,31 @@ class Aliases:
                 yield *found.span(), self._dashed[found[0]]
             elif separator or len(parts) == 1:
                 yield *found.span(), separator.join(parts)
+
+    def reversible(self, text: str, start: int) -> Iterator[tuple[int, int, str]]:
+        """Those in use from `start` on that redacting would put back, so that no note is needed."""
+        for low, high, value in self.used(text):
+            before = self.undone(text[max(0, low - 300) : low])
+            span = Span(len(before), len(before) + len(value), LOCAL_PATH, text[low:high])
+            after = re.split(r"\s", text[high : high + _WORD], maxsplit=1)[0]
+            found = self.find(before + value + after) if low >= start else []
+            if span in found and not any(
+                it.start <= span.start < span.end < it.end for it in found
+            ):
+                yield low, high, value
+
+    def settled(self, text: str, start: int) -> int:
+        """How much of `text[start:]` can be restored before it is known how the text goes on."""
+        word = re.split(r"\s", text[max(start, len(text) - _WORD) :])[-1]
+        at = len(text) - len(word)
+        if found := self._aliased.search(text, at):
+            return found.start() - start
+        for begin in range(max(at, len(text) - _LONGEST), len(text)):
+            is_begun = any(name.startswith(text[begin:]) for name in self.names)
+            # In a path it follows a sign, or an escape such as %2F.
+            if is_begun and re.match(r"[^\sa-eg-zABDEG-Z]", text[begin - 1 : begin]):
+                return begin - start
+        return len(text) - start
 
 
 def _separator_before(text: str, at: int) -> str:

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable, Mapping
 
 from ctxsieve.privacy.index.past_versions import PastVersionHashes
-from ctxsieve.privacy.placeholders import Edits
+from ctxsieve.privacy.literals import rewrite_strings
+from ctxsieve.privacy.placeholders import Edits, splice
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.store import Store
 
@@ -104,6 +105,15 @@ class PrivacyMemory:
         return [
             (max(0, start + shift), end + shift, token) for start, end, token in record["edits"]
         ]
+
+    def unrestored(self, restored: str) -> str:
+        """An argument as the model wrote it, or each string in one that is JSON."""
+
+        def undone(_: str, text: str) -> str:
+            return splice(text, self.written(text) or ())
+
+        whole = undone("", restored)
+        return rewrite_strings(whole, undone) if whole == restored and whole[:1] == "{" else whole
 
     def note_authored(self, content: str) -> None:
         self._store.put(self._authored_key(content), {"time": time.time()})

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxsieve.actions import Action, Verb, likely_action
+from ctxsieve.actions.refused import is_reason
 from ctxsieve.privacy import access
 from ctxsieve.privacy.drawn import DrawnLines
 from ctxsieve.privacy.finder import Finder
@@ -66,7 +67,7 @@ class _Opened:
 
 def judge_result(finder: Finder, text: str, call: Part | None) -> Withheld | list[Span]:
     """What goes for the call's sake: all of the output, or some of its lines."""
-    if call is None or says_nothing(text):
+    if call is None or says_nothing(text) or is_reason(text):
         return []
     action, paths = likely_action(call), finder.paths
     exposed = access.exposed(call, paths)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ctxsieve.actions import arguments_of, likely_action, strings_of
 from ctxsieve.actions.patches import sections_of
+from ctxsieve.actions.refused import OPENING
 from ctxsieve.actions.roles import with_role
 from ctxsieve.actions.script import strings_in_script
 from ctxsieve.privacy import access, refusals
@@ -59,7 +60,7 @@ class Replies:
                 self.relearn(redactor)
                 text = (restorer := Restorer(redactor, call)).arguments()
         except Refused as refusal:
-            return Restored(call, refusal=f"ctxsieve did not let this call run. {refusal}")
+            return Restored(call, refusal=f"{OPENING} {refusal}")
         for restored, edits in restorer.undo.items():
             memory.note_written(restored, edits)
         for content in _contents(call.with_text(text), redactor.paths) if writes_private else ():

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from ctxsieve.actions.in_text.style import Style
 from ctxsieve.actions.roles import roles_of, with_roles
 from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
@@ -31,6 +32,15 @@ class ToolRoles:
             self._store.put(self._key(session), record)
         roles |= self._workspace.settings().tools
         return with_roles(request, roles) if roles else request
+
+    def style(self, session: str | None) -> Style:
+        """That of the session's last request."""
+        stored = self._store.get(f"{self._key(session)}/style") if session else None
+        return Style(stored or Style.UNSTATED)
+
+    def note_style(self, session: str, style: Style) -> None:
+        if style is not self.style(session):
+            self._store.put(f"{self._key(session)}/style", style.value)
 
     def _of_harness(
         self, session: str | None, schemas: Collection[str], declared: Mapping[str, str]

@@ -13,7 +13,7 @@ from ctxsieve.providers import anthropic, openai_chat, openai_responses
 from ctxsieve.providers.content import FOR_THE_PROVIDER, read_content
 from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.provider import Provider, Route
-from ctxsieve.providers.stream import Restore, ToolCallBuffer
+from ctxsieve.providers.stream import Restore, Texts, ToolCallBuffer
 from ctxsieve.providers.wire import ItemReader, Json, patched
 from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
 
@@ -57,8 +57,10 @@ def model_rules(format: str, model: str | None, request: Json, parsed: Transcrip
     return rules._replace(binding=Binding.NONE)
 
 
-def stream_buffer(format: str, restore: Restore) -> ToolCallBuffer:
-    return PROVIDERS[format].stream(lambda item: parse_messages(format, [item])[0], restore)
+def stream_buffer(format: str, restore: Restore, texts: Texts | None = None) -> ToolCallBuffer:
+    buffer = PROVIDERS[format].stream(lambda item: parse_messages(format, [item])[0], restore)
+    buffer.texts = texts
+    return buffer
 
 
 def parse_request(format: str, request: Json, earlier: Transcript | None = None) -> Transcript:
@@ -120,17 +122,26 @@ def render_messages(format: str, messages: Sequence[Message]) -> list[Json]:
     return PROVIDERS[format].write(messages)
 
 
-def map_calls(format: str, reply: Json, change: Callable[[Part], Part]) -> Json:
-    """The reply with each call's arguments as `change` leaves them, and all else as it was."""
+def map_calls(
+    format: str,
+    reply: Json,
+    change: Callable[[Part], Part],
+    change_text: Callable[[str], str] = str,
+) -> Json:
+    """The reply with each call's arguments and each text as changed, and all else as it was."""
     field = PROVIDERS[format].reply_field
     items = reply.get(field)
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise InputError(f"a reply in the {format} format needs a list of objects in `{field}`")
 
+    def changed_part(part: Part) -> Part:
+        if part.kind is Kind.TEXT:
+            return part.with_text(change_text(part.text))
+        return change(part) if part.kind is Kind.CALL else part
+
     def changed(item: Json) -> Json:
         [message] = parse_messages(format, [item])
-        parts = (change(part) if part.kind is Kind.CALL else part for part in message.parts)
-        return patched(message.with_parts(parts)) or item
+        return patched(message.with_parts(map(changed_part, message.parts))) or item
 
     return reply | {field: PROVIDERS[format].map_reply(items, changed)}
 

@@ -1,6 +1,6 @@
 """How a tool call fails before it runs.
 
-The agent gets the same call with inert arguments, which its tool rejects. They carry the reason
+The agent gets the same call with inert arguments, which its tool rejects or prints. They carry the reason
 and the model's own arguments, so nothing needs storing. When the agent sends that step back, the
 model is shown its call as it wrote it, answered by the reason.
 """
@@ -11,6 +11,8 @@ import re
 from dataclasses import replace
 
 from ctxsieve import providers
+from ctxsieve.actions import Verb, action_of, arguments_of, keys
+from ctxsieve.actions.refused import failing_command, for_a_person
 from ctxsieve.providers.provider import Provider
 from ctxsieve.providers.wire import Json
 from ctxsieve.text import jsontext
@@ -24,9 +26,21 @@ def stand_in(provider: Provider, call: Part, reason: str) -> str:
     said = f"{reason} Nothing was changed."
     token = SIGN + base64.b64encode(jsontext.dump_bytes([call.text, said])).decode()
     shape = provider.stand_ins.get(call.tool)
-    text = json.dumps({"error": said} | (shape(token) if shape else {"call": token}))
+    fields = shape(token) if shape else {"call": token} | _saying(call, said)
+    text = json.dumps({"error": said} | fields)
     # A free-form tool may hand this text to a shell.
     return text.replace("$", r"\u0024").replace("`", r"\u0060")
+
+
+def _saying(call: Part, reason: str) -> Json:
+    """A shell tool gets a command, since some agents drop a call that has none from the history."""
+    action = action_of(call)
+    if action.verb is not Verb.SHELL or not keys.is_command(action.key):
+        return {}
+    if isinstance(arguments_of(call.text)[action.key], str):
+        return {action.key: failing_command(reason)}
+    is_script = action.key.endswith("s")
+    return {action.key: [failing_command(reason)] if is_script else ["echo", for_a_person(reason)]}
 
 
 def as_the_model_wrote(format: str, request: Json) -> Json:
@@ -39,7 +53,7 @@ def as_the_model_wrote(format: str, request: Json) -> Json:
             if refusal := _carried(part):
                 text, reasons[part.call_id] = refusal
                 return part.with_text(text)
-        elif part.kind is Kind.RESULT and part.text and part.call_id in reasons:
+        elif part.kind is Kind.RESULT and part.place.path and part.call_id in reasons:
             reason, reasons[part.call_id] = reasons[part.call_id], "Not run."  # for further blocks
             return part.with_text(reason)
         return part

@@ -1,7 +1,8 @@
-"""Streamed replies: text passes at once, and each tool call waits until it is complete."""
+"""Streamed replies: prose passes at once, and each tool call waits until it is complete."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Protocol
 
 from ctxsieve.errors import InputError, LimitError
 from ctxsieve.providers.sse import MAX_HELD_BYTES, Event, Parser, frame
@@ -10,6 +11,15 @@ from ctxsieve.transcript import Kind, Message, Part
 
 Read = Callable[[Json], Message]
 Restore = Callable[[Part], Awaitable[Part]]  # gives the call that the agent is to run
+
+
+class Texts(Protocol):
+    """Restores a reply's texts, which may hold paths, or calls of an agent that has no tools."""
+
+    @property
+    def holding(self) -> bool: ...
+
+    async def feed(self, name: Hashable, piece: str, last: bool) -> str: ...
 
 
 class ToolCallBuffer(ABC):
@@ -22,6 +32,7 @@ class ToolCallBuffer(ABC):
         self.parser = Parser()
         self.read, self.restore = read, restore
         self.reply: Json = {}  # what is known of the whole reply: at least its usage
+        self.texts: Texts | None = None
         self._held_bytes = 0
 
     async def feed(self, event: Event) -> bytes:
@@ -37,8 +48,17 @@ class ToolCallBuffer(ABC):
     async def restored(self, item: Json) -> Json:
         """`item` is in the form that a request gives it."""
         message = self.read(item)
-        parts = [await self.restore(p) if p.kind is Kind.CALL else p for p in message.parts]
+        parts = [await self._restored_part(part) for part in message.parts]
         return patched(message.with_parts(parts)) or item
+
+    async def said(self, name: Hashable, piece: str, last: bool = False) -> str:
+        """What the agent may have now of the text of this name, which `piece` continues."""
+        return await self.texts.feed(name, piece, last) if self.texts else piece
+
+    async def _restored_part(self, part: Part) -> Part:
+        if part.kind is Kind.TEXT:
+            return part.with_text(await self.said(None, part.text, last=True))
+        return await self.restore(part) if part.kind is Kind.CALL else part
 
     def failure(self, error: Json) -> bytes:
         return frame(error)

@@ -5,8 +5,11 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import NamedTuple
 
-from ctxsieve.agents.registry import parent_session
+from ctxsieve.actions.in_text.style import Style
+from ctxsieve.agents.registry import agent_session, parent_session
 from ctxsieve.errors import InputError
+from ctxsieve.privacy.replies import Restored
+from ctxsieve.privacy.reply_text import TextRules
 from ctxsieve.providers import DEFAULT, map_calls, refusals
 from ctxsieve.providers.provider import Route
 from ctxsieve.providers.tools import DEFERRAL_WORDS
@@ -20,6 +23,7 @@ from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_ch
 from ctxsieve.proxy.images import redacted_around_images
 from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.sessions import offers_recall, session_name
+from ctxsieve.proxy.texts import ReplyTexts, style_and_lead
 from ctxsieve.session.side_calls import FROM_THE_NOTE
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Part
@@ -61,7 +65,8 @@ class Exchange:
         self._sequence = 0
         self._chain: Chain | None = None
         self._conversation: str | None = None
-        self._restored: dict[Part, str] = {}
+        self._restored: dict[Part, Restored] = {}
+        self.texts: ReplyTexts | None = None
 
     def prepare(self, headers: Headers, target: str, data: bytes) -> None:
         named = {name.lower(): value for name, value in headers}
@@ -82,6 +87,11 @@ class Exchange:
             body = body | {"model": route.model}
         name = session_name(named, body, provider.items(body), self._engine.fingerprint)
         self._parent, self._request = parent_session(named), body
+        style, lead = Style.TOOLS, ""
+        # The side requests of an agent that has tools, such as a summary, make no calls.
+        if not (body.get("tools") or agent_session(named)):
+            style, lead = style_and_lead(provider.format, body)
+        self.texts = ReplyTexts(TextRules(style, redactor.finder.aliases, self._judged), lead)
         if route.generates:
             body = self._bundle_chain(name, body, len(data))
         else:
@@ -108,13 +118,17 @@ class Exchange:
 
     def restore(self, call: Part) -> Part:
         """The call as the agent is to run it."""
+        restored, refusal = self._judged(call)
+        if refusal is None:
+            return call.with_text(restored.text)
+        return call.with_text(refusals.stand_in(self._provider, restored, refusal))
+
+    def _judged(self, call: Part) -> tuple[Part, str | None]:
         if call not in self._restored:  # a stream may show each call twice
-            restored = self._engine.restore(self._session, call)
-            self._restored[call] = restored.call.text
+            restored = self._restored[call] = self._engine.restore(self._session, call)
             if restored.refusal is not None:
-                self._restored[call] = refusals.stand_in(self._provider, call, restored.refusal)
                 self._metrics.add_stopped_call(call.tool, restored.refusal)
-        return call.with_text(self._restored[call])
+        return self._restored[call].call, self._restored[call].refusal
 
     def restore_whole(self, data: bytes) -> tuple[bytes, Json]:
         """A reply that is not streamed: for the agent, and as it came."""
@@ -156,8 +170,10 @@ class Exchange:
         return {"usage": asdict(usage), "tier": tier, "model": model, "iterations": iterations}
 
     def _runnable(self, reply: Json) -> Json:
-        has_items = reply.get(self._provider.reply_field)
-        return map_calls(self._provider.format, reply, self.restore) if has_items else reply
+        if not reply.get(self._provider.reply_field):
+            return reply
+        whole = self.texts.whole if self.texts else str
+        return map_calls(self._provider.format, reply, self.restore, whole)
 
     def _encoded(self, body: Json) -> bytes:
         if self.route.model:

@@ -48,13 +48,14 @@ class Relay:
 
     async def _stream(self, provider: Provider, start: bytes = b"") -> web.StreamResponse:
         response = web.StreamResponse(status=self._answer.status, headers=self._headers)
-        buffer = stream_buffer(provider.format, self._restore)
+        buffer = stream_buffer(provider.format, self._restore, self._exchange.texts)
         try:
             await response.prepare(self._request)
             async for output in self._outputs(buffer, start):
                 self._exchange.remember(buffer.reply)
                 await response.write(output)
-            if buffer.holding:  # the stream ended in the middle of a call
+            # The stream may have ended in the middle of a call.
+            if buffer.holding or (buffer.texts and buffer.texts.holding):
                 return self._hang_up(response)
         except (aiohttp.ClientError, ConnectionError):
             return self._hang_up(response)

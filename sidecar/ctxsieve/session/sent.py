@@ -27,7 +27,7 @@ def sent_texts(
 
 
 def shown(messages: Iterable[Message]) -> list[tuple[str, str]]:
-    return [(m.role.value, "\n\n".join(map(_shown, m.parts))) for m in messages if m.parts]
+    return [(m.role.value, "\n\n".join(map(_shown, m.sent_parts))) for m in messages if m.parts]
 
 
 def _shown(part: Part) -> str:

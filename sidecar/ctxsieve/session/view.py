@@ -78,7 +78,7 @@ def tokens_in(message: Message, count: Callable[[str], int] = estimate_tokens) -
     sizes = (
         MEDIA_TOKENS if part.kind is Kind.MEDIA else count(part.text)
         for part in message.parts
-        if not part.signed
+        if not (part.signed or part.is_implied)
     )
     return sum(sizes) + MESSAGE_TOKENS if message.parts else 0
 

@@ -30,6 +30,8 @@ class MessagesBuffer(IndexedBuffer):
             if kind == "content_block_stop":
                 self.close(index, await self._frames(index))
             return self.release()
+        if str(kind).startswith("content_block_"):
+            return self.release(await self._text(event, index))
         if kind in ("message_delta", "message_stop", "error"):
             for unfinished in list(self.open):
                 self.close(unfinished, [])
@@ -37,6 +39,20 @@ class MessagesBuffer(IndexedBuffer):
             known = {name: count for name, count in usage.items() if count is not None}
             self.reply["usage"] = self.reply.get("usage", {}) | known
         return self.release(await self._opening(event) if kind == "message_start" else event.raw)
+
+    async def _text(self, event: Event, index: int) -> bytes:
+        data = event.data
+        if data["type"] == "content_block_stop":
+            delta = {"type": "text_delta", "text": await self.said(index, "", last=True)}
+            rest = {"type": "content_block_delta", "index": index, "delta": delta}
+            return (frame(rest) if delta["text"] else b"") + event.raw
+        field = "delta" if "delta" in data else "content_block"
+        holder = data.get(field) or {}
+        if holder.get("type") not in ("text", "text_delta") or not holder.get("text"):
+            return event.raw
+        text = await self.said(index, holder["text"])
+        is_same = text == holder["text"]
+        return event.raw if is_same else frame(data | {field: holder | {"text": text}})
 
     async def _opening(self, event: Event) -> bytes:
         """A call that the provider's code execution makes comes whole, in the first event."""

@@ -16,6 +16,7 @@ class ChatBuffer(ToolCallBuffer):
         super().__init__(read, restore)
         self._calls: dict[int, list[Json]] = {}  # by choice
         self._released: Counter[int] = Counter()  # some providers end a choice after each call
+        self._speaking: set[int] = set()  # the choices whose text has not ended
         self._envelope: Json = {}
 
     @property
@@ -28,9 +29,12 @@ class ChatBuffer(ToolCallBuffer):
         if data.get("error"):
             self._calls.clear()
         if not data and b"[DONE]" in event.raw:
-            return await self._release(list(self._calls)) + event.raw
+            unended = [{"index": index, "finish_reason": "stop"} for index in self._speaking]
+            said = [await self._with_text(it) | {"finish_reason": None} for it in unended]
+            last = (frame(self._envelope | {"choices": [it]}) for it in said if "delta" in it)
+            return b"".join(last) + await self._release(list(self._calls)) + event.raw
         choices = data.get("choices") or []
-        rest = [self._without_calls(choice) for choice in choices]
+        rest = [await self._with_text(self._without_calls(choice)) for choice in choices]
         ended = [choice.get("index", 0) for choice in choices if choice.get("finish_reason")]
         if rest == choices:
             return await self._release(ended) + event.raw
@@ -38,8 +42,19 @@ class ChatBuffer(ToolCallBuffer):
         remainder = frame(data | {"choices": rest})
         if ended:
             return await self._release(ended) + remainder
+        # An empty piece of a text that is held tells the agent that the reply goes on.
         says_more = data.get("usage") or any(any(c.get("delta", {}).values()) for c in rest)
+        says_more = says_more or any((c.get("delta") or {}).get("content") for c in choices)
         return remainder if says_more else b""
+
+    async def _with_text(self, choice: Json) -> Json:
+        delta, index = choice.get("delta") or {}, choice.get("index", 0)
+        piece, last = delta.get("content") or "", bool(choice.get("finish_reason"))
+        if not isinstance(piece, str) or not (piece or last):
+            return choice
+        (self._speaking.discard if last else self._speaking.add)(index)
+        text = await self.said(index, piece, last)
+        return choice if text == piece else choice | {"delta": delta | {"content": text}}
 
     def _without_calls(self, choice: Json) -> Json:
         delta = dict(choice.get("delta") or {})

@@ -12,6 +12,7 @@ _ARGUMENTS = {
     "local_shell_call": "action",
     "apply_patch_call": "operation",
 }
+_RESTORED = (*_ARGUMENTS, "message")
 _ENDS = ("response.completed", "response.incomplete", "response.failed", "error")
 
 
@@ -29,15 +30,15 @@ class ResponsesBuffer(IndexedBuffer):
                 self.close(index, await self._frames(index, data["item"]))
             return self.release()
         if kind not in _ENDS:
-            return self.release(event.raw)
+            return self.release(await self._text(event))
         response = data.get("response") or {}
         output = response.get("output") or []
         self.reply = response | {"output": output or self.reply.get("output", [])}
         for index in list(self.open):
             whole = kind == "response.completed" and 0 <= index < len(output)
             self.close(index, await self._frames(index, output[index]) if whole else [])
-        # The last event repeats every call.
-        items = [await self.restored(i) if i.get("type") in _ARGUMENTS else i for i in output]
+        # The last event repeats every call and text.
+        items = [await self.restored(i) if i.get("type") in _RESTORED else i for i in output]
         if items == output:
             return self.release(event.raw)
         return self.release(frame(data | {"response": response | {"output": items}}))
@@ -45,6 +46,24 @@ class ResponsesBuffer(IndexedBuffer):
     def failure(self, error: Json) -> bytes:
         failed = {"status": "failed", "error": error["error"] | {"code": "invalid_prompt"}}
         return frame({"type": "response.failed", "response": failed, **error})
+
+    async def _text(self, event: Event) -> bytes:
+        """A text comes in pieces, and then whole in each event that closes something."""
+        data, rest = event.data, b""
+        kind, name = data.get("type"), (data.get("output_index"), data.get("content_index"))
+        if kind == "response.output_text.delta":
+            data = data | {"delta": await self.said(name, data["delta"])}
+        elif kind == "response.output_text.done":
+            if delta := await self.said(name, "", last=True):
+                about = {key: value for key, value in data.items() if key != "text"}
+                rest = frame(about | {"type": "response.output_text.delta", "delta": delta})
+            data = data | {"text": await self.said(None, data["text"], last=True)}
+        elif kind == "response.content_part.done" and data["part"].get("type") == "output_text":
+            text = await self.said(None, data["part"]["text"], last=True)
+            data = data | {"part": data["part"] | {"text": text}}
+        elif kind == "response.output_item.done" and data["item"].get("type") == "message":
+            data = data | {"item": await self.restored(data["item"])}
+        return rest + (event.raw if data == event.data else frame(data))
 
     def _index(self, data: Json) -> int:
         """Some compatible providers number nothing. Their calls come one after another."""
