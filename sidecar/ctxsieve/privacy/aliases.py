@@ -98,9 +98,8 @@ class Aliases:
             span = Span(len(before), len(before) + len(value), LOCAL_PATH, text[low:high])
             after = re.split(r"\s", text[high : high + _WORD], maxsplit=1)[0]
             found = self.find(before + value + after) if low >= start else []
-            if span in found and not any(
-                it.start <= span.start < span.end < it.end for it in found
-            ):
+            is_inner = any(it.start <= span.start < span.end < it.end for it in found)
+            if span in found and not is_inner:
                 yield low, high, value
 
     def settled(self, text: str, start: int) -> int:

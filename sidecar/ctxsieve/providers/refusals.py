@@ -1,8 +1,8 @@
 """How a tool call fails before it runs.
 
-The agent gets the same call with inert arguments, which its tool rejects or prints. They carry the reason
-and the model's own arguments, so nothing needs storing. When the agent sends that step back, the
-model is shown its call as it wrote it, answered by the reason.
+The agent gets the same call with inert arguments, which its tool rejects or only prints. They carry
+the reason and the model's own arguments, so nothing needs storing. When the agent sends that step
+back, the model is shown its call as it wrote it, answered by the reason.
 """
 
 import base64

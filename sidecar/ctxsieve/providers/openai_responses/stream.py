@@ -1,7 +1,7 @@
 """OpenAI Responses streams."""
 
 from ctxsieve.providers.sse import Event, frame
-from ctxsieve.providers.stream import IndexedBuffer
+from ctxsieve.providers.stream import IndexedBuffer, Read, Restore
 from ctxsieve.providers.wire import Json
 
 # The calls that the agent runs, and the field that holds their arguments.
@@ -19,7 +19,14 @@ _ENDS = ("response.completed", "response.incomplete", "response.failed", "error"
 class ResponsesBuffer(IndexedBuffer):
     keep_alive = frame({"type": "keepalive"})  # Codex's idle timer takes no notice of comments
 
+    def __init__(self, read: Read, restore: Restore) -> None:
+        super().__init__(read, restore)
+        self._speaking: dict[tuple[object, object], Json] = {}  # each open text's last piece
+
     async def _take(self, event: Event) -> bytes:
+        return self.release(await self._rests(event.data)) + await self._item(event)
+
+    async def _item(self, event: Event) -> bytes:
         data = event.data
         kind, index = data.get("type"), self._index(data)
         if kind == "response.output_item.done":
@@ -49,21 +56,27 @@ class ResponsesBuffer(IndexedBuffer):
 
     async def _text(self, event: Event) -> bytes:
         """A text comes in pieces, and then whole in each event that closes something."""
-        data, rest = event.data, b""
-        kind, name = data.get("type"), (data.get("output_index"), data.get("content_index"))
+        data, kind = event.data, event.data.get("type")
         if kind == "response.output_text.delta":
-            data = data | {"delta": await self.said(name, data["delta"])}
+            self._speaking[_text_name(data)] = data
+            data = data | {"delta": await self.said(_text_name(data), data["delta"])}
         elif kind == "response.output_text.done":
-            if delta := await self.said(name, "", last=True):
-                about = {key: value for key, value in data.items() if key != "text"}
-                rest = frame(about | {"type": "response.output_text.delta", "delta": delta})
             data = data | {"text": await self.said(None, data["text"], last=True)}
         elif kind == "response.content_part.done" and data["part"].get("type") == "output_text":
             text = await self.said(None, data["part"]["text"], last=True)
             data = data | {"part": data["part"] | {"text": text}}
         elif kind == "response.output_item.done" and data["item"].get("type") == "message":
             data = data | {"item": await self.restored(data["item"])}
-        return rest + (event.raw if data == event.data else frame(data))
+        return event.raw if data == event.data else frame(data)
+
+    async def _rests(self, data: Json) -> bytes:
+        """What is left of the texts that this event closes. Gateways skip some such events."""
+        kind, frames = str(data.get("type")), b""
+        for name in list(self._speaking) if kind in _ENDS or kind.endswith(".done") else ():
+            if data.get("output_index") in (None, name[0]):
+                rest = self._speaking.pop(name) | {"delta": await self.said(name, "", last=True)}
+                frames += frame(rest) if rest["delta"] else b""
+        return frames
 
     def _index(self, data: Json) -> int:
         """Some compatible providers number nothing. Their calls come one after another."""
@@ -89,3 +102,7 @@ class ResponsesBuffer(IndexedBuffer):
                 frames.append(data | {"delta": arguments})
                 streamed = True
         return [frame(data) for data in frames]
+
+
+def _text_name(data: Json) -> tuple[object, object]:
+    return data.get("output_index"), data.get("content_index")
