@@ -38,6 +38,7 @@ async def test_a_task_with_secrets(sdk, stream, workspace, address, provider, se
     (workspace / ".ctxsieveignore").write_text("plan.md\n")
     (workspace / "plan.md").write_text(PLAN)
     agent, config = started(sdk, address, stream), f"api_key: {SECRET}\n"
+    (workspace / "config.yaml").write_text(config)
 
     provider.turns.append(calling("read", path="config.yaml"))
     await step(agent, config)
