@@ -31,6 +31,10 @@ class StoreError(SieveError):
     """The store cannot be opened, read or written."""
 
 
+class BusyError(StoreError):
+    """Another request has held a session for too long."""
+
+
 class LimitError(SieveError):
     """A documented limit was passed."""
 

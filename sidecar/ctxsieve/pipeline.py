@@ -10,6 +10,7 @@ from ctxsieve import providers
 from ctxsieve.actions.in_text.history import as_text, with_calls
 from ctxsieve.actions.in_text.style import Style, style_of
 from ctxsieve.agents.registry import asks_for_one_line
+from ctxsieve.cancel import checkpoint
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.cost.tokenizers import in_counted_tokens
@@ -82,6 +83,7 @@ class Pipeline:
             if is_side_call:
                 params = params.model_copy(update={"purpose": "status"})
             entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
+            checkpoint()  # nothing is recorded of a request that was withdrawn
             self._commit(state, plan, entry, params.goal)
             self.trimmer.note(state, trimmed, plan.prefix.sent)
             report = self.reporter.report(state, plan, entry)

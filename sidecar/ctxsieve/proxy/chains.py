@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
+from ctxsieve.proxy.engine import Engine
+
 MAX_BYTES = 64 * 2**20  # over all chains; the newest is kept whatever its size
 
 
 @dataclass(frozen=True)
 class Chain:
+    engine: Engine  # that of its project, which only the first request names
     session: str
     items: list[Any]
     complete: bool  # false when it began before the proxy did

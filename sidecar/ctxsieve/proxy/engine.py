@@ -10,7 +10,8 @@ from ctxsieve.privacy.replies import Restored
 from ctxsieve.providers.wire import Json
 from ctxsieve.rpc import Call
 from ctxsieve.service import Service
-from ctxsieve.transcript import Part
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Part
 from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import BundleParams
@@ -22,6 +23,7 @@ class Engine:
     workspace: Workspace
     call: Call
     redactor: Callable[[], Redactor]
+    follow: Callable[[Path], object]  # another project, whose private files count from now on
     preview: Callable[[BundleParams], Json]
     without_rewrite: Callable[[BundleParams], Json | None]
     with_all_tools: Callable[[BundleParams], Json | None]
@@ -44,6 +46,7 @@ def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.envi
         workspace=service.workspace,
         call=service.call,
         redactor=service.guard.snapshot,
+        follow=lambda folder: service.guard.snapshot([_working_in(folder)]),
         preview=service.pipeline.preview,
         without_rewrite=service.pipeline.without_rewrite,
         with_all_tools=service.pipeline.with_all_tools,
@@ -54,3 +57,7 @@ def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.envi
         warm_up=warm_up,
         collect_daily=service.collect_daily,
     )
+
+
+def _working_in(folder: Path) -> Part:
+    return Part(Kind.CALL, jsontext.dumps({"command": "true", "cwd": str(folder)}), tool="shell")

@@ -22,6 +22,7 @@ from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_checkouts
 from ctxsieve.proxy.images import redacted_around_images
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.sessions import offers_recall, session_name
 from ctxsieve.proxy.texts import ReplyTexts, style_and_lead
 from ctxsieve.session.side_calls import FROM_THE_NOTE
@@ -42,14 +43,15 @@ class Fallback(NamedTuple):
 class Exchange:
     def __init__(
         self,
-        engine: Engine,
+        projects: Projects,
         chains: Chains,
         clearing: ServerClearing,
         metrics: ProxyMetrics,
         route: Route,
     ) -> None:
         self._clearing = clearing
-        self._engine, self._chains, self._metrics = engine, chains, metrics
+        self._projects, self._engine = projects, projects.own
+        self._chains, self._metrics = chains, metrics
         self.route, self._provider = route, route.provider or DEFAULT
         self.headers: Headers = []  # these three are ready to send once `prepare` returns
         self.target = ""
@@ -70,13 +72,17 @@ class Exchange:
 
     def prepare(self, headers: Headers, target: str, data: bytes) -> None:
         named = {name.lower(): value for name, value in headers}
-        route, provider, redactor = self.route, self._provider, self._engine.redactor()
+        route, provider, has_body = self.route, self._provider, data or self.route.generates
+        if has_body:
+            data = decode_body(data, named.get("content-encoding", ""))
+        body = without_checkouts(parse_body(data)) if has_body else {}
+        if route.provider and body:
+            self._engine = self._engine_for(body)
+        redactor = self._engine.redactor()
         self.headers = redacted_headers(headers, lambda text: redactor.text(text).text)
         self.target = redacted_target(target, lambda text: redactor.text(text).text)
-        if not data and not route.generates:
+        if not has_body:
             return
-        data = decode_body(data, named.get("content-encoding", ""))
-        body = without_checkouts(parse_body(data))
         self.streamed = route.streams or body.get("stream") is True
         if route.provider is None or not (body or route.generates):
             self.body = jsontext.dump_bytes(redacted_around_images(body, redactor))
@@ -169,6 +175,11 @@ class Exchange:
         iterations = [{"model": name, "usage": asdict(each)} for name, each in further]
         return {"usage": asdict(usage), "tier": tier, "model": model, "iterations": iterations}
 
+    def _engine_for(self, body: Json) -> Engine:
+        link = self._provider.continuation(body)
+        chain = link and self._chains.get(str(link.previous))
+        return chain.engine if chain else self._projects.engine_for(self._provider, body)
+
     def _runnable(self, reply: Json) -> Json:
         if not reply.get(self._provider.reply_field):
             return reply
@@ -227,7 +238,7 @@ class Exchange:
             return self._bundle(session, body).request
         known = self._chains.get(str(link.previous))
         kept = {key: body[key] for key in link.kept_fields if key in body}
-        chain = known or Chain(session, [], complete=not link.previous, kept=kept)
+        chain = known or Chain(self._engine, session, [], complete=not link.previous, kept=kept)
         self._conversation = link.conversation
         self._chain = replace(chain, items=chain.items + new, size=chain.size + size)
         if not link.previous:

@@ -4,9 +4,9 @@ No two providers word their errors alike, so the request is tried once more with
 If that goes through, the change was at fault. If not, the agent gets the first error as it came.
 """
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import aiohttp
 from aiohttp import web
@@ -14,6 +14,7 @@ from aiohttp import web
 from ctxsieve.providers.wire import Headers
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.headers import end_to_end
+from ctxsieve.proxy.workers import Workers
 
 Send = Callable[[Headers, bytes], Awaitable[aiohttp.ClientResponse]]
 
@@ -26,7 +27,9 @@ _NOT_OURS = re.compile(
 _VOID_REASONING = re.compile(rb"signature|encrypted.content|cannot be modified", re.I)
 
 
-async def answer_to(exchange: Exchange, send: Send) -> aiohttp.ClientResponse | web.Response:
+async def answer_to(
+    exchange: Exchange, send: Send, workers: Workers
+) -> aiohttp.ClientResponse | web.Response:
     """The provider's answer, still to be read; or its refusal, ready for the agent."""
     first = await send(exchange.headers, exchange.body)
     if first.status not in _REJECTED or not exchange.route.generates:
@@ -34,13 +37,13 @@ async def answer_to(exchange: Exchange, send: Send) -> aiohttp.ClientResponse | 
     async with first:
         error = await first.read()
     fallback = (
-        None if _NOT_OURS.search(error) else await asyncio.to_thread(exchange.fallback, error)
+        None if _NOT_OURS.search(error) else await workers.bundle(partial(exchange.fallback, error))
     )
     if fallback:
         second = await send(fallback.headers, fallback.body)
         try:
             if second.ok:
-                await asyncio.to_thread(fallback.adopt)
+                await workers.bundle(fallback.adopt)
         except BaseException:
             second.close()
             raise
@@ -48,5 +51,5 @@ async def answer_to(exchange: Exchange, send: Send) -> aiohttp.ClientResponse | 
             return second
         second.close()
     ours = exchange.changed_history and bool(_VOID_REASONING.search(error))
-    await asyncio.to_thread(exchange.finish, None, rejected=ours)
+    await workers.record(partial(exchange.finish, None, rejected=ours))
     return web.Response(status=first.status, headers=end_to_end(first.headers.items()), body=error)

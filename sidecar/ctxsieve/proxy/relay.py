@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
 import aiohttp
@@ -15,6 +16,7 @@ from ctxsieve.providers.wire import Json
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import end_to_end
+from ctxsieve.proxy.workers import Workers
 from ctxsieve.transcript import Part
 
 KEEP_ALIVE_SECONDS = 1.0
@@ -22,9 +24,14 @@ KEEP_ALIVE_SECONDS = 1.0
 
 class Relay:
     def __init__(
-        self, request: web.BaseRequest, exchange: Exchange, answer: aiohttp.ClientResponse
+        self,
+        request: web.BaseRequest,
+        exchange: Exchange,
+        answer: aiohttp.ClientResponse,
+        workers: Workers,
     ) -> None:
         self._request, self._exchange, self._answer = request, exchange, answer
+        self._workers = workers
         self._headers = end_to_end(answer.headers.items())
 
     async def run(self) -> web.StreamResponse:
@@ -43,7 +50,7 @@ class Relay:
         reply = None
         if provider:
             data, reply = await asyncio.to_thread(exchange.restore_whole, data)
-        await asyncio.to_thread(exchange.finish, reply)
+        await self._finish(reply)
         return web.Response(status=answer.status, headers=self._headers, body=data)
 
     async def _stream(self, provider: Provider, start: bytes = b"") -> web.StreamResponse:
@@ -65,7 +72,7 @@ class Relay:
                 await response.write(failure)
         finally:
             # Agents hang up on the last event, which cancels this task.
-            await asyncio.shield(self._finish(buffer.reply))
+            await self._finish(buffer.reply)
         return response
 
     async def _outputs(self, buffer: ToolCallBuffer, start: bytes) -> AsyncIterator[bytes]:
@@ -97,8 +104,8 @@ class Relay:
     async def _restore(self, call: Part) -> Part:
         return await asyncio.to_thread(self._exchange.restore, call)
 
-    def _finish(self, reply: Json) -> "asyncio.Future[None]":
-        return asyncio.get_running_loop().run_in_executor(None, self._exchange.finish, reply)
+    async def _finish(self, reply: Json | None) -> None:
+        await self._workers.record(partial(self._exchange.finish, reply))
 
     def _hang_up(self, response: web.StreamResponse) -> web.StreamResponse:
         """A broken reply must not look like a finished one."""

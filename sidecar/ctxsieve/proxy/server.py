@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from urllib.parse import unquote
 
@@ -25,8 +24,10 @@ from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.exchange import Exchange
 from ctxsieve.proxy.failures import error_response, reason
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.rejections import answer_to
 from ctxsieve.proxy.relay import Relay
+from ctxsieve.proxy.workers import Workers
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
@@ -37,16 +38,15 @@ class Proxy:
 
     def __init__(self, engine: Engine, tell: Callable[[str], None]) -> None:
         engine.redactor()  # broken rules show now, and the first request need not wait
-        self.metrics = ProxyMetrics(engine.totals, tell)
-        self._engine = engine
+        self._projects = Projects(engine)
+        self.metrics = ProxyMetrics(self._projects.totals, tell)
         self._chains = Chains()
         self._clearing = ServerClearing(engine.workspace, tell)
         self._client = UpstreamClient(engine.workspace.environ)
         self._runners: list[web.ServerRunner] = []
-        # Bundles are heavy, and replies must not wait on them: for a thread, or for the GIL.
-        self._bundlers = ThreadPoolExecutor(3)
+        self._workers = Workers()
         sys.setswitchinterval(0.001)
-        self.warm = asyncio.wrap_future(self._bundlers.submit(_warm_up, engine))
+        self.warm = asyncio.get_running_loop().run_in_executor(None, _warm_up, engine)
 
     async def listen(self, upstream: Upstream, port: int = 0) -> str:
         server = web.Server(
@@ -72,7 +72,8 @@ class Proxy:
         for runner in self._runners:
             await runner.cleanup()
         await self._client.close()
-        await asyncio.to_thread(self._bundlers.shutdown)
+        await self.warm
+        await self._workers.aclose()
 
     async def handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         route = route_of(request.method, request.path)
@@ -107,10 +108,11 @@ class Proxy:
         async for chunk in request.content.iter_any():
             data += chunk
             check_size(len(data))
-        exchange = Exchange(self._engine, self._chains, self._clearing, self.metrics, route)
+        exchange = Exchange(self._projects, self._chains, self._clearing, self.metrics, route)
         headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
         prepare = partial(exchange.prepare, headers, target, bytes(data))
-        await asyncio.get_running_loop().run_in_executor(self._bundlers, prepare)
+        # A request that is never forwarded costs nothing.
+        await self._workers.bundle(prepare, undo=partial(exchange.finish, None))
         return exchange
 
     async def _forward(
@@ -118,9 +120,10 @@ class Proxy:
     ) -> web.StreamResponse:
         address = upstream.address(exchange.target, request.headers)
         try:
-            answer = await answer_to(exchange, partial(self._client.send, request.method, address))
+            send = partial(self._client.send, request.method, address)
+            answer = await answer_to(exchange, send, self._workers)
         except aiohttp.ClientError as error:
-            await asyncio.to_thread(exchange.finish, None)
+            await self._workers.record(partial(exchange.finish, None))
             message = f"no answer from {upstream.host} ({type(error).__name__})"
             self.metrics.tell(message)
             return error_response(provider, 502, message)
@@ -129,11 +132,11 @@ class Proxy:
         async with answer:
             if "Location" in answer.headers and 300 <= answer.status < 400:
                 # The agent would follow it, with its unredacted request.
-                await asyncio.to_thread(exchange.finish, None)
+                await self._workers.record(partial(exchange.finish, None))
                 raise InputError(
                     f"{upstream.host} redirects; give its final address as the upstream"
                 )
-            return await Relay(request, exchange, answer).run()
+            return await Relay(request, exchange, answer, self._workers).run()
 
     def _refuse(self, provider: Provider, status: int, message: str) -> web.Response:
         self.metrics.refused_requests += 1

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ctxsieve.errors import BusyError
 from ctxsieve.files.index import FileIndex
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.session.locks import locked
@@ -22,7 +23,7 @@ def purge(store: Store, workspace: WorkspaceKeys, handles: Handles, plain: Redac
     def any_text(value: Any) -> Any:
         return plain.json(value)[0]
 
-    for keys in list(workspace.all_sessions()):
+    def purge_session(keys: SessionKeys) -> None:
         with locked(store, keys):
             changed = _purge_messages(store, keys.entry(""), redactor)
             changed |= _purge_messages(store, keys.preamble(""), redactor)
@@ -34,10 +35,19 @@ def purge(store: Store, workspace: WorkspaceKeys, handles: Handles, plain: Redac
             _update(store, store.keys(keys.ledger), _without_copied_text)
             if changed:
                 _reload_everywhere(store, keys)
+
+    busy = None
+    for keys in list(workspace.all_sessions()):
+        try:
+            purge_session(keys)
+        except BusyError as error:  # the others need not wait, and the purge stays asked for
+            busy = error
     _update(store, handles.owned_by(workspace.owner), redactor.kept_text)
     _update(store, store.keys(workspace.memory), any_text)
     FileIndex(store, workspace.state).drop()
     store.scrub()
+    if busy:
+        raise busy
 
 
 def _purge_messages(store: Store, prefix: str, redactor: SessionRedactor) -> bool:

@@ -5,10 +5,11 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
-from ctxsieve.errors import SieveError
+from ctxsieve.errors import BusyError, SieveError
 from ctxsieve.files.index import FileIndex
 from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.session.locks import locked
@@ -62,7 +63,7 @@ def collect(store: Store, days: float) -> Collected:
 
     sessions = outputs = 0
     for keys, owned in idle.items():
-        with locked(store, keys), store.transaction():
+        with suppress(BusyError), locked(store, keys), store.transaction():
             if _is_idle(store, keys, oldest):
                 _remove(store, keys, owned)
                 sessions += 1
