@@ -36,6 +36,7 @@ class Part:
     signed: bool = False  # signed or encrypted by the provider: byte-exact or dropped
     place: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
     role: str = field(default="", compare=False)  # a call's role, if declared or from a schema
+    source: str = ""  # the file that the request says this text or medium comes from
 
     @property
     def is_implied(self) -> bool:
@@ -54,6 +55,7 @@ class Part:
             self.signed,
             self.place,
             self.role,
+            self.source,
         )
 
 

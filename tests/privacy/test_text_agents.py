@@ -260,3 +260,14 @@ def test_a_stream_gives_what_the_whole_reply_does(agent, fragments, file, style,
     assert "".join(pieces) + stream.feed("", last=True) == whole
     back = as_written(whole)[0].replace(KEY, agent.token).replace(agent.root, agent.alias)
     assert back == written
+
+
+@pytest.mark.parametrize(
+    ("system", "listing"),
+    [(EDITS, "{}\n```\n{}\n```\n"), (CHAT, '<file_content path="{}">\n{}\n</file_content>\n')],
+)
+def test_a_private_file_that_the_agent_lists_is_withheld(agent, system, listing):
+    agent.start(system)
+    public = listing.format("a.py", "x = 1")
+    sent = agent.send(public + listing.format("notes/plan.md", PLAN) + public)[-1]
+    assert "Ship" not in sent and "withheld" in sent and sent.count(public) == 2

@@ -197,6 +197,7 @@ class Guard:
             version,
             (*gap_alerts(index.gaps), *survey.rulebook.alerts, *variables.alerts),
             self.memory.written,
+            self.memory.private_read,
         )
 
     def _note_rules(self, sections: Sections) -> list[str]:

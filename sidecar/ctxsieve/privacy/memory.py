@@ -9,6 +9,8 @@ from ctxsieve.privacy.literals import rewrite_strings
 from ctxsieve.privacy.placeholders import Edits, splice
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.store import Store
+from ctxsieve.text import jsontext
+from ctxsieve.transcript import Kind, Part
 
 _MARKS_PER_FILE = 20_000
 _MARKS_IN_ALL = 200_000
@@ -114,6 +116,16 @@ class PrivacyMemory:
 
         whole = undone("", restored)
         return rewrite_strings(whole, undone) if whole == restored and whole[:1] == "{" else whole
+
+    def note_private_read(self, call_id: str, names: list[str]) -> None:
+        key = self._calls + self._store.fingerprint("read", call_id)
+        self._store.put(key, {"time": time.time(), "files": names})
+
+    def private_read(self, call_id: str) -> Part | None:
+        """A call that reads the private files which the one with this id showed."""
+        record = self._store.get(self._calls + self._store.fingerprint("read", call_id))
+        arguments = record and jsontext.dumps({"paths": record["files"]})
+        return Part(Kind.CALL, arguments, call_id, "read") if arguments else None
 
     def note_authored(self, content: str) -> None:
         self._store.put(self._authored_key(content), {"time": time.time()})

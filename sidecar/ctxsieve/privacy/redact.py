@@ -54,6 +54,8 @@ class Redactor:
     version: str
     alerts: tuple[tuple[str, str], ...]  # (code, message): what is not fully protected
     written: Callable[[str], Edits | None]  # from a restored argument back to the model's own
+    # For a result whose call only the provider still has.
+    earlier_call: Callable[[str], Part | None] = lambda call_id: None
     # What learning has redacted already, by part and the call that it answers.
     ready: Mapping[tuple[Part, Part | None], Redacted] = field(default_factory=dict, repr=False)
 
@@ -125,6 +127,10 @@ class Redactor:
         }
 
     def _by_kind(self, part: Part, call: Part | None) -> Redacted:
+        if part.source and (name := self.finder.private_name(part.source)):
+            return _withheld(name, part.text)
+        if call is None and part.call_id and part.kind in (Kind.RESULT, Kind.MEDIA):
+            call = self.earlier_call(part.call_id)
         if part.kind is Kind.MEDIA:
             return self._media(part.text, call)
         if part.kind is Kind.RESULT:

@@ -65,6 +65,8 @@ class Replies:
             memory.note_written(restored, edits)
         for content in _contents(call.with_text(text), redactor.paths) if writes_private else ():
             memory.note_authored(content)
+        if not call.is_implied and (shown := access.private_shown(call, redactor.paths)):
+            memory.note_private_read(call.call_id, shown[:20])
         values = [finding for finding in restorer.findings if finding.kind != LOCAL_PATH]
         if session is not None and values:
             self.note_restored(session, self.guard.findings(values))

@@ -15,11 +15,14 @@ _MEDIA_HOLDER = {
     "image_url": "image_url",
     "input_audio": "input_audio",
     "file": "file",
+    "audio": "source",
+    "audio_url": "audio_url",
+    "video_url": "video_url",
     "input_image": None,
     "input_file": None,
     "computer_screenshot": None,
 }
-_MEDIA_FIELDS = ("data", "url", "image_url", "file_data", "file_url")
+_MEDIA_FIELDS = ("data", "url", "image_url", "file_data", "file_url", "audio_url")
 
 
 def read_content(reader: ItemReader, content: Any, path: Path, kind: Kind, **about: Any) -> None:
@@ -45,6 +48,8 @@ def read_result(reader: ItemReader, owner: Json, path: Path, key: str, **about: 
 def read_block(reader: ItemReader, block: Json, path: Path, kind: Kind, **about: Any) -> None:
     name, call_id = str(block.get("type")), about.get("call_id", "")
     known = [*STRUCTURE]
+    if source := _source_of(block):
+        about = about | {"source": source}
     if field := _TEXT_FIELD.get(name):
         reader.text(kind, block.get(field), (*path, field), path, **about)
         known.append(field)
@@ -59,6 +64,11 @@ def read_block(reader: ItemReader, block: Json, path: Path, kind: Kind, **about:
     else:
         # An unknown block's type is all that may tell it from another.
         known.remove("type")
+        inner = block.get("content")
+        is_content = isinstance(inner, str) or (inner and objects(inner) == inner)
+        if is_content and (name == "search_result" or kind is Kind.RESULT):
+            read_content(reader, inner, (*path, "content"), kind, **about)
+            known.append("content")
     reader.rest(block, path, known, call_id)
 
 
@@ -69,7 +79,16 @@ def _read_media(
     for field in fields:
         is_text = holder.get("type") == "text"
         reader.text(kind if is_text else Kind.MEDIA, holder[field], (*path, field), block, **about)
+    if holder.get("type") == "content":  # a document that is made of blocks
+        read_content(reader, holder.get("content"), (*path, "content"), kind, **about)
+        fields.append("content")
     return fields
+
+
+def _source_of(block: Json) -> str:
+    holders = (block, *objects([block.get("file")]))
+    named = (holder.get(key) for holder in holders for key in ("source", "filename", "title"))
+    return next((it for it in named if isinstance(it, str) and 0 < len(it) < 1000), "")
 
 
 def block_types(request: Json) -> set[str]:

@@ -30,6 +30,7 @@ _LOOKS_LIKE_OUTPUT = re.compile(
     re.I,
 )
 _HEADING = re.compile(r"\[\w+[^\n]*\] Result:\s*|EXECUTION RESULT of [^\n]*\n")
+_ATTACHED = re.compile(r'<file_content path="([^"\n]+)">\n(.*?)(?:\n</file_content>|\Z)', re.S)
 _NOT_OUTPUT = re.compile(r"\s*<environment_details>\n|The user [^\n]{0,100}\n<feedback>")
 
 
@@ -60,6 +61,9 @@ def with_calls(request: Transcript, style: Style, unrestore: Unrestore) -> Trans
                 message = message.with_parts(_as_result(message.parts, call.call_id))
             messages[index] = _told(message, reasons, len(calls)) if reasons else message
             turn, calls, reasons = [], [], []
+        if message.role is Role.USER:
+            parts = [it for part in messages[index].parts for it in _by_source(part, style)]
+            messages[index] = messages[index].with_parts(parts)
     return replace(request, messages=tuple(messages))
 
 
@@ -67,14 +71,14 @@ def as_text(transcript: Transcript) -> Transcript:
     """Undoes `with_calls`, and keeps what was done to the texts since."""
 
     def joined(message: Message) -> Message:
-        if not any(part.call_id.startswith(IMPLIED) for part in message.parts):
+        if not any(part.call_id or part.source for part in message.parts):
             return message
         parts = []
         for _, same in groupby(message.sent_parts, _place):
             first, *rest = same
             kind = Kind.TEXT if first.kind is Kind.RESULT else first.kind
             text = "".join(part.text for part in (first, *rest))
-            parts.append(replace(first, kind=kind, text=text, call_id=""))
+            parts.append(replace(first, kind=kind, text=text, call_id="", source=""))
         return message.with_parts(parts)
 
     return replace(transcript, messages=tuple(map(joined, transcript.messages)))
@@ -129,6 +133,23 @@ def _as_result(parts: Sequence[Part], call_id: str) -> Iterator[Part]:
             if others:
                 is_output = False
                 yield part.with_text(part.text[end:])
+
+
+def _by_source(part: Part, style: Style) -> Iterator[Part]:
+    """Sets apart each file that the agent has put in the user's text, under its name."""
+    text, done = part.text, 0
+    if part.kind is not Kind.TEXT or part.call_id or part.source or part.place is None:
+        listed = []
+    elif style is Style.EDITS:
+        files = (it for it in blocks_in(text, style) if it.form is Form.FILE and it.path)
+        listed = [(it.path, *it.arguments[0][1:]) for it in files]
+    else:
+        listed = [(it[1], *it.span(2)) for it in _ATTACHED.finditer(text)]
+    for path, start, end in listed:
+        yield part.with_text(text[done:start])
+        yield replace(part, text=text[start:end], source=path)
+        done = end
+    yield part.with_text(text[done:])
 
 
 def _told(message: Message, reasons: Sequence[str], calls: int) -> Message:
