@@ -39,7 +39,7 @@ def prepare(command: list[str], context: LaunchContext, name: str | None = None)
     return replace(launch, environ=environ)
 
 
-def agent_of(session: str) -> str | None:
+def agent_of_session(session: str) -> str | None:
     """The agent whose name `agent_session` has put in a session's."""
     return next((name for name in AGENTS if session.startswith(f"{name}-")), None)
 

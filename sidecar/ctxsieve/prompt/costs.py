@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ctxsieve.agents.registry import agent_of
+from ctxsieve.agents.registry import agent_of_session
 from ctxsieve.cost.counting import Counter as TokenCounter
 from ctxsieve.cost.prices import MILLION
 from ctxsieve.cost.pricing import Pricing
@@ -45,7 +45,7 @@ class PromptCosts:
         used = {name for *_, record in sessions for name in record.used}
         by_agent: dict[str | None, list[Measured]] = defaultdict(list)
         for keys, summary, record in sessions:
-            agent = agent_of(summary.name)
+            agent = agent_of_session(summary.name)
             if not (agent and summary.name.endswith("/auxiliary")):
                 items = self._items(keys, summary, record, agent, used)
                 by_agent[agent].append(Measured(summary, items, record.offered))

@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 
 from ctxsieve import providers
 from ctxsieve.agents.prompts import LOSE_TOOL_SEARCH
-from ctxsieve.agents.registry import agent_of
+from ctxsieve.agents.registry import agent_of_session
 from ctxsieve.prompt.record import (
     Choice,
     PromptRecord,
@@ -165,7 +165,9 @@ def _deferral(params: BundleParams) -> Deferral | None:
     provider, request = providers.PROVIDERS[params.format], params.request
     if provider.deferral is None or not provider.deferral.available(request):
         return None
-    if agent_of(params.session) in LOSE_TOOL_SEARCH:  # the model must tolerate that gap in a reply
+    if (
+        agent_of_session(params.session) in LOSE_TOOL_SEARCH
+    ):  # the model must tolerate that gap in a reply
         rules = provider.model_rules(str(request.get("model")), request)
         if rules is None or rules.binding is not Binding.TOOL_ROUND:
             return None
