@@ -25,9 +25,13 @@ class StrictProvider(ScriptedProvider):
 
         super().__init__(signed)
         self.faults, self.reasoned = [], set()
+        self.refuses = lambda body: False
 
     async def answer(self, request, received):
-        if received.format and (problem := fault(received.body, received.format, self.reasoned)):
+        problem = received.format and fault(received.body, received.format, self.reasoned)
+        if received.format and self.refuses(received.body):
+            problem = "this provider has a rule of its own"
+        if problem:
             self.faults.append(problem)
             error = {"type": "invalid_request_error", "message": problem}
             return web.json_response({"type": "error", "error": error}, status=400)
