@@ -1,5 +1,6 @@
 """What goes out obeys the provider's rules, in every mode."""
 
+import base64
 import json
 import random
 
@@ -53,6 +54,10 @@ def test_claude_takes_every_request_of_a_session_with_reminders(bundle, model, p
         sent = bundle("anthropic", items, model, goal=f"find s{number // 4}", **params)
         assert fault(sent, "anthropic", reasoned) is None
         assert all(m["content"] in json.dumps(sent) for m in items if m["role"] == "system")
+        if number % 5 == 4:
+            for purpose in ("status", "subtask"):
+                view = bundle("anthropic", items, model, purpose=purpose, budget=900)
+                assert fault(view, "anthropic", reasoned) is None
         folded |= "earlier step" in str(sent) or "folded" in str(sent)
         if number % 4 == 3:
             items += [{"role": "assistant", "content": "Done."}, user(f"Go on, {number}.")]
@@ -61,6 +66,39 @@ def test_claude_takes_every_request_of_a_session_with_reminders(bundle, model, p
             items[-2]["content"][0]["signature"] = signature(model, history(sent))
             reasoned.add(f"s{number}")
     assert folded or not params
+
+
+@pytest.mark.parametrize("params", [TIGHT, {"budget": 300}])
+def test_openai_takes_every_request_of_a_session(bundle, params):
+    items, reasoned = [user("Start.")], set()
+    for number in range(12):
+        sent = bundle("openai-responses", items, "gpt-5.5", **params)
+        assert fault(sent, "openai-responses", reasoned) is None
+        if number % 4 == 3:
+            items += [{"role": "assistant", "content": "Done."}, user(f"Go on, {number}.")]
+        else:
+            signed = signature("gpt-5.5", history(sent))
+            items += [
+                {"type": "reasoning", "encrypted_content": signed},
+                *response_step(f"s{number}"),
+            ]
+            reasoned.add(f"s{number}")
+    assert len(sent["input"]) < len(items) - 8
+
+
+def test_what_the_providers_own_tools_encrypted_goes_back_whole(bundle):
+    blobs = [base64.b64encode(random.Random(n).randbytes(3000)).decode() for n in range(20)]
+    found = [{"type": "web_search_result", "encrypted_content": blob} for blob in blobs]
+    cited = [{"type": "web_search_result_location", "encrypted_index": blobs[0][:120]}]
+    content = [
+        {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": found},
+        {"type": "text", "text": "See here.", "citations": cited},
+    ]
+    items = [user("Look."), {"role": "assistant", "content": content}, user("Thanks.")]
+    assert bundle("anthropic", items)["messages"] == items
+    items = [user("Start."), *read("plan")]
+    items[1]["tool_calls"][0]["provider_specific_fields"] = {"thought_signature": blobs[0]}
+    assert bundle("openai-chat", items, "gemini-3-pro")["messages"] == items
 
 
 @pytest.mark.parametrize(("model", "bridged"), [("devstral-latest", True), ("gpt-4.1", False)])
