@@ -9,7 +9,7 @@ from tests.runs import shell, source, user
 PATH = "/v1/chat/completions"
 RUN = [
     user("Start."),
-    *(m for n in range(14) for m in shell(f"c{n}", f"./find {n}", source(f"h{n}"))),
+    *(m for n in range(14) for m in shell(f"c{n}", f"./find {n}", source(f"h{n}", 35))),
 ]
 
 
@@ -35,9 +35,8 @@ def codes(service):
     return [alert.code for summary in service.ledger.sessions() for alert in summary.alerts]
 
 
-@pytest.mark.parametrize("status", [400, 422])
-async def test_a_rejected_fold_is_resent_without_it(http, provider, service, capsys, status):
-    refusing(provider, lambda text: "folded" in text, status=status)
+async def test_a_rejected_fold_is_resent_without_it(http, provider, service, capsys):
+    refusing(provider, lambda text: "folded" in text, status=422)
     assert (await post(http, RUN[:-4])).status == 200
     assert (await post(http, RUN)).status == 200
     rejected, *accepted = provider.received

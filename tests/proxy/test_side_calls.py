@@ -1,10 +1,11 @@
 """Calls that resend a history to get one line."""
 
-import json
-
 import pytest
 
 from ctxsieve.agents.claude import AGENT
+from ctxsieve.agents.registry import asks_for_one_line
+from ctxsieve.providers import parse_messages
+from ctxsieve.session.side_calls import question_in
 from ctxsieve.text.size import estimate_tokens
 from tests.fakes import fake_secret
 from tests.proxy.strict import assert_append_only
@@ -37,9 +38,8 @@ async def post(http, messages):
     assert response.status == 200
 
 
-@pytest.mark.parametrize("prompt", AGENT.one_line_prompts)
-async def test_the_note_stands_for_the_history(http, provider, service, prompt):
-    history = run(8)
+async def test_the_note_stands_for_the_history(http, provider, service):
+    history, prompt = run(8), STATUS
     await post(http, history)
     (before,) = service.ledger.sessions()
     await post(http, [*history, user(prompt)])
@@ -59,28 +59,25 @@ async def test_the_note_stands_for_the_history(http, provider, service, prompt):
     assert entry.purpose == "status" and entry.tokens.after < 300 < entry.tokens.before
 
 
-async def test_a_prompt_beside_the_last_result_counts_too(http, provider):
-    history = run(8)
-    history[-1]["content"].append({"type": "text", "text": STATUS})
-    await post(http, history)
-    assert len(provider.received[0].body["messages"]) == 1
+RESULT = {"type": "tool_result", "tool_use_id": "s0", "content": STATUS}
 
 
 @pytest.mark.parametrize(
-    "ending",
+    ("ending", "is_one"),
     [
-        [user("Your task is to create a detailed summary of the conversation so far.")],
-        [user("Summarise in one line what you did.")],
-        [user(f"What does the prompt '{STATUS}' do?")],
-        [user(STATUS), {"role": "assistant", "content": "Reading."}, user("Go on.")],
-        [user(STATUS + " And then list every file in full." * 200)],
-        thinking_step("cat", STATUS),
+        *(([user(prompt)], True) for prompt in AGENT.one_line_prompts),
+        ([user([RESULT, {"type": "text", "text": STATUS}])], True),
+        ([user(STATUS), {"role": "system", "content": "Mind the date."}], True),
+        ([user("Your task is to create a detailed summary of the conversation so far.")], False),
+        ([user("Summarise in one line what you did.")], False),
+        ([user(f"What does the prompt '{STATUS}' do?")], False),
+        ([user(STATUS), user("Go on.")], False),
+        ([user(STATUS + " And then list every file in full." * 200)], False),
+        ([user([RESULT])], False),
     ],
-    ids=["compaction", "own words", "quoted", "earlier", "long", "in a result"],
 )
-async def test_no_other_request_is_taken_for_one(http, provider, ending):
-    await post(http, run(3) + ending)
-    assert json.dumps(source("s0", 300))[1:-1] in provider.received[0].raw.decode()
+def test_no_other_request_is_taken_for_one(ending, is_one):
+    assert asks_for_one_line(question_in(parse_messages("anthropic", ending))) == is_one
 
 
 async def test_a_short_cached_history_is_cheaper_than_its_note(http, provider, service):
@@ -92,6 +89,6 @@ async def test_a_short_cached_history_is_cheaper_than_its_note(http, provider, s
 
 async def test_a_rejected_one_is_resent_whole_and_freezes_nothing(http, provider, service):
     refusing(provider, lambda text: "this note stands for" in text)
-    await post(http, [*run(4), user(STATUS)])
-    assert [len(received.body["messages"]) for received in provider.received] == [1, 10]
+    await post(http, [*run(1), user(STATUS)])
+    assert [len(received.body["messages"]) for received in provider.received] == [1, 4]
     assert not service.ledger.sessions()[0].frozen

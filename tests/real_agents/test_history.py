@@ -5,6 +5,8 @@ import json
 import subprocess
 from contextlib import asynccontextmanager
 
+import pytest
+
 from ctxsieve.proxy.scripted import Turn
 from ctxsieve.text.size import estimate_tokens
 from tests.proxy.rules import history, signature_in
@@ -51,6 +53,14 @@ async def conversation(provider, environ, home, workspace, **options):
             await process.communicate()
 
 
+@pytest.fixture
+def uncached(monkeypatch, workspace):
+    """A provider that reports no cache reads makes a fold free, as a long pause would."""
+    monkeypatch.setattr("ctxsieve.providers.script.INPUT_TOKENS", 20_000)
+    monkeypatch.setattr("ctxsieve.providers.script.CACHED_TOKENS", 0)
+    write(workspace / ".ctxsieve.toml", f"[prices.{NEWEST}]\ninput = 4\noutput = 20\n")
+
+
 def playing(turns):
     return lambda received: next(turns) if is_step(received) else Turn("A title")
 
@@ -62,13 +72,11 @@ def searching(workspace, count):
         yield Turn("Next.", (claude.shell(f"sh < find{number}"),))
 
 
-async def test_a_session_folds_when_the_user_speaks(environ, home, workspace):
-    """The second model has no cache yet, which makes the fold free, as a long pause would."""
+async def test_a_session_folds_when_the_user_speaks(uncached, environ, home, workspace):
     turns = [*searching(workspace, 16), Turn("Found it."), *searching(workspace, 2), Turn("Done.")]
     provider = StrictProvider(playing(iter(turns)))
     async with conversation(provider, environ, home, workspace) as say:
         await say("Look for the leak")
-        await say("/model claude-sonnet-5-6")
         assert (await say("Now mend it"))["result"] == "Done."
 
     assert provider.faults == []
@@ -81,13 +89,12 @@ async def test_a_session_folds_when_the_user_speaks(environ, home, workspace):
     assert thinking == [*range(17), 0, 1, 2]
 
 
-async def test_a_rejected_fold_is_invisible_to_the_agent(environ, home, workspace):
+async def test_a_rejected_fold_is_invisible_to_the_agent(uncached, environ, home, workspace):
     turns = [*searching(workspace, 16), Turn("Found it."), *searching(workspace, 1), Turn("Done.")]
     provider = StrictProvider(playing(iter(turns)))
     provider.refuses = lambda body: "folded" in json.dumps(body["messages"])
     async with conversation(provider, environ, home, workspace) as say:
         await say("Look for the leak")
-        await say("/model claude-sonnet-5-6")
         assert (await say("Now mend it"))["result"] == "Done."
     assert len(provider.faults) == 1
     *_, rejected, resent, last = (r.body for r in provider.received if is_step(r))

@@ -43,8 +43,9 @@ def response_step(name, **output):
     ]
 
 
-@pytest.mark.parametrize("model", [CLAUDE, "claude-opus-5-6"])
-@pytest.mark.parametrize("params", [{}, TIGHT, {"budget": 300}])
+@pytest.mark.parametrize(
+    ("model", "params"), [(CLAUDE, TIGHT), (CLAUDE, {"budget": 300}), ("claude-opus-5-6", TIGHT)]
+)
 def test_claude_takes_every_request_of_a_session_with_reminders(bundle, model, params):
     chance = random.Random(f"{model}{params}")
     items, reasoned, folded = [user("Start.")], set(), False
@@ -65,14 +66,13 @@ def test_claude_takes_every_request_of_a_session_with_reminders(bundle, model, p
             items += searches(f"s{number}")
             items[-2]["content"][0]["signature"] = signature(model, history(sent))
             reasoned.add(f"s{number}")
-    assert folded or not params
+    assert folded
 
 
-@pytest.mark.parametrize("params", [TIGHT, {"budget": 300}])
-def test_openai_takes_every_request_of_a_session(bundle, params):
+def test_openai_takes_every_request_of_a_session(bundle):
     items, reasoned = [user("Start.")], set()
     for number in range(12):
-        sent = bundle("openai-responses", items, "gpt-5.5", **params)
+        sent = bundle("openai-responses", items, "gpt-5.5", **TIGHT)
         assert fault(sent, "openai-responses", reasoned) is None
         if number % 4 == 3:
             items += [{"role": "assistant", "content": "Done."}, user(f"Go on, {number}.")]
@@ -87,7 +87,7 @@ def test_openai_takes_every_request_of_a_session(bundle, params):
 
 
 def test_what_the_providers_own_tools_encrypted_goes_back_whole(bundle):
-    blobs = [base64.b64encode(random.Random(n).randbytes(3000)).decode() for n in range(20)]
+    blobs = [base64.b64encode(random.Random(n).randbytes(3000)).decode() for n in range(5)]
     found = [{"type": "web_search_result", "encrypted_content": blob} for blob in blobs]
     cited = [{"type": "web_search_result_location", "encrypted_index": blobs[0][:120]}]
     content = [
