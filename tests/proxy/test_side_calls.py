@@ -42,7 +42,7 @@ async def test_the_note_stands_for_the_history(http, provider, service):
     history, prompt = run(8), STATUS
     await post(http, history)
     (before,) = service.ledger.sessions()
-    await post(http, [*history, user(prompt)])
+    await post(http, [*history, {"role": "assistant", "content": "Next."}, user(prompt)])
     (after,) = service.ledger.sessions()
     await post(http, run(9))
 

@@ -135,6 +135,6 @@ async def test_one_line_calls_cost_a_fifth_and_compaction_is_whole(environ, home
     short = estimate_tokens(json.dumps(history(statuses[0])))
     print(f"status call: {short} tokens, in place of {whole} read from the cache")
     assert whole > 100_000 and short < whole * 0.05 / 5
-    assert "Waiting." in json.dumps(statuses[0]) or "m11.py" in json.dumps(statuses[0])
+    assert "m11.py" in json.dumps(statuses[0])
     compaction = provider.received[-1].body
     assert "detailed summary" in json.dumps(compaction["messages"][-2:]) and results(compaction)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ctxsieve.progress import Progress
+from ctxsieve.session.digest import call_digest
 from ctxsieve.session.plan import Plan
 from ctxsieve.session.state import SessionState
 from ctxsieve.session.view import Cut, SentView
@@ -19,6 +20,7 @@ from ctxsieve.transcript import Kind, Message, Part, Role
 FROM_THE_NOTE = "history, for a one-line call"
 
 _IDENTIFYING = 300  # characters; a subscription is only served to a client that names itself
+_LATEST_CALLS = 3
 _ANSWER_END = 500  # characters, where an answer asks its question
 
 
@@ -41,7 +43,8 @@ def from_the_note(
     for index, whole in enumerate(history):
         progress.add(index, whole, state.messages[index].calls)
     heading = marker("this note stands for the conversation so far", None)
-    texts = (heading, note_on(progress), _end_of_answer(history), question_in(wholes))
+    note = "\n".join(filter(None, (note_on(progress), _latest_calls(state))))
+    texts = (heading, note, _end_of_answer(history), question_in(wholes))
     text = "\n\n".join(filter(None, texts))
 
     held = sum(message.size for message in state.messages[: plan.prefix.cached])
@@ -68,6 +71,13 @@ def from_the_note(
 def _stays(part: Part) -> bool:
     is_long = part.kind is Kind.TEXT and len(part.text) > _IDENTIFYING
     return part.kind is not Kind.TOOL and not is_long
+
+
+def _latest_calls(state: SessionState) -> str:
+    """Claude Code leaves out a call that is still running, so its step looks like an answer."""
+    uses = [use for step in state.steps for use in step.tool_uses][-_LATEST_CALLS:]
+    calls = "".join(f"\n- {call_digest(use.call, use.action)}" for use in uses)
+    return f"Latest calls, the newest last:{calls}" if calls else ""
 
 
 def _end_of_answer(history: Sequence[Message]) -> str:
