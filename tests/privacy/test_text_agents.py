@@ -61,6 +61,10 @@ FORMS = {
         "<execute_command>\n<command>echo key: KEY >> FILE</command>\n"
         "<requires_approval>false</requires_approval>\n</execute_command>",
     ),
+    "fenced tag": (
+        CHAT,
+        "```xml\n<execute_command>\n<command>echo KEY >> FILE</command>\n</execute_command>\n```\n",
+    ),
     "function": (CHAT, "<function=bash>\n<parameter=command>echo KEY >> FILE</parameter>\n"),
     "json": (
         CHAT,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.agents.registry import agent_session, parent_session
+from ctxsieve.cancel import idle
 from ctxsieve.errors import InputError
 from ctxsieve.privacy.replies import Restored
 from ctxsieve.privacy.reply_text import TextRules
@@ -78,7 +79,8 @@ class Exchange:
         body = without_checkouts(parse_body(data)) if has_body else {}
         if route.provider and body:
             self._engine = self._engine_for(body)
-        redactor = self._engine.redactor()
+        with idle():  # it may have to wait for a project's index
+            redactor = self._engine.redactor()
         self.headers = redacted_headers(headers, lambda text: redactor.text(text).text)
         self.target = redacted_target(target, lambda text: redactor.text(text).text)
         if not has_body:

@@ -81,6 +81,8 @@ _REPLACED = re.compile(r"^[ \t]*(?:>{5,9}|\+{5,9}) REPLACE", re.M)
 _AFTER_REPLACED = re.compile(r"[^\n]*\n\s*?(?:`{3,}|~{3,}|</\w+>)(?=[ \t\r]*(?:\n|\Z))")
 _NEXT_LINE = re.compile(r"[^\n]*\n\s*\S[^\n]*\n")
 _PARAMETER = re.compile(r"""<(?:parameter(?:=| name="))?(\w+)"?>""")
+_TOOL_OPENED = re.compile(r"[ \t]*<(?:[a-z]+_\w+>|function=|invoke )")
+_TOOL_CLOSED = re.compile(r"</(?:[a-z]+_\w+|function|invoke)>\r?\n\Z")
 _JSON_ARGUMENTS = re.compile(r'"(?:arguments|parameters|input|args)"\s*:\s*(?=\{)')
 _NAME = re.compile(r"(?:[A-Za-z]:)?[\w./\\@+~()\[\]-]*\w|(?:[\w./\\-]+ ){1,3}[\w./\\-]+\.\w{1,8}")
 _SHELLS = frozenset(("bash", "sh", "shell", "zsh", "console", "powershell", "pwsh", "cmd", "bat"))
@@ -138,6 +140,11 @@ def _fenced(text: str, found: re.Match[str], style: Style, path: str, whole: boo
     start, body, fence = found.start(), found.end(), found["fence"]
     if search := _FENCED_SEARCH.match(text, body):
         return _replacement(text, start, search.start("search"), path, whole)
+    # A fence around a tool's tag is only dressing.
+    is_named = "." in next(_lines_before(text, start, 1), "").rstrip(".").rpartition(" ")[2]
+    closes = not found["info"].strip() and _TOOL_CLOSED.search(text, max(0, start - 100), start)
+    if closes or (_TOOL_OPENED.match(text, body) and not is_named):
+        return Block(Form.PROSE, start, body)
     sign = fence.replace("<", "</")
     before = text[text.rfind("\n", 0, start) + 1 : start]
     indent = r"[ \t]*" if before.isspace() else ""

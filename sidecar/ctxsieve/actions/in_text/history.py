@@ -31,7 +31,8 @@ _LOOKS_LIKE_OUTPUT = re.compile(
 )
 _HEADING = re.compile(r"\[\w+[^\n]*\] Result:\s*|EXECUTION RESULT of [^\n]*\n")
 _ATTACHED = re.compile(r'<file_content path="([^"\n]+)">\n(.*?)(?:\n</file_content>|\Z)', re.S)
-_NOT_OUTPUT = re.compile(r"\s*<environment_details>\n|The user [^\n]{0,100}\n<feedback>")
+_NOT_OUTPUT = re.compile(r"\n{0,2}<environment_details>\n|The user [^\n]{0,100}\n<feedback>")
+_FROM_A_PERSON = re.compile(r"(?:\[\w+[^\n]*\] Result:\s*)?<(?:user_message|answer|task)>")
 
 
 def with_calls(request: Transcript, style: Style, unrestore: Unrestore) -> Transcript:
@@ -55,7 +56,7 @@ def with_calls(request: Transcript, style: Style, unrestore: Unrestore) -> Trans
             turn.append(index)
         elif message.role is Role.USER and turn:
             is_result = style is Style.COMMANDS or _LOOKS_LIKE_OUTPUT.match(message.text)
-            if calls and is_result and message.text:
+            if calls and is_result and message.text and not _FROM_A_PERSON.match(message.text):
                 call, last = _as_one(calls, f"{IMPLIED}{index}"), messages[turn[-1]]
                 messages[turn[-1]] = last.with_parts((*last.parts, call))
                 message = message.with_parts(_as_result(message.parts, call.call_id))
