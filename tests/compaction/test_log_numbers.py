@@ -25,3 +25,8 @@ def test_the_slowest_line_stays():
 def test_a_status_is_not_a_time():
     lines = [f"GET /item {404 if n % 500 == 9 else 200} {n % 900}ms" for n in range(2000)]
     assert "404: 4 of 4 shown" in sent("\n".join(lines), goal="How many got a 404?")
+
+
+def test_zero_is_a_number():
+    lines = [f"pool p{n} has {0 if n % 500 == 9 else 10} workers" for n in range(2000)]
+    assert "zero: 4 of 4 shown" in sent("\n".join(lines), goal="Which are down to zero?")

@@ -285,3 +285,15 @@ def test_a_match_in_yaml_keeps_the_name_of_its_item():
 def test_a_state_in_snake_case_can_be_a_failure():
     rows = [[*row[:3], row[3].replace("refunded", "timed_out"), *row[4:]] for row in orders()]
     assert "errors: 7 of 7 shown" in sent(delimited(rows))
+
+
+def test_two_columns_can_be_compared():
+    rows = [f"A{n:05},{50 + n % 300},{400 if n in REFUNDED else n % 40}" for n in range(2000)]
+    short = sent("\n".join(["id,stock,floor", *rows]), goal="Where is stock below its floor?")
+    assert ids(short) >= set(REFUNDED) and "stock < floor: 7 of 7 shown" in short
+
+
+def test_the_latest_row_stays_wherever_it_stands():
+    rows = orders()
+    rows[900][5] = "2026-12-29"
+    assert 900 in ids(sent(delimited(rows), goal="Which order is the most recent?"))

@@ -26,12 +26,13 @@ def of_lines(texts: list[str], goal: str, *, trouble: bool) -> list[Group]:
     sample = signals.sample_of(texts, 1000)
     question = question_in(goal)
     terms = question.terms
-    if not (question.is_direct or are_records(texts)):
+    is_data = are_records(texts)
+    if not (question.is_direct or is_data):
         terms = tuple(term for term in terms if not term.label.isalpha())[:_MOST_NAMES]
     sampled = holding(sample, terms)
     rare = [term for term, rows in sampled.items() if len(rows) < len(sample) * COMMON]
     asked = [Group(term.label, rows, term.label) for term, rows in holding(texts, rare).items()]
-    if question.is_direct and trouble:
+    if question.is_direct and is_data and trouble:
         asked += log_numbers.groups_in(texts, question)
     troubles = [_errors(texts), Group(DESTRUCTIVE, signals.destructive(texts))] if trouble else []
     return ordered([group for group in asked if group.rows], troubles)

@@ -1,8 +1,9 @@
 """The rows of a table or a JSON array: which of them matter, and what all of them hold."""
 
+import operator
 import re
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import combinations, product
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import groups, signals
@@ -43,7 +44,7 @@ class Records:
     def groups(self) -> list[Group]:
         checkpoint()
         asked = [*self._by_value(), *self._by_term(), *self._by_comparison(), *self._by_presence()]
-        asked += self._duplicates()
+        asked += [*self._duplicates(), *self._by_other_column()]
         return groups.ordered(asked, [self._errors(), self._destructive()])
 
     def _group(self, label: str, term: str, column: Column, values: list[str]) -> Iterator[Group]:
@@ -94,13 +95,27 @@ class Records:
 
     def _by_presence(self) -> Iterator[Group]:
         """For a column that the goal names, the rows where it is set, and those where it is not."""
-        for column in self._named:
+        for column in (c for c in self._named if not self._is_serial(c)):
             values = column.set_values()
             rows = column.rows_with(values)
             if len(rows) <= self.count / 2:
                 yield from self._group(f"{column.name} set", column.name, column, values)
             elif unset := sorted(set(range(self.count)).difference(rows)):
                 yield Group(f"{column.name} empty, 0 or false", unset, column.name)
+
+    def _by_other_column(self) -> Iterator[Group]:
+        """For "less stock than the minimum", the rows on either side of the comparison."""
+        if not self._question.compares_names:
+            return
+        for pair in combinations([c for c in self._named if c.numbers][:3], 2):
+            one, other = (
+                {row: n for value, n in c.numbers.items() for row in c.rows[value]} for c in pair
+            )
+            shared = sorted(one.keys() & other)
+            for sign, holds in (("<", operator.lt), (">", operator.gt)):
+                rows = [row for row in shared if holds(one[row], other[row])]
+                if pair[0].units == pair[1].units and groups.is_telling(rows, self.count):
+                    yield Group(f"{pair[0].name} {sign} {pair[1].name}", rows, pair[0].name)
 
     def _duplicates(self) -> Iterator[Group]:
         if self._question.wants_duplicates:
@@ -143,7 +158,8 @@ class Records:
         ranked: list[tuple[float, int]] = []
         for column in self._columns[:100]:
             named = column in self._named
-            if column.numbers and len(column.rows) > FEW and not self._is_serial(column):
+            is_ranked = column.numbers or (column.ascending and self._question.wants_latest)
+            if is_ranked and len(column.rows) > FEW and not self._is_serial(column):
                 rows = [row for value in column.ascending for row in column.rows[value]]
                 most = max(self._question.top, 10) if named or self._question.top else 3
                 # Percentages are mostly coverage or a pass rate, where the low ones are the news.

@@ -25,6 +25,7 @@ _COMPARISON = re.compile(
     r"(?P<limit>\d{4}-\d\d[\dT:-]*|-?\d[\d,]*(?:\.\d+)?)(?= ?(?P<unit>[a-zµ]*))",
     re.I,
 )
+_COMPARATIVE = re.compile(r"\b(?:than|exceed\w*|above|below|over|under)\b", re.I)
 _INCLUSIVE = re.compile(r"at |since|[<>]=", re.I)
 _NEGATION = re.compile(
     r"(?:\b(?:not|non|never|except|without|other than|outside)|n['’]t)\b[ -]([^,;?!]{1,60})", re.I
@@ -89,6 +90,15 @@ class Question:
     @property
     def wants_extremes(self) -> bool:
         return bool(_SUPERLATIVE.search(self.text))
+
+    @property
+    def wants_latest(self) -> bool:
+        """Or the earliest."""
+        return not self.stems.isdisjoint(("latest", "recent", "newest", "oldest", "earliest"))
+
+    @property
+    def compares_names(self) -> bool:
+        return not self.comparisons and bool(_COMPARATIVE.search(self.text))
 
     @property
     def wants_sum(self) -> bool:
@@ -157,6 +167,8 @@ def _terms(token: str) -> Iterator[Term]:
         yield Term(token, version[1], pattern, is_version=True)
     elif status := _STATUS_CLASS.fullmatch(lowered):
         yield Term(token, status[1], rf"(?<![^\s\"=]){status[1]}\d\d(?![\w.:]| ?ms)")
+    elif lowered == "zero":
+        yield Term(token, "0", r"(?<![^\s\"=])0(?![\w.:-])")
     elif len(token) == 2 and token.isupper():  # US is a country, and "us" a filler
         yield Term(token, lowered, rf"(?<![A-Za-z]){token}(?![A-Za-z])")
     elif lowered in FILLER or len(token) < 2:
