@@ -162,7 +162,7 @@ def _grouped(draft: Draft) -> list[int]:
         distinct: dict[str | int, int] = {}
         for index in group.rows:
             text = lines[index].text
-            is_member = group.term and text[:1].isspace()  # of an item, which tells equals apart
+            is_member = group.term and nesting.is_member(text)  # its item tells equals apart
             distinct.setdefault(index if is_member else text, index)
         found.append(replace(group, rows=sorted(distinct.values())))
     is_data = question_in(draft.goal).is_direct or log_groups.are_records(draft.texts)

@@ -3,14 +3,19 @@
 import re
 
 _NAME = re.compile(r"[\s-]*\"?(?:name|id|key|title|address)\"?\s*[:=]", re.I)
+_MEMBER = re.compile(r"\s+(?:- )?\"?[\w./-]{1,100}\"?: ")
 _REACH = 400  # lines
 _MOST = 3  # names
+
+
+def is_member(text: str) -> bool:
+    return bool(_MEMBER.match(text))
 
 
 def owners(texts: list[str], index: int) -> list[int]:
     """The lines that name the items in which a line stands, the outermost first."""
     found: list[int] = []
-    depth, name = _indent(texts[index]), None
+    depth, name = _indent(texts[index]) if is_member(texts[index]) else 0, None
     for above in range(index - 1, max(index - _REACH, -1), -1):
         if not depth:
             break
