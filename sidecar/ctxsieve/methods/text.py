@@ -23,6 +23,7 @@ def restore(guard: Guard, replies: Replies, params: RestoreParams) -> RestoreRes
     if unknown:
         replies.relearn(redactor)
         text, unknown = restore_text(redactor, params.text)
+    guard.memory.provenance.note_restored(params.text)
     return RestoreResult(text=text, unknown=unknown)
 
 

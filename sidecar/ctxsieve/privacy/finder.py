@@ -48,6 +48,8 @@ class Finder:
     learnt: tuple[Known, ...]  # secrets that were found once
     assignments: Assignments | None
     aliases: Aliases
+    made_up: Collection[str] = ()  # by the model itself
+    stated_kinds: Collection[str] = ()  # the user's own rules for secrets, which cover those too
 
     def spans(self, text: str, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
@@ -63,7 +65,7 @@ class Finder:
         secrets += self._learnt(text, hits)
         checkpoint()
         if secrets:
-            found += self._not_allowed(text, secrets)
+            found += self.not_allowed(text, secrets)
         found += self.index.find(text)
         if self.index.earlier:
             found += self.index.earlier.find(text, view.data if view else cleaned(text))
@@ -109,7 +111,12 @@ class Finder:
         rest = splice(value, ((start, end, "/") for start, end, _ in self.aliases.used(value)))
         return rest != value and not _UNWORDY.search(rest)
 
-    def _not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
+    def not_allowed(self, text: str, spans: list[Span]) -> list[Span]:
+        if self.made_up:
+            stated = self.stated_kinds
+            spans = [
+                s for s in spans if s.kind in stated or text[s.start : s.end] not in self.made_up
+            ]
         if not self.allowed:
             return spans
         return [s for s in spans if self.vault.digest(text[s.start : s.end]) not in self.allowed]
@@ -117,7 +124,7 @@ class Finder:
     def _in_colour(self, plain: str) -> list[Span]:
         """`grep --color` puts codes in the middle of values and paths."""
         hits = NormalizedText(plain, self.seeded.words).hits
-        return self._exact(plain, hits) + self._not_allowed(plain, self._learnt(plain, hits))
+        return self._exact(plain, hits) + self.not_allowed(plain, self._learnt(plain, hits))
 
 
 def _seen_without(

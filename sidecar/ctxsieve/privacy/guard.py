@@ -45,6 +45,7 @@ class Guard:
         self._vault, self._seeded = Vault(store.key), NgramPrefilter(listings.CUE)
         self._learnt = self._known = Known({}, self._seeded)
         self._values: dict[str, Label] = {}  # that `_known` finds in all their spellings
+        self._made_up: frozenset[str] = frozenset()
         self._given: dict[str, str] = {}
         self._followed = FollowedProjects(store, keys.state)
         self._setup: tuple[tuple[Path, ...], tuple[Path, ...], Sections] | None = None
@@ -75,10 +76,17 @@ class Guard:
         ready: dict[tuple[Part, Part | None], Redacted] = {}
         made: dict[str, Part] = {}
         new: dict[str, Label] = {}
-        for part in (part for message in messages for part in message.parts):
+        strict = replace(redactor, rules_at=lambda _: None)  # spares nothing for its author's sake
+        for message, part in ((it, part) for it in messages for part in it.parts):
             checkpoint()
             call = answered(part, made) or answered(part, calls)
-            redacted = ready[part, call] = redactor.part(part, call)
+            redacted = strict.part(part, call)
+            if redacted.findings and message.role is Role.ASSISTANT:
+                if own := self._made_up_in(message, redacted, redactor):
+                    made_up = self._note_made_up(own)
+                    redactor, strict = redactor.sparing(made_up), strict.sparing(made_up)
+                redacted = redactor.part(part, call)
+            ready[part, call] = redacted
             self._vault.keep_found(redacted.findings)
             new |= redactor.new_secrets(redacted.findings)
             if part.kind is Kind.CALL:
@@ -124,6 +132,21 @@ class Guard:
             wire.Finding(kind=kind, placeholder=placeholder, source=source, count=count)
             for (kind, placeholder, source), count in counts.items()
         ]
+
+    def _made_up_in(self, message: Message, redacted: Redacted, redactor: Redactor) -> set[str]:
+        """A signature, or our note of one of its calls, says that the provider wrote it."""
+        calls = (redactor.unrestored(call.text).text for call in message.of(Kind.CALL))
+        if any(part.signed for part in message.parts) or any(map(redactor.rules_at, calls)):
+            return self.memory.provenance.made_up(redacted.findings, self._vault)
+        return set()
+
+    def _note_made_up(self, values: set[str]) -> frozenset[str]:
+        """Returns them all."""
+        with self._lock:
+            if len(self._made_up) < _MOST_LEARNT:
+                self._made_up |= values
+            self._redactor = self._redactor and self._redactor.sparing(self._made_up)
+            return self._made_up
 
     def _note_secrets(self, new: Mapping[str, Label]) -> Known:
         """Returns all that is learnt."""
@@ -185,9 +208,12 @@ class Guard:
             (self._learnt,),
             Assignments(registered, variables.values) if registered else None,
             survey.rulebook.aliases,
+            self._made_up,
+            {name for _, section in sections for name in section.rules},
         )
+        rules = self._note_rules(sections)
         version = self._store.fingerprint(
-            *self._note_rules(sections),
+            *rules,
             index.version,
             *sorted(f"{name}={named}" for name, named in variables.values.items()),
             *finder.aliases.names,
@@ -198,6 +224,8 @@ class Guard:
             (*gap_alerts(index.gaps), *survey.rulebook.alerts, *variables.alerts),
             self.memory.written,
             self.memory.private_read,
+            self._store.fingerprint(*rules, *sorted(self._given)),
+            self.memory.provenance.rules_at,
         )
 
     def _note_rules(self, sections: Sections) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from ctxsieve.privacy.index.past_versions import PastVersionHashes
 from ctxsieve.privacy.literals import rewrite_strings
 from ctxsieve.privacy.placeholders import Edits, splice
+from ctxsieve.privacy.provenance import Provenance
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.store import Store
 from ctxsieve.text import jsontext
@@ -25,6 +26,7 @@ class PrivacyMemory:
         self._purge = f"{state}privacy/purge"
         self._calls = f"{state}privacy/call/"
         self._authored = f"{state}privacy/authored/"
+        self.provenance = Provenance(store, f"{self._calls}provider/")  # collected with the calls
 
     def note_rules(self, rules: Iterable[str], exceptions: Iterable[str]) -> None:
         """A rule that no process has noted yet, or an exception that is gone, asks for a purge."""

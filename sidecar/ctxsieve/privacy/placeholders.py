@@ -114,6 +114,9 @@ class Vault:
                 self._size -= len(self._values.popitem(last=False)[1]) + 100
         return digest
 
+    def holds(self, value: str) -> bool:
+        return self.digest(value) in self._values
+
     def keep_found(self, findings: Iterable[Finding]) -> None:
         """Makes their placeholders restorable."""
         for finding in findings:

@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from ctxsieve.privacy.access import private_shown
 from ctxsieve.privacy.exposed import exposed
 from ctxsieve.privacy.finder import Finder
 from ctxsieve.privacy.index.known import Known, Label
-from ctxsieve.privacy.literals import strings_in
+from ctxsieve.privacy.literals import rewrite_strings, strings_in
 from ctxsieve.privacy.placeholders import (
     LOCAL_PATH,
     PRIVATE_FILE,
@@ -56,6 +56,9 @@ class Redactor:
     written: Callable[[str], Edits | None]  # from a restored argument back to the model's own
     # For a result whose call only the provider still has.
     earlier_call: Callable[[str], Part | None] = lambda call_id: None
+    rules: str = ""  # stands for all that the user has stated
+    # The `rules` at the time when the provider wrote these arguments, if it did.
+    rules_at: Callable[[str], str | None] = lambda arguments: None
     # What learning has redacted already, by part and the call that it answers.
     ready: Mapping[tuple[Part, Part | None], Redacted] = field(default_factory=dict, repr=False)
 
@@ -74,6 +77,9 @@ class Redactor:
 
     def knowing(self, *learnt: Known) -> "Redactor":
         return replace(self, finder=replace(self.finder, learnt=learnt), ready={})
+
+    def sparing(self, made_up: Collection[str]) -> "Redactor":
+        return replace(self, finder=replace(self.finder, made_up=made_up), ready={})
 
     def find(self, text: str) -> tuple[Finding, ...]:
         """What `text` would lose, in one quick pass."""
@@ -137,7 +143,33 @@ class Redactor:
             return self._result(part.text, call)
         if part.kind is Kind.TEXT:
             return self._text(part.text)
-        return self._structured(part.text, is_call=part.kind is Kind.CALL)
+        if part.kind is Kind.CALL:
+            return self._call(part.text)
+        return self._structured(part.text, is_call=False)
+
+    def unrestored(self, arguments: str) -> Redacted:
+        """A call's arguments with the placeholders and aliases that the model wrote."""
+        findings: list[Finding] = []
+
+        def undone(_: str, value: str) -> str:
+            redacted = self._undone(value)
+            findings.extend(redacted.findings)
+            return redacted.text
+
+        return Redacted(rewrite_strings(arguments, undone), tuple(findings))
+
+    def _call(self, arguments: str) -> Redacted:
+        redacted = self._structured(arguments, is_call=True)
+        if redacted.findings:
+            original = self.unrestored(arguments)
+            if original.text != redacted.text and self.rules_at(original.text) == self.rules:
+                return original
+        return redacted
+
+    def _undone(self, value: str) -> Redacted:
+        edits = self.written(value) or ()
+        findings = (Finding(kind_of(it), it, None, a, b, value[a:b]) for a, b, it in edits)
+        return _applied(value, tuple(findings))
 
     def _text(self, text: str, more: Iterable[Span] = (), notices: bool = True) -> Redacted:
         spans = self.finder.spans(text, more)
@@ -185,15 +217,11 @@ class Redactor:
     def _argument(self, key: str, value: str, is_call: bool) -> Redacted:
         if len(value) < 3:
             return Redacted(value)
-        restored: list[Finding] = []
-        if is_call and (edits := self.written(value)):
-            for start, end, token in edits:
-                restored.append(Finding(kind_of(token), token, None, start, end, value[start:end]))
-            value = splice(value, edits)
+        value, restored = self._undone(value) if is_call else Redacted(value)
         named = key and "\n" not in value and looks_secret(key, value)
         if named and not self.finder.spans(value) and not has_placeholder(value):
-            allowed = self.vault.digest(value) in self.finder.allowed
-            redacted = self._text(value, [] if allowed else [Span(0, len(value), "secret")])
+            whole = Span(0, len(value), "secret")
+            redacted = self._text(value, self.finder.not_allowed(value, [whole]))
         else:
             redacted = self._text(value, notices=not is_call)
         return Redacted(redacted.text, (*restored, *redacted.findings))

@@ -51,6 +51,8 @@ class Replies:
         if not call.role:
             call = with_role(call, self.tools.of(session) if roles is None else roles)
         redactor, memory = self.guard.snapshot([call]), self.guard.memory
+        memory.provenance.note_call(call.text, redactor.rules)
+        memory.provenance.note_restored(call.text)
         try:
             writes_private = _protect_private_files(memory, redactor.paths, call)
             try:

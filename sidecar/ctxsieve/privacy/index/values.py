@@ -23,6 +23,11 @@ _VALUES_PER_FILE = 300
 _SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tfvars)$|credentials$")
 _TOKEN = re.compile(r"[\w+/=-]{16,200}")
 _CREDENTIAL_NAME = re.compile(r"(?i)(?:^|_)(?:pass(?:word|wd)?|pwd?|pin|secret|token|key)$")
+_ORDINARY_NAME = re.compile(
+    r"(?:^|_)(?:APP|APP_NAME|PROJECT_NAME|SERVICE_NAME|MODULE|CLASS|BACKEND|ENGINE|DRIVER|ENV"
+    r"|ENVIRONMENT|MODE|LEVEL|FORMAT|LOCALE|LANG|REGION|MODEL|IMAGE|PROFILES?|OPTIONS|OPTS)$"
+)
+_PLAIN_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,8}+|\d{1,5}+|[-_.:/=,() ]++)[a-z]?)++")
 _SIGN = re.compile(r"""\\*+["']?[ \t]*+[=:][ \t]*+\\*+["']?""")
 _WORD_GOES_ON = re.compile(r"\.?\w")
 # Where a project repeats its ordinary settings for all to see.
@@ -57,7 +62,7 @@ def env_values(path: Path, name: str, text: str, detector: Detector) -> FileValu
     weak: list[tuple[str, str]] = []
     for variable, value in defined:
         is_secret = looks_secret(variable, value)
-        if not value or value in public or (is_stock(value) and not is_secret):
+        if not value or value in public or (not is_secret and _is_ordinary(variable, value)):
             continue
         if is_rare(value, named=is_secret):
             rare.setdefault(value, (VARIABLE, variable))
@@ -107,6 +112,12 @@ def _secrets(name: str, text: str, detector: Detector) -> Iterator[tuple[str, La
     for token in _TOKEN.findall(text, 0, 100_000):
         if "=" not in token.rstrip("=") and is_random(token):
             yield token, (PRIVATE_VALUE, name)
+
+
+def _is_ordinary(variable: str, value: str) -> bool:
+    """Whether it names the project's own code or a mode, which errors and public files show."""
+    is_plain = _ORDINARY_NAME.search(variable) and _PLAIN_WORDS.fullmatch(value)
+    return bool(is_plain and not is_random(value)) or is_stock(value)
 
 
 def _is_setting(comment: str) -> bool:
