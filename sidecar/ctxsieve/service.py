@@ -16,6 +16,7 @@ from ctxsieve.memory.entries import Memory
 from ctxsieve.methods import agents, context, editor, ledger, output, privacy, reply, session, text
 from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.index.progress import IndexProgress
 from ctxsieve.privacy.replies import Replies
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.prompt.costs import PromptCosts
@@ -67,6 +68,7 @@ class Service:
         self.counter = Counter(self.workspace.home, environ)
         self.pricing = Pricing(self.workspace.settings)
         self.tokenizers = Tokenizers(lambda: self.store)
+        self.indexing = IndexProgress()
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:
@@ -137,7 +139,7 @@ class Service:
 
     @_Once
     def guard(self) -> Guard:
-        return Guard(self.workspace, self.store, self.keys, self._purge)
+        return Guard(self.workspace, self.store, self.keys, self._purge, self.indexing)
 
     @_Once
     def tools(self) -> ToolRoles:

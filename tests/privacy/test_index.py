@@ -4,19 +4,25 @@ import csv
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
+from threading import Event
 
 import pytest
 from filelock import FileLock
 
-from ctxsieve.errors import LimitError
-from ctxsieve.privacy.index import indexer, progress, survey
+from ctxsieve.cancel import cancellable
+from ctxsieve.errors import CancelledError, LimitError
+from ctxsieve.hooks import answers
+from ctxsieve.privacy.index import indexer, reading, survey
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.privacy import LIST_RULES
 from tests.fakes import fake_secret, noise
+from tests.support import sidecar
 
 LAUNCH = "The Kestrel launch moves to the ninth of March, ahead of the merger."
 COLUMNS = ("id", "name", "email", "account", "status")
@@ -189,11 +195,75 @@ def test_a_request_is_refused_until_the_search_is_done(project, monkeypatch):
     assert "brightwater" not in project.redact("ledger-7.brightwater.lan")
 
 
-def test_slow_indexing_shows_its_progress(project, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+def test_an_editor_is_shown_the_progress(project):
     project.write("plan.md", LAUNCH)
+    project.write(".ctxsieveignore", "plan.md\n")
+    script = (
+        "from ctxsieve.privacy.index import progress; progress._QUIET_SECONDS = 0; "
+        "from ctxsieve.__main__ import main; main()"
+    )
+    command, window = [sys.executable, "-c", script, "serve"], {"workDoneProgress": True}
+    with sidecar(project.root, command=command, capabilities={"window": window}) as server:
+        server.call("ctxsieve/text/redact", text=LAUNCH)
+        token = server.wait_for("window/workDoneProgress/create")["token"]
+        server.wait_for("$/progress", lambda it: it["value"].get("percentage") == 100)
+        ended = server.wait_for("$/progress", lambda it: it["value"]["kind"] == "end")
+    assert ended["token"] == token
+
+
+def test_cancelled_indexing_goes_on_where_it_stopped(project, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK", 1000)
+    os.utime(project.write("log.txt", "\n".join(map(note, range(100)))), (1e9, 1e9))
+    project.write(".ctxsieveignore", "log.txt\n")
+    read, units_of, cancelled = [], indexer.units_of, Event()
+
+    def cancelling(text, *arguments, **form):
+        read.append(text)
+        cancelled.set()
+        return units_of(text, *arguments, **form)
+
+    monkeypatch.setattr(indexer, "units_of", cancelling)
+    with cancellable(cancelled), pytest.raises(CancelledError):
+        project.redact("text")
+    project.restart()
+    assert not [number for number in range(100) if word(number) in project.redact(note(number))]
+    assert len(read) == len(set(read)) > 2
+
+
+def test_a_hook_says_no_while_the_index_is_not_ready(project, monkeypatch):
+    project.write("plan.md", note(1))
     project.register("plan.md")
-    assert "of private files: 100%" in capsys.readouterr().err
+    project.write("plan.md", LAUNCH)
+    monkeypatch.setattr(answers, "_PATIENCE", 0)
+    payload = json.dumps({"hook_event_name": "beforeSubmitPrompt", "prompt": "Hello"}).encode()
+    service = project.service
+    with FileLock(index_files(project, "files.json")[0].with_name("lock")):
+        answer = answers.answer(
+            "cursor", payload, project.root, service.workspace.home, lambda _: service.guard
+        )
+    assert "still being indexed" in json.dumps(answer)
+
+
+def test_the_index_of_a_workspace_goes_only_with_its_folder(project):
+    project.write("gone/plan.md", LAUNCH)
+    gone = type(project)(project.root / "gone")
+    gone.register("plan.md")
+    indexer.drop_abandoned(project.service.store, before=time.time() + 9)
+    assert index_files(project)
+    shutil.rmtree(gone.root)
+    indexer.drop_abandoned(project.service.store, before=time.time() + 9)
+    assert not index_files(project)
+
+
+def test_past_versions_from_before_the_index_on_disk_stay_covered(project):
+    memory = project.service.guard.memory
+    project.write(".ctxsieveignore", "notes/\n")
+    project.write("notes/plan.md", note(3))
+    for version, line in enumerate((LAUNCH, note(1))):
+        memory.note_versions([("notes/plan.md", str(version), [line])])
+    memory.note_versions([("notes/deleted.md", "0", [note(2)])])
+    for line in (LAUNCH, note(1), note(2), note(3)):
+        assert "withheld" in project.redact(line)
 
 
 def test_past_the_limits_a_command_that_names_the_file_is_withheld(project, monkeypatch):

@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from threading import Event, Timer
 
 from ctxsieve.agents.agent import Json
 from ctxsieve.agents.registry import AGENTS
+from ctxsieve.cancel import cancellable
 from ctxsieve.cover.traffic import TrafficLog
-from ctxsieve.errors import InputError, SieveError, log_internal
+from ctxsieve.errors import CancelledError, InputError, LimitError, SieveError, log_internal
 from ctxsieve.privacy.attempt import Attempt
 from ctxsieve.privacy.blocking import reason_to_block
 from ctxsieve.privacy.guard import Guard
+from ctxsieve.privacy.redact import Redactor
 from ctxsieve.text import jsontext
 from ctxsieve.text.encoding import decode
 from ctxsieve.workspace.files import MOST_TEXT, read_text
 from ctxsieve.workspace.settings import find_root
+
+_PATIENCE = 15  # seconds
 
 GuardFor = Callable[[tuple[Path, ...]], Guard]
 
@@ -42,9 +47,23 @@ def answer(agent: str, data: bytes, cwd: Path, state: Path, guard_for: GuardFor)
 def _reason(attempt: Attempt, cwd: Path, guard_for: GuardFor) -> str | None:
     folders = [(cwd / folder).resolve() for folder in attempt.folders] or [cwd]
     guard = guard_for(tuple(dict.fromkeys(map(find_root, folders))))
-    redactor = guard.snapshot([attempt.call] if attempt.call else [])
+    redactor = _snapshot_in_time(guard, attempt)
     located = replace(attempt, folders=[folder.as_posix() for folder in folders])
     return reason_to_block(located, redactor, _whole_text)
+
+
+def _snapshot_in_time(guard: Guard, attempt: Attempt) -> Redactor:
+    """An agent goes ahead when its hook times out, so this must say no before that."""
+    expired = Event()
+    timer = Timer(_PATIENCE, expired.set)
+    timer.start()
+    try:
+        with cancellable(expired):
+            return guard.snapshot([attempt.call] if attempt.call else [])
+    except CancelledError:
+        raise LimitError("the private files are still being indexed, so try again") from None
+    finally:
+        timer.cancel()
 
 
 def _whole_text(path: str) -> str | None:

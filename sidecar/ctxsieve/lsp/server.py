@@ -16,6 +16,7 @@ from ctxsieve.errors import InputError
 from ctxsieve.lsp.dispatch import Dispatcher
 from ctxsieve.lsp.editor import routes
 from ctxsieve.lsp.errors import describe, invalid_params
+from ctxsieve.lsp.progress import ProgressDisplay
 from ctxsieve.lsp.scheduler import Order, Scheduler
 from ctxsieve.service import Service
 from ctxsieve_protocol import Method, methods
@@ -64,6 +65,8 @@ class Server(LanguageServer):
         if roots and not any(root.is_dir() for root in roots):
             raise InputError("the workspace folder does not exist")
         self.service = Service(roots)
+        if (window := params.capabilities.window) and window.work_done_progress:
+            self.service.indexing.show = ProgressDisplay(self.protocol).show
         self.service.collect_daily()
         notify = partial(self.protocol.notify, ALERT.name)
         self.service.alert_listeners.append(lambda alert: notify(alert.model_dump()))

@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ctxsieve.privacy.index.coverage import gap_alerts
 from ctxsieve.privacy.index.known import Known, Label, spellings
 from ctxsieve.privacy.index.prefilter import NgramPrefilter
 from ctxsieve.privacy.index.private_files import PrivateFiles
-from ctxsieve.privacy.index.progress import Progress
+from ctxsieve.privacy.index.progress import IndexProgress
 from ctxsieve.privacy.index.survey import Survey
 from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.privacy.placeholders import Finding, Vault
@@ -37,7 +38,12 @@ _MOST_LEARNT = 4000
 
 class Guard:
     def __init__(
-        self, workspace: Workspace, store: Store, keys: WorkspaceKeys, purge: Callable[[], None]
+        self,
+        workspace: Workspace,
+        store: Store,
+        keys: WorkspaceKeys,
+        purge: Callable[[], None],
+        progress: IndexProgress,
     ) -> None:
         """`purge` redacts all that the workspace has stored again."""
         self._workspace, self._store, self._purge_store = workspace, store, purge
@@ -52,13 +58,13 @@ class Guard:
         self._redactor: Redactor | None = None
         self._purge_due = False
         self.memory = PrivacyMemory(store, keys.state)
-        self.progress = Progress()
-        self._files = PrivateFiles(store, store.fingerprint(keys.state), self.memory, self.progress)
+        self._progress = progress
+        self._files = PrivateFiles(store, store.fingerprint(keys.state), self.memory, progress)
         self.variables: list[wire.VariableRule] = []
 
     def snapshot(self, calls: Iterable[Part] = ()) -> Redactor:
         """Under the rules and files as they are now, above all where these new calls have been."""
-        with self._lock:
+        with self._indexing():
             redactor = self._current(calls)
             due, self._purge_due = self._purge_due, False
         if due:
@@ -106,7 +112,7 @@ class Guard:
 
     def settle(self) -> Redactor:
         """After a rule was added: returns once the store holds nothing that the rule covers."""
-        with self._lock:
+        with self._indexing():
             redactor, self._purge_due = self._current(), False
         self._purge()
         return redactor
@@ -155,8 +161,18 @@ class Guard:
             self._redactor = self._redactor and self._redactor.knowing(learnt)
             return learnt
 
+    @contextmanager
+    def _indexing(self) -> Iterator[None]:
+        """Holds the lock. A request that waits behind a long indexing can still be cancelled."""
+        while not self._lock.acquire(timeout=0.2):
+            checkpoint()
+        try:
+            with self._progress.running():
+                yield
+        finally:
+            self._lock.release()
+
     def _current(self, calls: Iterable[Part] = ()) -> Redactor:
-        self.progress.start()
         roots, environ = self._workspace.roots, self._workspace.environ
         others = self._followed.of(roots, home_folder(environ))
         sections = privacy_settings((*roots, *others), environ)
@@ -166,7 +182,7 @@ class Guard:
             rulebook = Rulebook(
                 roots, home_folder(environ), self._workspace.home, sections, aliases, others
             )
-            self._detector, self._survey = detector, Survey(rulebook, self.progress)
+            self._detector, self._survey = detector, Survey(rulebook, self._progress)
             self._setup, self._redactor = (roots, others, sections), None
         paths = self._survey.rulebook.paths
         touched = [path for call in calls for path in access.touched(call, paths)]
@@ -176,7 +192,6 @@ class Guard:
             self._redactor = None
         if self._redactor is None:
             self._redactor = self._build(sections)
-        self.progress.finish("The private files are indexed")
         return self._redactor
 
     def _build(self, sections: Sections) -> Redactor:

@@ -5,7 +5,7 @@ tried on the private files, and in doubt it counts as a match.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import chain, pairwise, product
@@ -52,12 +52,11 @@ class _Search:
 
 
 def private_hit(
-    call: Part, paths: Paths, known: Iterable[str], read: Callable[[str], str | None]
+    call: Part, paths: Paths, known: Collection[str], read: Callable[[str], str | None]
 ) -> str | None:
     """`known` names private files that a short walk could miss. `read` gives None if too large."""
-    indexed = [paths.absolute(name) for name in known]
     for folder, search in _searches(call, paths):
-        below = (path for path in indexed if is_within(path, folder))
+        below = (path for path in map(paths.absolute, known) if is_within(path, folder))
         for path in dict.fromkeys(chain(below, access.private_below(folder, paths))):
             rule = paths.rule(path)
             if not rule or (search.by_meaning and not rule.file):

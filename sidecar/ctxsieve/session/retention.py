@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ctxsieve.errors import BusyError, SieveError
 from ctxsieve.files.index import FileIndex
+from ctxsieve.privacy.index.indexer import drop_abandoned
 from ctxsieve.privacy.memory import PrivacyMemory
 from ctxsieve.session.locks import locked
 from ctxsieve.session.recall import Handles
@@ -75,6 +76,7 @@ def collect(store: Store, days: float) -> Collected:
     for state in {state_of(key) for key in store.keys(WORKSPACES)}:
         PrivacyMemory(store, state).collect(oldest)
         FileIndex(store, state).drop(oldest)
+    drop_abandoned(store, oldest)
     store.scrub()
     return Collected(sessions, outputs)
 

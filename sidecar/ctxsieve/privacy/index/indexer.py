@@ -1,10 +1,12 @@
 """Brings the index on disk up to date with the private files. Whoever needs it first does that."""
 
 import hashlib
+import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,8 +17,8 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import LimitError, StoreError
 from ctxsieve.privacy.index.catalog import Catalog, Listed
 from ctxsieve.privacy.index.coverage import LARGEST_BINARY, LARGEST_TEXT, TEXT_IN_ALL, Coverage
-from ctxsieve.privacy.index.progress import Progress
-from ctxsieve.privacy.index.reading import SQLITE_HEADER, byte_blocks, row_blocks, texts_of
+from ctxsieve.privacy.index.progress import IndexProgress
+from ctxsieve.privacy.index.reading import SQLITE_HEADER, blocks_of, texts_of
 from ctxsieve.privacy.index.survey import Found
 from ctxsieve.privacy.index.units import is_table, units_of
 from ctxsieve.privacy.rules.paths import Paths
@@ -29,11 +31,12 @@ if TYPE_CHECKING:  # numpy is loaded only once there is something to index
     from ctxsieve.privacy.index.fingerprints import Hasher
 
 _MOST_ENTRIES = 150_000_000  # beyond these, earlier versions are dropped
+_ROOT = "root"  # the file that names the workspace
 _PATIENCE = 300  # seconds, for another process that is indexing
 
 
 class Indexer:
-    def __init__(self, store: Store, workspace: str, progress: Progress) -> None:
+    def __init__(self, store: Store, workspace: str, progress: IndexProgress) -> None:
         self._store, self._progress = store, progress
         self._folder = store.folder / "index" / workspace
         self._catalog = Catalog(self._folder, store.fingerprint("index"))
@@ -55,6 +58,7 @@ class Indexer:
                 catalog.remove(removed)
                 catalog.save()
             if stale := self._stale(files):
+                (self._folder / _ROOT).write_bytes(os.fsencode(paths.root))
                 self._read_all(stale, detector)
             listed = {name: it for name, it in catalog.files.items() if name not in public}
         if not catalog.segments:
@@ -121,43 +125,29 @@ class Indexer:
     def _read(self, name: str, found: Found, fits: bool, detector: Detector) -> Iterator[int]:
         """Yields the size of each block as it is done."""
         files, number = self._catalog.files, self._catalog.number_for(name)
-        listed = Listed(number, found.version, Coverage.TEXT)
-        if found.size > LARGEST_TEXT or not fits:
-            too_large = found.size > LARGEST_TEXT
-            files[name] = listed._replace(
-                coverage=Coverage.TOO_LARGE if too_large else Coverage.INDEX_FULL
-            )
-            return
-        earlier = files[name].blocks
-        blocks: list[str] = []
+        listed, before = Listed(number, found.version, Coverage.TEXT), files[name]
+        digest, marks = hashlib.sha256(), list[str]()
         try:
-            with Path(found.path).open("rb") as file:
-                head = file.read(SAMPLE)
-                is_database = head.startswith(SQLITE_HEADER)
-                if not is_database and is_binary(head):
-                    listed = listed._replace(coverage=Coverage.BINARY)
-                    if found.size > LARGEST_BINARY:
-                        files[name] = listed._replace(coverage=Coverage.TOO_LARGE)
-                        return
-                file.seek(0)
-                digest = hashlib.sha256()
-                for block in row_blocks(Path(found.path)) if is_database else byte_blocks(file):
-                    digest.update(block)
-                    if listed.coverage == Coverage.TEXT:
-                        mark = self._mark(block)
-                        if mark not in earlier:
-                            table, headed = (
-                                is_database or is_table(name),
-                                not (blocks or is_database),
-                            )
-                            self._add(block, number, detector, table=table, headed=headed)
-                        blocks.append(mark)
-                    yield len(block)
+            coverage, is_database = _coverage_of(found, fits)
+            is_read = coverage in (Coverage.TEXT, Coverage.BINARY)
+            for block in blocks_of(Path(found.path), is_database=is_database) if is_read else ():
+                digest.update(block)
+                if coverage is Coverage.TEXT:
+                    if (mark := self._mark(block)) not in before.blocks:
+                        table, headed = is_database or is_table(name), not (marks or is_database)
+                        self._add(block, number, detector, table=table, headed=headed)
+                    marks.append(mark)
+                    # If it is interrupted now, the next reader skips the blocks that are done.
+                    files[name] = before._replace(
+                        stamp="", blocks=" ".join([before.blocks, *marks])
+                    )
+                yield len(block)
         except (OSError, sqlite3.Error):
-            files[name] = listed._replace(coverage=Coverage.UNREADABLE)
+            # A database may only be busy, so it is tried again.
+            files[name] = files[name]._replace(stamp="", coverage=Coverage.UNREADABLE)
             return
-        version = self._store.fingerprint("version", digest.hexdigest())
-        files[name] = listed._replace(version=version, blocks=" ".join(blocks))
+        version = self._store.fingerprint("version", digest.hexdigest()) if is_read else ""
+        files[name] = listed._replace(coverage=coverage, version=version, blocks=" ".join(marks))
 
     def _mark(self, block: bytes) -> str:
         return hashlib.blake2b(block, key=self._store.key, digest_size=8).hexdigest()
@@ -169,6 +159,25 @@ class Indexer:
                 self._catalog.add(entries)
             except OSError as error:  # the index's own disk, and not the file that is being read
                 raise StoreError(f"the index cannot be written: {error.strerror}") from None
+
+
+def drop_abandoned(store: Store, before: float) -> None:
+    """Removes the indexes that were last changed before this time, if their workspace is gone."""
+    for root in (store.folder / "index").glob(f"*/{_ROOT}"):
+        with suppress(OSError):
+            if root.stat().st_mtime < before and not Path(os.fsdecode(root.read_bytes())).exists():
+                shutil.rmtree(root.parent)
+
+
+def _coverage_of(found: Found, fits: bool) -> tuple[Coverage, bool]:
+    """Also whether it is a SQLite file. Raises OSError."""
+    if found.size > LARGEST_TEXT or not fits:
+        return Coverage.TOO_LARGE if found.size > LARGEST_TEXT else Coverage.INDEX_FULL, False
+    with Path(found.path).open("rb") as file:
+        head = file.read(SAMPLE)
+    if (is_database := head.startswith(SQLITE_HEADER)) or not is_binary(head):
+        return Coverage.TEXT, is_database
+    return Coverage.TOO_LARGE if found.size > LARGEST_BINARY else Coverage.BINARY, False
 
 
 def _acquired(lock: FileLock) -> bool:

@@ -13,7 +13,7 @@ from ctxsieve.privacy.index.coverage import Coverage
 from ctxsieve.privacy.index.indexer import Indexer
 from ctxsieve.privacy.index.known import Label
 from ctxsieve.privacy.index.past_versions import PastVersionHashes
-from ctxsieve.privacy.index.progress import Progress
+from ctxsieve.privacy.index.progress import IndexProgress
 from ctxsieve.privacy.index.survey import Found, Survey
 from ctxsieve.privacy.index.values import FileValues, env_values, file_values, find_weak
 from ctxsieve.privacy.memory import PrivacyMemory
@@ -81,7 +81,7 @@ class PrivateFiles:
     """Makes an index of what a survey has found, reading only what has changed."""
 
     def __init__(
-        self, store: Store, workspace: str, memory: PrivacyMemory, progress: Progress
+        self, store: Store, workspace: str, memory: PrivacyMemory, progress: IndexProgress
     ) -> None:
         self._store, self._memory, self._progress = store, memory, progress
         self._indexer = Indexer(store, workspace, progress)

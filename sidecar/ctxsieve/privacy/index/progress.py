@@ -1,7 +1,8 @@
 """Tells people why a request waits while private files are searched for and indexed."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ctxsieve.errors import log
@@ -20,21 +21,23 @@ def _to_stderr(state: Indexing) -> None:
     log(f"{state.task}{share}")
 
 
-class Progress:
+class IndexProgress:
     def __init__(self) -> None:
         self.show: Callable[[Indexing], None] = _to_stderr  # a front end may have a better place
         self._due, self._shown = 0.0, False
 
-    def start(self) -> None:
-        self._due = time.monotonic() + _QUIET_SECONDS
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._due, self._shown = time.monotonic() + _QUIET_SECONDS, False
+        outcome = "Indexing has stopped, and will go on with the next request"
+        try:
+            yield
+            outcome = "The private files are indexed"
+        finally:
+            if self._shown:
+                self.show(Indexing(outcome, finished=True))
 
     def report(self, task: str, share: float | None = None) -> None:
-        if time.monotonic() >= self._due:
-            self.start()
-            self._shown = True
+        if (now := time.monotonic()) >= self._due:
+            self._due, self._shown = now + _QUIET_SECONDS, True
             self.show(Indexing(task, share))
-
-    def finish(self, outcome: str) -> None:
-        if self._shown:
-            self._shown = False
-            self.show(Indexing(outcome, finished=True))

@@ -25,7 +25,16 @@ def public_keys(text: str) -> list[tuple[int, int]]:
     return [found.span() for found in _PUBLIC_KEY.finditer(text)] if may_hold else []
 
 
-def byte_blocks(file: IO[bytes]) -> Iterator[bytes]:
+def blocks_of(path: Path, *, is_database: bool) -> Iterator[bytes]:
+    """Raises OSError or sqlite3.Error."""
+    if is_database:
+        yield from _row_blocks(path)
+    else:
+        with path.open("rb") as file:
+            yield from _byte_blocks(file)
+
+
+def _byte_blocks(file: IO[bytes]) -> Iterator[bytes]:
     """Whole lines where it has any. Appending leaves the earlier blocks as they were."""
     rest = b""
     for read in iter(partial(file.read, _BLOCK), b""):
@@ -55,8 +64,8 @@ def texts_of(block: bytes) -> Iterator[str]:
             return
 
 
-def row_blocks(path: Path) -> Iterator[bytes]:
-    """A SQLite file's rows, as lines of tab-separated UTF-8. Raises sqlite3.Error."""
+def _row_blocks(path: Path) -> Iterator[bytes]:
+    """A SQLite file's rows, as lines of tab-separated UTF-8."""
     with read_only(path) as database:
         database.text_factory = partial(str, errors="replace")
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import LimitError
 from ctxsieve.privacy.index.coverage import MOST_FILES
-from ctxsieve.privacy.index.progress import Progress
+from ctxsieve.privacy.index.progress import IndexProgress
 from ctxsieve.privacy.index.watch import Watcher
 from ctxsieve.privacy.rules.paths import PathPattern, is_within
 from ctxsieve.privacy.rules.rulebook import Rulebook
@@ -45,7 +45,7 @@ class Found(NamedTuple):
 
 
 class Survey:
-    def __init__(self, rulebook: Rulebook, progress: Progress) -> None:
+    def __init__(self, rulebook: Rulebook, progress: IndexProgress) -> None:
         self.rulebook, self._progress = rulebook, progress
         self._swept_at, self._changed = time.monotonic(), True
         self._start_over()
