@@ -18,7 +18,7 @@ from filelock import FileLock
 from ctxsieve.cancel import cancellable
 from ctxsieve.errors import CancelledError, LimitError
 from ctxsieve.hooks import answers
-from ctxsieve.privacy.index import indexer, reading, survey
+from ctxsieve.privacy.index import indexer, reading, segment, survey
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.privacy import LIST_RULES
 from tests.fakes import fake_secret, noise
@@ -152,6 +152,20 @@ def test_a_later_process_reads_only_what_has_changed(project, monkeypatch):
     for text in (LAUNCH, note(1), note(2)):
         assert "withheld" in project.redact(text)
     assert read == [note(2)]
+
+
+def test_two_processes_take_turns_to_change_segments_that_both_have_mapped(project, monkeypatch):
+    monkeypatch.setattr(segment, "_MAPPED", 0)
+    project.register("notes/", "plan.md")
+    project.write("plan.md", LAUNCH)
+    both = [project, type(project)(project.root)]
+    for number in range(4):
+        project.write(f"notes/{number}.md", note(number))
+        for process in both[:: -1 if number % 2 else 1]:
+            assert "withheld" in process.redact(note(number))
+    project.write(".ctxsieveignore", "notes/\n")
+    for process in both:
+        assert process.redact(LAUNCH) == LAUNCH and "withheld" in process.redact(note(0))
 
 
 def test_the_index_holds_no_text_and_empties_with_the_rule(project):

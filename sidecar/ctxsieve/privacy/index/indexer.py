@@ -58,6 +58,7 @@ class Indexer:
                 catalog.remove(removed)
                 catalog.save()
             if stale := self._stale(files):
+                (self._folder / _ROOT).touch(mode=0o600)
                 (self._folder / _ROOT).write_bytes(os.fsencode(paths.root))
                 self._read_all(stale, detector)
             listed = {name: it for name, it in catalog.files.items() if name not in public}
