@@ -84,7 +84,7 @@ def _saving(points: Sequence[Point], priced: bool) -> wire.Saving | None:
     if not steps:
         return None
     saved = round(sum(each.step.cost - each.cost for each in steps), 12) or 0  # never -1e-17
-    whole_bill = sum(each.step.cost for each in steps)
+    whole_bill = sum(each.step.cost + each.unlogged_output for each in steps)
     return wire.Saving(
         saved=saved if priced else None,
         share=saved / whole_bill if whole_bill else 0,
@@ -102,6 +102,7 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
     if not costs.requests:
         return None
     total = sum(costs.costs["flows"].values())
+    points = [point for timeline in costs.points.values() for point in timeline]
 
     def portion(name: str, tokens: float, cost: float) -> dict[str, Any]:
         amounts = {"cost": cost if priced else None, "share": cost / total if total else 0}
@@ -139,14 +140,14 @@ def _analysis(analyst: Analyst, say: Wording) -> wire.Analysis | None:
             for warning, at in analyst.warnings
         ],
         tasks=_task_groups(costs),
-        saving=_saving([point for points in costs.points.values() for point in points], priced),
+        saving=_saving(points, priced),
         actions=[
             wire.Action(
                 code=advice.code,
                 advice=say(advice.text),
                 command=say(advice.command),
                 saved=saved if priced else None,
-                share=saved / total,
+                share=saved / (total + sum(point.replayed.unlogged_output for point in points)),
             )
             for advice, saved in costs.adviser.best()[:_ACTIONS]
             if saved > _WORTH_DOING * total

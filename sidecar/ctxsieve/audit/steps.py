@@ -17,14 +17,15 @@ Count = Callable[[str], int]  # the tokens in a text
 _TERMS = CacheTerms()
 # Weighs the tokens of an unpriced model as most are priced, so that shares can still be given.
 RELATIVE = Price(1, 5, _TERMS.read, _TERMS.write, 2)
-_TELLING_GROWTH = 200  # tokens; a smaller step says more of framing than of the tokenizer
+# Tokens. A smaller step says more of framing and hidden reasoning than of the tokenizer.
+_TELLING_GROWTH = 1000
 _INPUT_COUNTS = (
     "input_tokens",
     "cache_read_tokens",
     "cache_write_tokens",
     "cache_write_hour_tokens",
 )
-_SCALES = 0.7, 1.6
+_SCALES = 0.7, 1.5
 
 
 @dataclass(frozen=True, slots=True)
