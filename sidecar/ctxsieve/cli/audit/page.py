@@ -21,6 +21,7 @@ _HEAD = Markup(
 )
 _CHARTED = 20
 _SPEND = (
+    ">Cost",
     ">Requests",
     ">Input",
     ">Cache read",
@@ -28,7 +29,6 @@ _SPEND = (
     ">Write 1 h",
     ">Output",
     ">Hits",
-    ">Cost",
 )
 _UNLOGGED = (
     "Unlogged tokens were billed, but the log does not show them: the harness's system prompt and "
@@ -147,8 +147,8 @@ def _charts(audit: Audit) -> Iterator[Content]:
 
 
 def _at(location: Location) -> Markup:
-    where = tag("code", say.where(location), title=location.file)
-    return tag("span.at", f"step {location.step} ", where)
+    where = tag("code", say.where(location))
+    return tag("span.at", f"step {location.step} ", where, title=location.file)
 
 
 def _portions(heading: str, portions: Sequence[Portion], coloured: bool = False) -> Content:
@@ -197,7 +197,10 @@ def _leaks(analysis: Analysis) -> Content:
         (
             tag("b.bad", "Rotate") if leak.rotate else "",
             tag("span.whole", leak.kind),
-            [leak.place, tag("span.quiet", f" (from {leak.source})") if leak.source else None],
+            [
+                tag("code", leak.place),
+                tag("span.quiet", f" (from {leak.source})") if leak.source else None,
+            ],
             f"{leak.count:,}",
             _at(leak),
         )
@@ -259,17 +262,17 @@ def _figures(spend: Spend) -> tuple[str, ...]:
     hour = usage.cache_write_hour_tokens
     counts = usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens - hour, hour
     return (
+        dollars(spend.cost, spend.estimated),
         f"{spend.requests:,}",
         *(f"{about}{count:,}" if count else "0" for count in (*counts, usage.output_tokens)),
         about + say.percent(spend.cache_hit_rate or 0),
-        dollars(spend.cost, spend.estimated),
     )
 
 
 def _spend(report: AuditReport) -> Iterator[Markup]:
-    models = ((model.name, *_figures(model)) for model in report.models)
+    models = ((tag("span.whole", model.name), *_figures(model)) for model in report.models)
     yield _titled("By model", table(("Model", *_SPEND), models))
-    days = ((day.name, *_figures(day)) for day in reversed(report.days))
+    days = ((tag("span.whole", day.name), *_figures(day)) for day in reversed(report.days))
     yield _titled("By day", table(("Day", *_SPEND), days))
     sessions = (
         (
