@@ -1013,7 +1013,7 @@ export interface PromptItem {
    */
   sessions: number;
   /**
-   * Whether any session of the workspace used it. Null for text, whose use cannot be seen.
+   * Whether any session of the workspace used it. Null where use cannot be seen.
    */
   used: boolean | null;
   /**

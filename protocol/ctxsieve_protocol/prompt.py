@@ -22,7 +22,7 @@ class PromptItem(Model):
     sessions: int
     """How many sessions had it."""
     used: bool | None
-    """Whether any session of the workspace used it. Null for text, whose use cannot be seen."""
+    """Whether any session of the workspace used it. Null where use cannot be seen."""
     always_sent: bool = False
     """A tool that `prompt.unused_tools` never leaves out."""
 

@@ -58,6 +58,14 @@ def test_instruction_files_and_skills(workspace, agent):
     assert items["tidy"]["parent"] == "skill list"
 
 
+def test_a_tool_that_the_provider_runs_is_never_called_unused(workspace):
+    engine, body = InProcess(workspace), request("anthropic")
+    body["tools"].append({"type": "web_search_20250305", "name": "web_search"})
+    send(engine, "one", body)
+    item = costs(engine)[1]["web_search"]
+    assert item["used"] is None and item["alwaysSent"]
+
+
 def test_a_forgotten_session_leaves_nothing(workspace):
     engine = InProcess(workspace)
     send(engine, "one", request("anthropic", USED))

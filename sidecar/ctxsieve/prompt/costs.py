@@ -94,6 +94,7 @@ class PromptCosts:
             sent[parent] += sent[key]
             in_use[parent] = in_use.get(parent, False) or in_use[key]
 
+        built_in = {piece.name for piece in pieces if piece.built_in}
         rate = self._dollars_per_token(summary)
         return {
             key: PromptItem(
@@ -104,8 +105,9 @@ class PromptCosts:
                 sent_tokens=sent[key],
                 dollars=None if rate is None else sent[key] * rate,
                 sessions=1,
-                used=in_use.get(key),
-                always_sent=key[0] == "tool" and always_sent(key[1], self._settings.keep),
+                used=None if key[1] in built_in - used else in_use.get(key),
+                always_sent=key[0] == "tool"
+                and (key[1] in built_in or always_sent(key[1], self._settings.keep)),
             )
             for key, tokens in whole.items()
             if tokens or key in parents

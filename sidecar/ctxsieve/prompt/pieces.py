@@ -22,6 +22,7 @@ class Piece:
     name: str
     text: str = ""
     namespace: str = ""
+    built_in: bool = False  # a provider's own tool, whose use we may not see
 
 
 def pieces_of(messages: Iterable[Message], loaded: Collection[str]) -> Iterator[Piece]:
@@ -57,7 +58,7 @@ def servers_of(pieces: Sequence[Piece], agent: str | None) -> dict[str, str]:
 
 def _tool_pieces(tool: Tool, is_loaded: bool) -> Iterator[Piece]:
     entry = tool.entry
-    if entry.get("type") == "mcp" or entry.get("type") == "url":  # the provider lists its tools
+    if entry.get("type") in ("mcp", "url"):  # the provider lists its tools
         yield Piece("server", tool.name, jsontext.dumps(entry))
         return
     if tool.name == prompts.SCRIPT_TOOL and isinstance(entry.get("description"), str):
@@ -65,7 +66,8 @@ def _tool_pieces(tool: Tool, is_loaded: bool) -> Iterator[Piece]:
         yield from (Piece("tool", match["name"], match[0]) for match in inner)
         entry = entry | {"description": rest}
     if tool.is_function or is_loaded:
-        yield Piece("tool", tool.name, jsontext.dumps(entry) if is_loaded else "", tool.namespace)
+        text = jsontext.dumps(entry) if is_loaded else ""
+        yield Piece("tool", tool.name, text, tool.namespace, built_in=not tool.is_function)
 
 
 def _text_pieces(text: str, *, is_the_harness: bool) -> Iterator[Piece]:

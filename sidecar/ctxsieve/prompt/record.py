@@ -100,6 +100,16 @@ class PromptRecords:
         ]
         return sorted(found, key=lambda each: -each[1].requested)
 
+    def opening_with(self, opening: str) -> list[PromptRecord]:
+        """Those whose `origin` begins with that fingerprint; the latest first."""
+        found = [
+            (summary.requested, record)
+            for keys in self.sessions.keys.all_sessions()
+            if (record := self.get(keys)) and record.origin[0] == opening
+            if (summary := self._ledger.summary(keys))
+        ]
+        return [record for _, record in sorted(found, key=lambda each: -each[0])]
+
     def _from_history(self, keys: SessionKeys, summary: SessionSummary) -> PromptRecord:
         """For a session that an earlier release stored."""
         archive = self.sessions.archive(keys)

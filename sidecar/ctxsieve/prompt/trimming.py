@@ -41,7 +41,7 @@ class Trimmed:
     params: BundleParams  # with the request as it is to be bundled
     record: PromptRecord
     is_new: bool
-    offered: set[str]
+    original: Json
     left_out: dict[str, tuple[int, int]]
 
     @property
@@ -58,10 +58,9 @@ class Trimmer:
     def trim(self, state: SessionState, params: BundleParams) -> Trimmed:
         stored = self.records.get(self.records.sessions.keys.session(params.session))
         record = stored or PromptRecord(choice=self._choice(state, params))
-        loaded = [tool for tool in tools.declared(params.request) if not tool.deferred]
-        request, left_out = self._apply(record, params, loaded)
-        params = params.model_copy(update={"request": request}) if left_out else params
-        return Trimmed(params, record, not stored, {tool.name for tool in loaded}, left_out)
+        request, left_out = self._apply(record, params)
+        trimmed = params.model_copy(update={"request": request}) if left_out else params
+        return Trimmed(trimmed, record, not stored, params.request, left_out)
 
     def note(self, state: SessionState, trimmed: Trimmed, sent: int) -> None:
         """After a request's commit. Most requests bring no news, and write nothing."""
@@ -72,9 +71,12 @@ class Trimmer:
         origin = old.origin
         if not origin[1]:
             origin = self._origin([message.original or message.whole for message in messages])
-        has_tools = trimmed.offered or not old.offered  # a call for a title has none
+        offered = old.offered
+        if state.preamble.chain_hash != old.preamble:
+            offered = {tool.name for tool in _loaded(trimmed.original)}
+        has_tools = offered or not old.offered  # a call for a title has none
         news = {
-            "offered": old.offered | trimmed.offered,
+            "offered": old.offered | offered,
             "used": old.used.union(used, (call.tool for call in state.calls.values())),
             "left_out": trimmed.left_out if has_tools else old.left_out,
             "preamble": state.preamble.chain_hash if has_tools else old.preamble,
@@ -118,7 +120,7 @@ class Trimmer:
     def _inherited(self, messages: Sequence[Message]) -> Choice:
         """That of the session which this history came from, whose tools its reasoning has seen."""
         opening, reply = self._origin(messages)
-        alike = [record for *_, record in self.records.all() if record.origin[0] == opening]
+        alike = self.records.opening_with(opening)
         alike.sort(key=lambda record: (record.origin[1] != reply, record.origin[1] != ""))
         return alike[0].choice if alike else Choice()
 
@@ -133,12 +135,12 @@ class Trimmer:
         return fingerprint(opening), fingerprint(reply) if reply else ""
 
     def _apply(
-        self, record: PromptRecord, params: BundleParams, loaded: Sequence[Tool]
+        self, record: PromptRecord, params: BundleParams
     ) -> tuple[Json, dict[str, tuple[int, int]]]:
         request, choice = params.request, record.choice
         if choice.method == "keep":
             return request, {}
-        deferral = _deferral(params)
+        deferral, loaded = _deferral(params), _loaded(request)
         names = (choice.deferrable if deferral else choice.droppable) - tools.forced(request)
         names -= {tool.name for tool in loaded if not tool.is_function}
         unused = [tool for tool in loaded if tool.name in names]
@@ -159,6 +161,10 @@ class Trimmer:
         shown = {key: tool.entry[key] for key in visible if key in tool.entry}
         whole = {key: value for key, value in tool.entry.items() if key != "cache_control"}
         return self.count(jsontext.dumps(whole)), self.count(jsontext.dumps(shown)) if shown else 0
+
+
+def _loaded(request: Json) -> list[Tool]:
+    return [tool for tool in tools.declared(request) if not tool.deferred]
 
 
 def _deferral(params: BundleParams) -> Deferral | None:
