@@ -25,7 +25,7 @@ class Tool:
     @property
     def is_function(self) -> bool:
         """Else it is built into the provider, whose calls to it we may never see."""
-        return self.entry.get("type") in (None, "function", "custom")
+        return bool(self.name) and self.entry.get("type") in (None, "function", "custom")
 
 
 @dataclass(frozen=True)
