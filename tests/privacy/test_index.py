@@ -155,7 +155,7 @@ def test_a_later_process_reads_only_what_has_changed(project, monkeypatch):
 
 
 def test_two_processes_take_turns_to_change_segments_that_both_have_mapped(project, monkeypatch):
-    monkeypatch.setattr(segment, "_MAPPED", 0)
+    monkeypatch.setattr(segment, "_MAPPED", 16)
     project.register("notes/", "plan.md")
     project.write("plan.md", LAUNCH)
     both = [project, type(project)(project.root)]
