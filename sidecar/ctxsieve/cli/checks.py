@@ -1,23 +1,26 @@
 """What `ctxsieve doctor` checks. Each check does the real thing, and says what it found."""
 
+import os
 import platform
 import secrets
 import sqlite3
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from importlib import import_module
 from typing import Literal, NamedTuple
 
 from ctxsieve import __version__
+from ctxsieve.cli.origins import origins
 from ctxsieve.client import Client, SidecarError
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.prices import dollars
 from ctxsieve.cost.pricing import Pricing
-from ctxsieve.errors import SieveError
+from ctxsieve.errors import ConfigError, SieveError
 from ctxsieve.rpc import Call
 from ctxsieve.store import FORMAT_VERSION, Store
 from ctxsieve.workspace import Workspace
-from ctxsieve.workspace.settings import WORKSPACE_FILE, user_file
+from ctxsieve.workspace.policy import policy_file
 from ctxsieve_protocol import WIRE_VERSION
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.privacy import LIST_RULES, REDACT, RedactParams
@@ -43,6 +46,7 @@ def run_checks(
         "installation": _installation,
         "server": lambda: _server(workspace),
         "store": lambda: _store(store()),
+        "policy": lambda: _policy(workspace),
         "settings": lambda: _settings(workspace, pricing),
         "rules": lambda: _rules(workspace, call),
         "redaction": lambda: _redaction(call),
@@ -80,10 +84,28 @@ def _store(store: Store) -> Outcomes:
         yield "note", f"{folder} was damaged and is set aside. {advice}"
 
 
+def _policy(workspace: Workspace) -> Outcomes:
+    file = policy_file()
+    try:
+        workspace.settings()
+    except ConfigError as error:
+        if str(file) in str(error):
+            yield "fail", "broken, so nothing is sent until an administrator mends it"
+            return
+    if not file.exists():
+        yield "ok", f"none at {file}"
+        return
+    yield "ok", str(file)
+    for path in (file, file.parent) if os.name == "posix" else ():
+        if path.stat().st_uid != 0 or path.stat().st_mode & stat.S_IWOTH:
+            yield "note", f"{path} can be changed by others than root"
+
+
 def _settings(workspace: Workspace, pricing: Pricing) -> Outcomes:
     model = workspace.settings().model
-    files = (user_file(workspace.environ), workspace.roots[0] / WORKSPACE_FILE)
-    yield "ok", ", ".join(str(file) for file in files if file.exists()) or "the defaults"
+    stated = list(origins(workspace))
+    yield from (("ok" if holds else "note", said) for holds, said in stated)
+    yield "ok", "the defaults for all else" if stated else "the defaults"
     limits = {name: cap for name, cap in workspace.settings().limits if cap is not None}
     if limits:
         yield "ok", ", ".join(f"{name} is {dollars(cap)}" for name, cap in limits.items())

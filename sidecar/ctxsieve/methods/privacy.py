@@ -23,7 +23,8 @@ from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets, trimmed
 from ctxsieve.privacy.rules.unmatched import UNMATCHED, unmatched_rules
 from ctxsieve.store import Store
 from ctxsieve.workspace import Workspace
-from ctxsieve.workspace.settings import VARIABLE_PATTERN, WORKSPACE_FILE, user_file
+from ctxsieve.workspace.policy import policy_file
+from ctxsieve.workspace.settings import VARIABLE_PATTERN, WORKSPACE_FILE, origin, user_file
 from ctxsieve_protocol.base import Alert, NoParams
 from ctxsieve_protocol.privacy import (
     AllowParams,
@@ -101,6 +102,9 @@ def explain(guard: Guard, params: ExplainParams) -> ExplainResult:
 
 def allow(guard: Guard, workspace: Workspace, store: Store, params: AllowParams) -> Rules:
     digest, file = params.hash.rstrip("_")[-12:], user_file(workspace.environ)
+    decided_in = origin(workspace.roots, workspace.environ, "privacy", "allow")
+    if params.allowed and decided_in == policy_file():
+        raise InputError(f"the policy in {decided_in} lets no finding be allowed")
     with store.transaction():
         if params.allowed:
             placeholder = PLACEHOLDER.fullmatch(params.hash)
@@ -150,6 +154,8 @@ def _located(workspace: Workspace, paths: Paths, path: str, exact: bool) -> tupl
 def _removable(
     workspace: Workspace, found: set[tuple[str | None, str]]
 ) -> list[tuple[str | None, str]]:
+    if any(file == str(policy_file()) for file, _ in found):
+        raise InputError(f"that rule is in {policy_file()}, which only an administrator changes")
     ours = [it for it in found if it[0] and it[0].endswith((IGNORE_FILE, ".toml"))]
     if ours:
         return ours

@@ -48,6 +48,7 @@ class Finder:
     learnt: tuple[Known, ...]  # secrets that were found once
     assignments: Assignments | None
     aliases: Aliases
+    enforced: Detector  # the policy's rules, whose findings no user can allow
     made_up: Collection[str] = ()  # by the model itself
     stated_kinds: Collection[str] = ()  # the user's own rules for secrets, which cover those too
 
@@ -119,7 +120,16 @@ class Finder:
             ]
         if not self.allowed:
             return spans
-        return [s for s in spans if self.vault.digest(text[s.start : s.end]) not in self.allowed]
+        kinds = self.enforced.extra_kinds
+        kept = [
+            span
+            for span in spans
+            if span.kind in kinds
+            or self.vault.digest(text[span.start : span.end]) not in self.allowed
+        ]
+        if kinds and len(kept) < len(spans):  # one may stand inside an allowed finding
+            kept += (Span(s.start, s.end, s.kind) for s in self.enforced.find(text))
+        return kept
 
     def _in_colour(self, plain: str) -> list[Span]:
         """`grep --color` puts codes in the middle of values and paths."""

@@ -30,7 +30,8 @@ from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve.workspace import Workspace
-from ctxsieve.workspace.settings import Sections, privacy_settings
+from ctxsieve.workspace.policy import policy_file
+from ctxsieve.workspace.settings import Privacy, Sections, privacy_settings
 from ctxsieve_protocol import privacy as wire
 
 _MOST_LEARNT = 4000
@@ -212,6 +213,7 @@ class Guard:
         for value in [*known.values, *(v for named in variables.values.values() for v in named)]:
             self._vault.keep(value)
         registered = [*(name for _, section in sections for name in section.env), *self._given]
+        policy = dict(sections).get(policy_file(), Privacy())
         finder = Finder(
             self._vault,
             survey.rulebook.paths,
@@ -223,6 +225,7 @@ class Guard:
             (self._learnt,),
             Assignments(registered, variables.values) if registered else None,
             survey.rulebook.aliases,
+            Detector(list(policy.rules.items()), builtin=False),
             self._made_up,
             {name for _, section in sections for name in section.rules},
         )

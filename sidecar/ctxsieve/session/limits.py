@@ -8,7 +8,8 @@ from ctxsieve.session import alerts
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.store.keys import SessionKeys
 from ctxsieve.workspace import Workspace
-from ctxsieve.workspace.settings import limit_file
+from ctxsieve.workspace.policy import policy_file
+from ctxsieve.workspace.settings import origin
 from ctxsieve_protocol.base import Alert
 
 
@@ -71,8 +72,9 @@ class Limits:
         return None
 
     def _how_to_raise(self, name: str) -> str:
-        file = limit_file(self.workspace.roots, self.workspace.environ, name)
-        return f"raise {name} under [limits] in {file}"
+        file = origin(self.workspace.roots, self.workspace.environ, "limits", name)
+        who = "ask your administrator to " if file == policy_file() else ""
+        return f"{who}raise {name} under [limits] in {file}"
 
 
 def _reaches(spent: float, limit: float) -> bool:

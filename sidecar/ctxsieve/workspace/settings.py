@@ -1,23 +1,28 @@
-"""Settings: the user's own file, then each `.ctxsieve.toml` down to the workspace's over it."""
+"""Settings: the user's own file, each `.ctxsieve.toml` over it, and the policy over all."""
 
+import re
 import tomllib
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from ctxsieve.errors import ConfigError
 from ctxsieve.workspace.faults import at_key, invalid, not_toml
 from ctxsieve.workspace.folders import WORKSPACE_FILE as WORKSPACE_FILE
 from ctxsieve.workspace.folders import find_root as find_root
 from ctxsieve.workspace.folders import state_folder as state_folder
 from ctxsieve.workspace.folders import user_file as user_file
+from ctxsieve.workspace.layers import Key, flattened, in_force, nested
+from ctxsieve.workspace.policy import policy_file
 from ctxsieve.workspace.stamps import read_config, stamp
 
-USER_ONLY = ("retention", "proxy", "fetch", "tools")
+USER_ONLY = ("retention", "proxy", "fetch", "tools", "telemetry")
 LOOSENING = ("allow", "public", "other_ignore_files", "aliases")  # a workspace can only tighten
 VARIABLE_PATTERN = r"^[A-Za-z0-9_*?]+$"
+_ADDRESS = r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[\w./~%-]*)?"
 
 
 class _Section(BaseModel):
@@ -75,6 +80,22 @@ class FetchSettings(_Section):
     browser: str | None = None  # a Chromium's program, where it is not found by itself
 
 
+class TelemetrySettings(_Section):
+    endpoint: str | None = None  # of an OTLP/HTTP collector; without it nothing is exported
+    headers: dict[
+        Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")],
+        Annotated[str, Field(pattern="^[ -~]*$")],
+    ] = {}
+    labels: dict[Annotated[str, Field(min_length=1)], str] = {}
+
+    @field_validator("endpoint")
+    @classmethod
+    def _is_address(cls, endpoint: str) -> str:
+        if not re.fullmatch(_ADDRESS, endpoint, re.ASCII):
+            raise ValueError("expected an address such as https://collector.example:4318")
+        return endpoint
+
+
 class Privacy(_Section):
     paths: list[str] = []  # gitignore patterns; in the user's file, for every workspace
     env: list[Annotated[str, Field(pattern=VARIABLE_PATTERN)]] = []
@@ -100,6 +121,7 @@ class Settings(_Section):
     retention: Retention = Retention()
     proxy: ProxySettings = ProxySettings()
     fetch: FetchSettings = FetchSettings()
+    telemetry: TelemetrySettings = TelemetrySettings()
     tools: dict[str, Literal["read", "edit", "write", "shell", "search", "fetch", "other"]] = {}
 
 
@@ -110,21 +132,37 @@ def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings
 
 def privacy_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Sections:
     """Each file's own section, the user's first. They add up rather than override."""
-    files = _stamped(roots, environ)
-    return [(path, _read(path, changed, files[0][0]).privacy) for path, changed in files]
+    (own, _), *others = files = _stamped(roots, environ)
+    sections = ((path, _read(path, changed, own).privacy) for path, changed in others)
+    return [(own, _merged(*files).privacy), *sections]
 
 
-def limit_file(roots: Sequence[Path], environ: Mapping[str, str], name: str) -> Path:
-    """The file whose value for this limit is the lowest."""
-    files = _stamped(roots, environ)
-    given = {path: getattr(_read(path, now, files[0][0]).limits, name) for path, now in files}
-    return min(given, key=lambda path: (given[path] is None, given[path] or 0))
+def stated_settings(
+    roots: Sequence[Path], environ: Mapping[str, str]
+) -> dict[Path, dict[Key, Any]]:
+    """What each file says, the weakest first."""
+    return _stated(_stamped(roots, environ))
+
+
+def origin(roots: Sequence[Path], environ: Mapping[str, str], *key: str) -> Path | None:
+    """The file whose value for this setting holds. None for a default."""
+    stated = in_force(stated_settings(roots, environ), policy_file()).get(key)
+    return stated.file if stated else None
 
 
 def _stamped(roots: Sequence[Path], environ: Mapping[str, str]) -> list[tuple[Path, Hashable]]:
-    own = user_file(environ)
-    shared = ((path, stamp(path)) for path in _workspace_files(*roots))
-    return [(own, stamp(own)), *((path, now) for path, now in shared if now is not None)]
+    own, policy = user_file(environ), policy_file()
+    others = {path: stamp(path) for path in (*_workspace_files(*roots), policy)}
+    if others[policy] is None and policy.is_symlink():
+        raise ConfigError(f"{policy} cannot be read: it links to nothing", str(policy))
+    return [(own, stamp(own)), *((path, now) for path, now in others.items() if now is not None)]
+
+
+def _stated(files: Sequence[tuple[Path, Hashable]]) -> dict[Path, dict[Key, Any]]:
+    return {
+        path: flattened(_read(path, changed, files[0][0]).model_dump(exclude_unset=True))
+        for path, changed in files
+    }
 
 
 @lru_cache(maxsize=16)
@@ -136,17 +174,7 @@ def _workspace_files(*roots: Path) -> list[Path]:
 
 @lru_cache(maxsize=16)
 def _merged(*files: tuple[Path, Hashable]) -> Settings:
-    merged: dict[str, Any] = {}
-    for path, changed in files:
-        values = _read(path, changed, files[0][0]).model_dump(exclude_unset=True)
-        if path != files[0][0]:
-            values.pop("privacy", None)
-        for name, earlier in merged.get("limits", {}).items():
-            if name in values.get("limits", {}):
-                values["limits"][name] = min(earlier, values["limits"][name])
-        for name, value in values.items():
-            merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
-    return Settings.model_validate(merged)
+    return Settings.model_validate(nested(in_force(_stated(files), policy_file())))
 
 
 @lru_cache(maxsize=64)
@@ -159,7 +187,7 @@ def _read(path: Path, changed: Hashable, own: Path) -> Settings:
         raise not_toml(path, text, error) from None
     except ValidationError as error:
         raise invalid(path, text, Settings, error) from None
-    if path != own:
+    if path not in (own, policy_file()):
         misplaced = [f"[{name}]" for name in USER_ONLY if name in values]
         misplaced += [f"privacy.{key}" for key in LOOSENING if key in values.get("privacy", ())]
         if misplaced:

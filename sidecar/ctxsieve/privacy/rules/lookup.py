@@ -21,6 +21,7 @@ from ctxsieve.privacy.rules.sources import (
     OTHER_IGNORE_FILES,
     default_rules,
     listed_rules,
+    policy_rules,
     rule_sets,
 )
 from ctxsieve.workspace.folders import (
@@ -31,6 +32,7 @@ from ctxsieve.workspace.folders import (
     state_folder,
     user_file,
 )
+from ctxsieve.workspace.policy import policy_file
 from ctxsieve.workspace.stamps import read_config
 
 # ruff: noqa: PTH112 (these never raise for an odd name, and cost less)
@@ -92,11 +94,14 @@ def paths_for(folder: Path, environ: Mapping[str, str]) -> Paths:
     """The path rules for a call made in this folder. Raises ConfigError if one is broken."""
     home, own_file = home_folder(environ).resolve(), user_file(environ)
     own = _privacy_section(own_file, read_config(own_file))
-    public, other_files = own.get("public", []), own.get("other_ignore_files", True)
+    policy = _privacy_section(policy_file(), read_config(policy_file()))
+    chosen = own | policy
+    public, other_files = chosen.get("public", []), chosen.get("other_ignore_files", True)
     real = folder.resolve()
     root = find_root(real)
     tops = list(dict.fromkeys(it.as_posix() for it in (root, project_of(root, home))))
     sets = [default_rules(public, state_folder(environ).resolve().as_posix())]
+    sets += policy_rules(policy_file(), policy.get("paths", []), home)
     stated = [PathPattern(pattern, str(own_file)) for pattern in own.get("paths", [])]
     denied = home / CLAUDE_SETTINGS[0]
     for top in tops:

@@ -16,9 +16,11 @@ from ctxsieve.privacy.rules.sources import (
     OTHER_IGNORE_FILES,
     default_rules,
     listed_rules,
+    policy_rules,
     rule_sets,
 )
 from ctxsieve.workspace.folders import project_of
+from ctxsieve.workspace.policy import policy_file
 from ctxsieve.workspace.settings import Sections
 from ctxsieve.workspace.stamps import stamp
 
@@ -59,8 +61,11 @@ class Rulebook:
         stated = [(top, own_file, own) for top in self._tops]
         stated += [(file.parent.resolve().as_posix(), file, it) for file, it in workspaces]
         for root, file, section in stated:
-            rules = [PathPattern(pattern, str(file)) for pattern in section.paths]
-            self._fixed += rule_sets(root, rules, self.home)
+            if file == policy_file():
+                self._fixed += policy_rules(file, section.paths, home)
+            else:
+                rules = [PathPattern(pattern, str(file)) for pattern in section.paths]
+                self._fixed += rule_sets(root, rules, self.home)
         self._files: dict[Path, _RuleFile] = {}
         for root in self._tops:
             self._files[Path(root, IGNORE_FILE)] = _RuleFile(root)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctxsieve.privacy.rules.paths import PathPattern, RuleSet, literal_pattern
 from ctxsieve.text import jsontext
+from ctxsieve.workspace.policy import account_homes
 
 IGNORE_FILE = ".ctxsieveignore"
 OTHER_IGNORE_FILES = (
@@ -92,6 +93,24 @@ def rule_sets(
         by_base.setdefault(base, []).append((sign + pattern, rule))
     for base, own in by_base.items():
         yield RuleSet(base, [*own, *((rule.pattern, rule) for rule in _exceptions(public))])
+
+
+def policy_rules(file: Path, patterns: Sequence[str], home: Path) -> Iterator[RuleSet]:
+    """No pattern depends on where a project begins or on `HOME`, since a user can move both."""
+    anywhere: list[tuple[str, PathPattern]] = []
+    at_home: list[PathPattern] = []
+    for rule in (PathPattern(pattern, str(file)) for pattern in patterns):
+        sign, pattern = "!" if rule.negated else "", rule.pattern.removeprefix("!")
+        if pattern.startswith("~/"):
+            at_home.append(rule)
+        elif pattern.startswith("//"):
+            anywhere.append((sign + pattern[1:], rule))
+        elif pattern := pattern.removeprefix("./").lstrip("/"):
+            anywhere.append((f"{sign}**/{pattern}", rule))
+    if anywhere:
+        yield RuleSet("", anywhere)
+    for folder in dict.fromkeys(it.resolve() for it in (home, *account_homes())) if at_home else ():
+        yield from rule_sets("", at_home, folder.as_posix())
 
 
 def _exceptions(public: Iterable[str]) -> Iterator[PathPattern]:

@@ -28,9 +28,11 @@ _OWN_MARKS = re.compile(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\
 class Detector:
     """Keeps no state between calls, so threads can share one."""
 
-    def __init__(self, extra_rules: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(self, extra_rules: Sequence[tuple[str, str]] = (), builtin: bool = True) -> None:
         """An extra rule is a name and an RE2 pattern whose group 1, if any, is the secret."""
         self._extra = [(name, _compile_extra(name, pattern)) for name, pattern in extra_rules]
+        self._builtin = builtin
+        self.extra_kinds = frozenset(name for name, _ in extra_rules)
 
     def find(self, text: str) -> list[Secret]:
         """The secrets in the text, in order and never overlapping."""
@@ -47,7 +49,7 @@ class Detector:
             return encodings.through_colour(text, deeper)
         found = [secret for name, regex in self._extra for secret in _read_extra(name, regex, text)]
         for index in sorted(candidates):
-            if index < len(_RECOGNIZERS):
+            if index < len(_RECOGNIZERS) and self._builtin:
                 found += _RECOGNIZERS[index].read(text, _matches(index, data))
             elif index == _BASE64 and depth < _MAX_DEPTH:
                 found += encodings.through_base64(text, _matches(index, data), deeper)
