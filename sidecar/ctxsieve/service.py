@@ -35,6 +35,8 @@ from ctxsieve.session.search import search
 from ctxsieve.session.spend import Spend
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
+from ctxsieve.telemetry import Telemetry
+from ctxsieve.telemetry.metrics import ALERTS, LedgerChange, Measurement
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import find_root
 from ctxsieve_protocol.base import Alert, Method, P, R
@@ -69,6 +71,7 @@ class Service:
         self.pricing = Pricing(self.workspace.settings)
         self.tokenizers = Tokenizers(lambda: self.store)
         self.indexing = IndexProgress()
+        self.telemetry = Telemetry(self.workspace.settings)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
 
     def call(self, method: Method[P, R], params: P) -> R:
@@ -172,6 +175,7 @@ class Service:
             Spend(self.store),
             self.workspace,
             self._announce,
+            lambda earlier, entry: self.telemetry.record(LedgerChange(earlier, entry)),
         )
 
     @_Once
@@ -228,6 +232,7 @@ class Service:
 
     def _announce(self, session: str, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
+            self.telemetry.record(Measurement(ALERTS, 1, {"ctxsieve.code": alert.code}))
             for listener in self.alert_listeners:
                 listener(SessionAlert(session=session, **alert.model_dump()))
 

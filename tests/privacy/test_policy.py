@@ -149,7 +149,7 @@ def test_doctor_says_where_each_setting_comes_from(project, policy, own):
     admin = policy('[limits]\nday_dollars = 5\n[privacy]\npaths = ["hr/"]')
     user = own(f"[limits]\nday_dollars = 9\n[telemetry.headers]\nx-key = '{key}'")
     shared = project.write(".ctxsieve.toml", '[privacy]\npaths = ["notes/"]')
-    assert list(_settings(project.service.workspace, project.service.pricing))[:6] == [
+    assert list(_settings(project.service.workspace, project.service.pricing)) == [
         ("ok", f"limits.day_dollars = 5.0, from the policy ({admin})"),
         ("note", f"limits.day_dollars = 9.0, from {user}, gives way to the policy ({admin})"),
         ("ok", f'privacy.paths = ["hr/"], from the policy ({admin})'),

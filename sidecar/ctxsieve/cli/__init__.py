@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ctxsieve import __version__
+from ctxsieve import __version__, telemetry
 from ctxsieve.cli.io import printable
 from ctxsieve.cli.tuning import tune_memory
 from ctxsieve.errors import SieveError
@@ -62,6 +62,7 @@ def _without_payload(error: Exception) -> str:
 def main() -> None:
     """Make coding agents send less, and keep private things private."""
     tune_memory()
+    click.get_current_context().call_on_close(telemetry.flush)
 
 
 for _name in chain(*_SECTIONS.values()):

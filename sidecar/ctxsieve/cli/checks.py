@@ -14,11 +14,11 @@ from ctxsieve import __version__
 from ctxsieve.cli.origins import origins
 from ctxsieve.client import Client, SidecarError
 from ctxsieve.cost.counting import Counter
-from ctxsieve.cost.prices import dollars
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.errors import ConfigError, SieveError
 from ctxsieve.rpc import Call
 from ctxsieve.store import FORMAT_VERSION, Store
+from ctxsieve.telemetry import export
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.policy import policy_file
 from ctxsieve_protocol import WIRE_VERSION
@@ -50,6 +50,7 @@ def run_checks(
         "settings": lambda: _settings(workspace, pricing),
         "rules": lambda: _rules(workspace, call),
         "redaction": lambda: _redaction(call),
+        "telemetry": lambda: _telemetry(workspace),
         "vocabulary": lambda: _vocabulary(counter),
     }
     for name, probe in probes.items():
@@ -106,9 +107,7 @@ def _settings(workspace: Workspace, pricing: Pricing) -> Outcomes:
     stated = list(origins(workspace))
     yield from (("ok" if holds else "note", said) for holds, said in stated)
     yield "ok", "the defaults for all else" if stated else "the defaults"
-    limits = {name: cap for name, cap in workspace.settings().limits if cap is not None}
-    if limits:
-        yield "ok", ", ".join(f"{name} is {dollars(cap)}" for name, cap in limits.items())
+    limits = any(cap is not None for _, cap in workspace.settings().limits)
     if model and (price := pricing.price(model)) is None:
         unenforced = ", so no limit can be enforced for it" if limits else ""
         yield "note", f"{model} is unpriced{unenforced}: add it under [prices]"
@@ -131,6 +130,15 @@ def _redaction(call: Call) -> Outcomes:
         yield "fail", "a made-up token was let through"
     else:
         yield "ok", "a made-up token is withheld"
+
+
+def _telemetry(workspace: Workspace) -> Outcomes:
+    settings = workspace.settings().telemetry
+    if settings.endpoint:
+        export.check(settings)
+        yield "ok", f"{settings.endpoint} takes the counters"
+    else:
+        yield "ok", "off"
 
 
 def _vocabulary(counter: Counter) -> Outcomes:

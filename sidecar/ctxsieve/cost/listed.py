@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -64,6 +65,23 @@ def listing(model: str, tier: str | None, day: date) -> Listing | None:
     for name in _predecessors(release_of(model)):
         if rates := _rates(name, tier, day):
             return Listing(rates, name, surcharge)
+    return None
+
+
+@lru_cache(maxsize=256)
+def listed_as(model: str) -> tuple[str, str] | None:
+    """The maker and the name in the price list's own words, whatever a user added to either."""
+    from genai_prices import Usage, calc_price
+
+    plain, release = bare(model), release_of(model)
+    for name in (plain, plain.replace(".", "-")):
+        with suppress(LookupError):
+            found = calc_price(Usage(), name)
+            return found.provider.id, found.model.id
+    for name in _predecessors(release):  # then the name is a known family and a version
+        with suppress(LookupError):
+            maker = calc_price(Usage(), name).provider.id
+            return maker, plain.partition("-preview")[0]
     return None
 
 

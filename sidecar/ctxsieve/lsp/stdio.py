@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from lsprotocol import types
 
+from ctxsieve import telemetry
 from ctxsieve.errors import log
 from ctxsieve.lsp import messages
 from ctxsieve.lsp.dispatch import Dispatcher
@@ -66,6 +67,7 @@ class _Connection:
             del item, message
             await asyncio.sleep(0)  # its handler takes its place in line before the next one
         await self._finish()
+        telemetry.flush()
         # Threads that never reach a checkpoint must not keep us; the store is safe against this.
         os._exit(status)
 

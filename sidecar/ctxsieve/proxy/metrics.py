@@ -8,6 +8,8 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from ctxsieve.telemetry import Telemetry
+from ctxsieve.telemetry.metrics import REFUSED, STOPPED_CALLS, Measurement
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.context import Report
 from ctxsieve_protocol.ledger import Totals, Usage
@@ -15,9 +17,12 @@ from ctxsieve_protocol.ledger import Totals, Usage
 
 class ProxyMetrics(Collector):
     def __init__(
-        self, ledger: Callable[[], dict[str, Totals]], tell: Callable[[str], None]
+        self,
+        ledger: Callable[[], dict[str, Totals]],
+        tell: Callable[[str], None],
+        telemetry: Telemetry,
     ) -> None:
-        self._ledger = ledger
+        self._ledger, self._telemetry = ledger, telemetry
         self.tell = tell  # shows the user one line
         self._lock = Lock()
         self._sessions: set[str] = set()
@@ -41,9 +46,15 @@ class ProxyMetrics(Collector):
                 self.alerts[alert.code] += 1
             self.tell(alert.message)
 
+    def add_refused_request(self, message: str) -> None:
+        self.refused_requests += 1
+        self._telemetry.record(Measurement(REFUSED))
+        self.tell(f"refused a request: {message}")
+
     def add_stopped_call(self, tool: str, refusal: str) -> None:
         with self._lock:
             self.stopped_calls += 1
+        self._telemetry.record(Measurement(STOPPED_CALLS))
         self.tell(f"{tool} was answered: {refusal}")  # the agent shows only that it failed
 
     def totals(self) -> Totals:

@@ -3,11 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import ExitStack, aclosing, asynccontextmanager, closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ctxsieve import telemetry
 from ctxsieve.agents.launch import Launch, LaunchContext
 from ctxsieve.agents.registry import prepare
 from ctxsieve.cover.programs import real_program
@@ -109,7 +110,8 @@ async def redirected(
 @asynccontextmanager
 async def _open_proxy(engine: Engine, tell: Tell) -> AsyncIterator[Proxy]:
     engine.collect_daily()
-    with closing(TrafficLog(engine.workspace.home)) as traffic:
+    with ExitStack() as ending, closing(TrafficLog(engine.workspace.home)) as traffic:
+        ending.callback(telemetry.flush)  # now, since we may go on to end by the agent's signal
         async with aclosing(Proxy(engine, tell)) as proxy:
             proxy.metrics.note_session = traffic.note_session
             yield proxy

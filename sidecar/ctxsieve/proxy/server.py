@@ -28,6 +28,7 @@ from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.rejections import answer_to
 from ctxsieve.proxy.relay import Relay
 from ctxsieve.proxy.workers import Workers
+from ctxsieve.telemetry import Telemetry
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
@@ -39,7 +40,9 @@ class Proxy:
     def __init__(self, engine: Engine, tell: Callable[[str], None]) -> None:
         engine.redactor()  # broken rules show now, and the first request need not wait
         self._projects = Projects(engine)
-        self.metrics = ProxyMetrics(self._projects.totals, tell)
+        self.metrics = ProxyMetrics(
+            self._projects.totals, tell, Telemetry(engine.workspace.settings)
+        )
         self._chains = Chains()
         self._clearing = ServerClearing(engine.workspace, tell)
         self._client = UpstreamClient(engine.workspace.environ)
@@ -139,8 +142,7 @@ class Proxy:
             return await Relay(request, exchange, answer, self._workers).run()
 
     def _refuse(self, provider: Provider, status: int, message: str) -> web.Response:
-        self.metrics.refused_requests += 1
-        self.metrics.tell(f"refused a request: {message}")
+        self.metrics.add_refused_request(message)
         return error_response(provider, status, message)
 
 

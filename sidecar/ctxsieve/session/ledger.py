@@ -1,7 +1,7 @@
 """Each session's record of what left and what it cost."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -31,6 +31,7 @@ class Ledger:
     spend: Spend
     workspace: Workspace
     announce: alerts.Announce
+    on_change: Callable[[LedgerEntry | None, LedgerEntry], None]  # an entry, before and after
 
     def sessions(self) -> list[SessionSummary]:
         """The workspace's sessions, whichever process served them; the latest first."""
@@ -59,6 +60,7 @@ class Ledger:
         """A new request, in the caller's transaction. Its estimate counts until usage comes."""
         self.put(keys, entry, sent)
         self.spend.add(dollars_of(entry) or 0, entry.time, lead)
+        self.on_change(None, entry)
 
     def record_usage(self, report: UsageParams) -> tuple[Totals, list[Alert]]:
         keys, sequence = self.keys.session(report.session), report.sequence
@@ -82,6 +84,7 @@ class Ledger:
                 entry.alerts += raised
                 self.put(keys, entry, sent)
             self.save(keys, summary)
+        self.on_change(earlier, entry)
         self.announce(summary.name, raised)
         return summary.totals, raised
 
