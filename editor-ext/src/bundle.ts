@@ -35,6 +35,7 @@ export async function copyBundle(sidecar: Sidecar, chosen: vscode.Uri[]): Promis
     budget: Number(budget),
     purpose: "subtask",
     recall: false,
+    metered: false,
   });
   const { whole = [], excerpted = [], outlined = [], others = 0 } = report.files ?? {};
   const shown = [...whole, ...excerpted];

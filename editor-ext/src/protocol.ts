@@ -385,6 +385,11 @@ export interface BundleParams {
    * For a side agent, the session that started it. They share one limit, and pause together.
    */
   parent?: string | null;
+  /**
+   * False for a bundle that goes to no API, as onto the clipboard. No limit refuses it, and it
+   * adds nothing to the day's spend.
+   */
+  metered?: boolean;
 }
 export interface BundleResult {
   /**
@@ -642,6 +647,10 @@ export interface LedgerEntry {
    */
   spent?: number | null;
   tier?: ("standard" | "fast" | "priority" | "flex" | "ultrafast") | null;
+  /**
+   * Whether it counts towards the day's limit.
+   */
+  metered?: boolean;
   /**
    * The model whose price stood in, when this one's is not listed.
    */

@@ -41,6 +41,9 @@ class BundleParams(SessionParams):
     """What tools do, where their names and schemas do not tell. The session remembers them."""
     parent: str | None = Field(default=None, min_length=1, max_length=1000)
     """For a side agent, the session that started it. They share one limit, and pause together."""
+    metered: bool = True
+    """False for a bundle that goes to no API, as onto the clipboard. No limit refuses it, and it
+    adds nothing to the day's spend."""
 
 
 class Tokens(Model):

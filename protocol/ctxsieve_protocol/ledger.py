@@ -58,6 +58,8 @@ class LedgerEntry(Model):
     spent: float | None = None
     """US dollars for `usage` and iterations; null without it, or when the model is unpriced."""
     tier: Tier | None = None
+    metered: bool = True
+    """Whether it counts towards the day's limit."""
     estimated_from: str | None = None
     """The model whose price stood in, when this one's is not listed."""
 

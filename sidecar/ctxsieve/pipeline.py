@@ -63,13 +63,13 @@ class Pipeline:
     announce: alerts.Announce
 
     def bundle(self, params: BundleParams) -> BundleResult:
-        lead = self.limits.admit(params.session, params.parent)
+        lead = self.limits.admit(params.session, params.parent) if params.metered else None
         is_side_call = _is_side_call(params)
         from_the_note = is_side_call and params.history != "frozen"
         params = _frozen(params) if is_side_call else params
         scratch = is_side_call or params.purpose != "main"
         with self.sessions.open(params.session, scratch=scratch) as state:
-            state.summary.lead = lead
+            state.summary.lead = lead or state.summary.lead
             trimmed = self.trimmer.trim(state, params)
             params = trimmed.params
             plan = replace(self.plan(state, _parse(state, params), params), left_out=trimmed.saved)

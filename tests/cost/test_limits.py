@@ -91,6 +91,9 @@ def test_the_estimate_counts_where_no_usage_is_reported(server, workspace):
     ask(server, model="dear")
     with pytest.raises(SpendLimitError):
         ask(server, model="dear")
+    today = server.service.ledger.spend.today()
+    assert ask(server, model="dear", metered=False)["cost"]["after"] > 1
+    assert server.service.ledger.spend.today() == today
 
 
 def test_a_limit_without_a_price_says_so_once(server):

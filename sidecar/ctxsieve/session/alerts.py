@@ -36,7 +36,8 @@ def on_spend(summary: SessionSummary, entry: LedgerEntry, settings: Settings) ->
 
 
 def _on_unpriced(summary: SessionSummary, entry: LedgerEntry, settings: Settings) -> list[Alert]:
-    if dollars_of(entry) is not None or all(limit is None for _, limit in settings.limits):
+    limited = entry.metered and any(limit is not None for _, limit in settings.limits)
+    if not limited or dollars_of(entry) is not None:
         return []
     message = "The spending limit cannot be enforced: "
     if entry.model:

@@ -59,7 +59,7 @@ class Ledger:
     def add(self, keys: SessionKeys, entry: LedgerEntry, sent: Any, lead: str | None) -> None:
         """A new request, in the caller's transaction. Its estimate counts until usage comes."""
         self.put(keys, entry, sent)
-        self.spend.add(dollars_of(entry) or 0, entry.time, lead)
+        self.spend.add(_metered(entry), entry.time, lead)
         self.on_change(None, entry)
 
     def record_usage(self, report: UsageParams) -> tuple[Totals, list[Alert]]:
@@ -70,8 +70,7 @@ class Ledger:
             assert summary is not None
             entry = with_usage(earlier, report, self.pricing)
             _replace_usage(summary, earlier, entry)
-            change = (dollars_of(entry) or 0) - (dollars_of(earlier) or 0)
-            self.spend.add(change, entry.time, summary.lead)
+            self.spend.add(_metered(entry) - _metered(earlier), entry.time, summary.lead)
             self.put(keys, entry, sent)
             raised = alerts.on_spend(summary, entry, self.workspace.settings())
             lately = self._up_to(keys, sequence, alerts.CACHE_WINDOW)
@@ -118,6 +117,10 @@ class Ledger:
         """`sent` says where to find the request's text."""
         record = {"entry": entry.model_dump(mode="json"), "sent": sent}
         self.store.put(keys.request(entry.sequence), record)
+
+
+def _metered(entry: LedgerEntry) -> float:
+    return (dollars_of(entry) or 0) if entry.metered else 0
 
 
 def _replace_usage(summary: SessionSummary, earlier: LedgerEntry, entry: LedgerEntry) -> None:

@@ -63,6 +63,7 @@ class Reporter:
             ),
             cost=cost,
             tier=cast(Tier | None, plan.tier),
+            metered=params.metered,
             estimated_from=cost.estimated_from if cost else None,
             cuts=_scaled(cuts, factor),
             findings=_listed(findings),

@@ -12,9 +12,8 @@ def with_usage(
 ) -> wire.LedgerEntry:
     """The request, priced by the report."""
     tier, model = report.tier or entry.tier, report.model or entry.model
-    entry = entry.model_copy(
-        update={"usage": report.usage, "tier": tier, "spent": None, "estimated_from": None}
-    )
+    entry = entry.model_copy(update={"usage": report.usage, "tier": tier, "metered": True})
+    entry.spent = entry.estimated_from = None
     name, usage = model and at_tier(model, tier), _usage(report.usage)
     if (price := pricing.price(name, usage.prompt_tokens)) is None:
         return entry

@@ -70,6 +70,7 @@ def command(
         format, request = read_request(transcript, format)
     if model:
         request |= {"model": model}
+    options["metered"] = bool(session or as_json)  # else a person only looks at it
     session = session or f"bundle-{secrets.token_hex(3)}"
     fields = {"session": session, "format": format, "request": request, **options}
     result = service.call(BUNDLE, BundleParams.model_validate(fields))
