@@ -63,8 +63,8 @@ def turn_start(items):
 
 
 def signature(model, prefix):
-    """OpenAI's covers the turn so far, and any other all that precedes it."""
-    covered = prefix[turn_start(prefix) :] if TURN_BOUND.search(model) else prefix
+    """OpenAI's leaves out the earlier turns, and any other covers all that precedes it."""
+    covered = prefix[:2] + prefix[turn_start(prefix) :] if TURN_BOUND.search(model) else prefix
     return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()
 
 
@@ -135,7 +135,9 @@ def _kept_reasoning(items, reasoned):
             steps.append((index, kept, "role" in item))
         if any(map(answered_id, blocks(item))) or item.get("role") == "user":
             kept = False
-    if steps and steps[-1][0] > turn_start(items) and not steps[-1][1]:
+    # Only to withhold a private file is it dropped, and the model then goes on without it.
+    withholds = re.search(r"\[ctxsieve: [^\]]*withheld", json.dumps(items))
+    if steps and steps[-1][0] > turn_start(items) and not steps[-1][1] and not withholds:
         yield "the open tool round has lost its reasoning"
     if re.search("yn+y", "".join("ny"[kept] for _, kept, is_claude in steps if is_claude)):
         yield "thinking blocks are missing between others"

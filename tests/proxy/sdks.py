@@ -11,13 +11,15 @@ SCHEMA = {"type": "object"}
 
 
 class Messages:
+    model = "claude-opus-4-6"
+
     def __init__(self, address, stream, tools):
         self.client = anthropic.AsyncAnthropic(base_url=address, api_key=KEY, max_retries=0)
         self.stream, self.items = stream, []
         self.tools = [{"name": name, "input_schema": SCHEMA} for name in tools]
 
     async def send(self, system):
-        request = {"model": "claude-opus-4-6", "max_tokens": 100, "system": system}
+        request = {"model": self.model, "max_tokens": 100, "system": system}
         request |= {"messages": self.items, "tools": self.tools}
         if self.stream:
             async with self.client.messages.stream(**request) as stream:

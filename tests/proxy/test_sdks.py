@@ -131,6 +131,7 @@ async def test_broken_settings_stop_the_request_with_an_error_that_is_not_retrie
 @pytest.mark.parametrize("sdk", [Messages, Responses])
 async def test_the_scripted_provider_itself_rejects_a_damaged_history(sdk, provider):
     agent = started(sdk, provider.url)
+    agent.model = "claude-opus-5-6"  # the older ones do not bind their thinking
     provider.turns.append(calling("read", path="a"))
     await step(agent, "text")
     with pytest.raises((anthropic.BadRequestError, openai.BadRequestError), match="has changed"):

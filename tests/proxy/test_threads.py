@@ -40,7 +40,6 @@ async def test_a_result_without_its_call(address, provider, workspace, stream):
     assert results(provider.received[-1].body) == [log("notes.md", 5)]
 
     (workspace / ".ctxsieveignore").write_text("plan.md\nnotes.md\n")
-    provider.reasoned.clear()  # a new rule costs even the open round its thinking
     await answer(reply, "Nothing.")
     anew = provider.received[-1]
     assert anew.body["thread"] == {"type": "create"} and anew.body["system"] == "Be brief."
