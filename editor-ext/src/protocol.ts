@@ -1057,7 +1057,7 @@ export interface ReplyParams {
 }
 export interface ReplyResult {
   /**
-   * With real paths in local tool calls, and real values in edits and shell commands.
+   * With real paths in prose and local calls, and real values in edits and shell commands.
    */
   reply: {
     [k: string]: unknown;

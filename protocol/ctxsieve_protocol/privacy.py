@@ -58,7 +58,7 @@ class Refusal(Model):
 
 class ReplyResult(Model):
     reply: dict[str, Any]
-    """With real paths in local tool calls, and real values in edits and shell commands."""
+    """With real paths in prose and local calls, and real values in edits and shell commands."""
     restored: list[Finding]
     refusals: list[Refusal]
     """Calls that must not be run. They stand in the reply as the model wrote them."""

@@ -55,3 +55,14 @@ async def test_beside_tools_prose_gets_its_paths(sdk, address, provider, workspa
     agent.items.append({"role": "user", "content": f"In {workspace}"})
     text, calls = await agent.send(SYSTEM)
     assert text == f"Run:\n```sh\ncd {workspace}\n```\nin {workspace}" and len(calls) == 1
+
+
+async def test_a_repeated_result_is_shortened_without_recall(address, provider):
+    code = "".join(f"value_{n} = compute({n}, 'name {n}')\n" for n in range(80))
+    provider.turns += [lambda _: Turn("```bash\ncat app.py\n```")] * 2
+    agent = Chat(address, True, ())
+    for said in ("Go.", code, code):
+        agent.items.append({"role": "user", "content": said})
+        await agent.send(SYSTEM)
+    *_, first, _, second = (it["content"] for it in provider.received[-1].body["messages"])
+    assert first == code and len(second) < 300 and "[ctxsieve: " in second
