@@ -614,6 +614,10 @@ export interface LedgerResult {
    * How many older entries the limit left out.
    */
   omitted?: number;
+  /**
+   * What left these sessions before it became private.
+   */
+  exposures?: Exposure[];
 }
 /**
  * One request. Cuts and findings are those that it added to the session.
@@ -679,6 +683,31 @@ export interface Usage {
    */
   webSearches?: number;
   fileSearches?: number;
+}
+/**
+ * Something that left before it became private. Never its value.
+ */
+export interface Exposure {
+  session: string;
+  kind: string;
+  /**
+   * The private file or variable.
+   */
+  source: string | null;
+  /**
+   * What now stands for a secret that has no source.
+   */
+  placeholder: string | null;
+  /**
+   * The sequence numbers of the requests whose history held it.
+   */
+  requests: number[];
+  /**
+   * When ctxsieve found it to be private, in seconds since 1970.
+   */
+  time: number;
+  rotate: boolean;
+  message: string;
 }
 export interface UsageParams {
   /**
@@ -759,9 +788,14 @@ export interface RequestParams {
 export interface SentResult {
   entry: LedgerEntry;
   /**
-   * What the request sent for the first time, as it was sent, under today's privacy rules.
+   * What the request sent for the first time, as it was sent. A marker stands for what has
+   * become private since, and says that it left.
    */
   messages: SentMessage[];
+  /**
+   * What this request held that has become private since.
+   */
+  exposures?: Exposure[];
 }
 export interface SentMessage {
   role: string;
@@ -865,6 +899,10 @@ export interface Rules {
    */
   alerts: Alert[];
   index?: IndexCoverage;
+  /**
+   * In answer to `privacy/register`: what the new rules cover that had already left.
+   */
+  exposures?: Exposure[];
 }
 export interface PathRule {
   pattern: string;

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ctxsieve_protocol.base import Alert, Method, Model, Params, SessionParams
 from ctxsieve_protocol.context import Cost, Cut, Purpose, Tokens
-from ctxsieve_protocol.privacy import Finding
+from ctxsieve_protocol.privacy import Exposure, Finding
 
 Tier = Literal["standard", "fast", "priority", "flex", "ultrafast"]
 
@@ -96,6 +96,8 @@ class LedgerResult(Model):
     """Oldest first."""
     omitted: int = 0
     """How many older entries the limit left out."""
+    exposures: list[Exposure] = []
+    """What left these sessions before it became private."""
 
 
 class RequestParams(SessionParams):
@@ -110,7 +112,10 @@ class SentMessage(Model):
 class SentResult(Model):
     entry: LedgerEntry
     messages: list[SentMessage]
-    """What the request sent for the first time, as it was sent, under today's privacy rules."""
+    """What the request sent for the first time, as it was sent. A marker stands for what has
+    become private since, and says that it left."""
+    exposures: list[Exposure] = []
+    """What this request held that has become private since."""
 
 
 class UsageParams(RequestParams):

@@ -120,6 +120,23 @@ class IndexCoverage(Model):
     gaps: list[IndexGap] = []
 
 
+class Exposure(Model):
+    """Something that left before it became private. Never its value."""
+
+    session: str
+    kind: str
+    source: str | None
+    """The private file or variable."""
+    placeholder: str | None
+    """What now stands for a secret that has no source."""
+    requests: list[int]
+    """The sequence numbers of the requests whose history held it."""
+    time: float
+    """When ctxsieve found it to be private, in seconds since 1970."""
+    rotate: bool
+    message: str
+
+
 class Rules(Model):
     """The rules in force."""
 
@@ -133,6 +150,8 @@ class Rules(Model):
     """What is not fully protected: files too large to index, variables with no known value,
     rules that match nothing."""
     index: IndexCoverage = IndexCoverage()
+    exposures: list[Exposure] = []
+    """In answer to `privacy/register`: what the new rules cover that had already left."""
 
 
 class ExplainParams(Params):

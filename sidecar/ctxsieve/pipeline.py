@@ -28,6 +28,7 @@ from ctxsieve.session import additions, alerts, order, preamble, side_calls
 from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.editable import editable
+from ctxsieve.session.exposures import carried_by, note_exposures
 from ctxsieve.session.limits import Limits
 from ctxsieve.session.message import counts_of
 from ctxsieve.session.notes import Notes
@@ -35,7 +36,7 @@ from ctxsieve.session.plan import Plan
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.report import Reporter, conditions, events, newly_sent
 from ctxsieve.session.repository import Sessions
-from ctxsieve.session.sent import shown
+from ctxsieve.session.sent import copied_view
 from ctxsieve.session.state import SessionState
 from ctxsieve.session.steps import newest_calls
 from ctxsieve.text.size import tokens_by_length
@@ -84,7 +85,7 @@ class Pipeline:
                 params = params.model_copy(update={"purpose": "status"})
             entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
             checkpoint()  # nothing is recorded of a request that was withdrawn
-            self._commit(state, plan, entry, params.goal)
+            self._commit(state, plan, entry, params)
             self.trimmer.note(state, trimmed, plan.prefix.sent)
             report = self.reporter.report(state, plan, entry)
         self.announce(entry.session, report.alerts)
@@ -231,20 +232,28 @@ class Pipeline:
         return Attachments(state, gathered, names, goal)
 
     def _commit(
-        self, state: SessionState, plan: Plan, entry: LedgerEntry, goal: str | None
+        self, state: SessionState, plan: Plan, entry: LedgerEntry, params: BundleParams
     ) -> None:
         summary = state.summary
         sent: dict[str, Any]  # where `ledger/show` finds the request's text
         if state.scratch:
-            texts = shown([plan.outgoing.preamble, *plan.outgoing.messages])
-            sent = {"texts": texts, "rules": plan.redactor.version}
+            outgoing = plan.outgoing.preamble, *plan.outgoing.messages
+            sent = copied_view(state, outgoing, plan.redactor.version)
         else:
             name = state.preamble.chain_hash
             sent = {"head": state.head, "messages": newly_sent(state, plan)}
             sent["preamble"] = summary.preamble != name and name
+            if summary.invalidated_from is not None:
+                keys, history = (
+                    self.sessions.keys.session(params.session),
+                    (state.preamble, *state.messages),
+                )
+                entry.alerts += note_exposures(
+                    summary, carried_by(self.sessions.store, keys, history)
+                )
             entry.alerts += alerts.always(summary, events(state, plan))
             entry.alerts += alerts.once(summary, conditions(state, plan))
-            state.note_sent(entry.time, entry.model, goal, plan.credit)
+            state.note_sent(entry.time, entry.model, params.goal, plan.credit)
         summary.count(entry)
         entry.alerts += alerts.on_spend(summary, entry, self.workspace.settings())
         state.commit((entry, sent))

@@ -107,7 +107,9 @@ class Service:
             "privacy/allow": lambda p: privacy.allow(self.guard, workspace, self.store, p),
             "privacy/explain": lambda p: privacy.explain(self.guard, p),
             "privacy/list": lambda p: privacy.list_(self.guard, workspace, p),
-            "privacy/register": lambda p: privacy.register(self.guard, workspace, self.store, p),
+            "privacy/register": lambda p: privacy.register(
+                self.guard, workspace, self.store, self.ledger, p
+            ),
             "privacy/unregister": lambda p: privacy.unregister(
                 self.guard, workspace, self.store, p
             ),

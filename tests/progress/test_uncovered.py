@@ -38,7 +38,7 @@ TEST = "Write", {"file_path": "/p/tests/test_cart.py", "content": "def test(): .
         ([READ, EDIT, TEST, coverage("3, 5")], "5"),
         ([EDIT_WITH_EXCERPT, TEST, coverage("2-6")], "4-5"),
         ([CAT, ("apply_patch", {"input": PATCH}, "Success."), TEST, coverage("5")], "5"),
-        ([("Write", FILE | {"content": NEW}, "ok"), TEST, coverage("3, 5")], "3,5"),
+        ([("Write", FILE | {"content": NEW}, "ok"), TEST, coverage("3, 5")], "3, 5"),
         ([CAT, HEREDOC, TEST, coverage("3, 5")], "5"),
         ([EDIT, TEST, coverage("5"), ("Read", FILE, numbered(NEW))], "5"),
         ([READ, EDIT, TEST, coverage("3")], None),  # the same words, but an old line
@@ -57,7 +57,7 @@ def test_it_warns_only_on_evidence(steps, lines):
         log.tool(*step)
     [run] = read_transcripts(jsonl(log.reply("Done.").records))
     warnings = [w for w in watched(run.messages).warnings if w.code == "uncovered-changes"]
-    assert [w.message.rpartition(" ")[2] for w in warnings] == [f"cart.py:{lines}"][: bool(lines)]
+    assert [w.message.partition(": ")[2] for w in warnings] == [f"cart.py {lines}"][: bool(lines)]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from ctxsieve.cost.prices import dollars
 from ctxsieve.transcript import Kind, Transcript
 from ctxsieve_protocol.context import Report
 from ctxsieve_protocol.ledger import LedgerEntry
-from ctxsieve_protocol.privacy import Finding
+from ctxsieve_protocol.privacy import Exposure, Finding
 
 _ROWS = 12
 _UNREADABLE = (Kind.MEDIA, Kind.TOOL)
@@ -89,3 +89,10 @@ def _section(
     console.print(table)
     if len(rows) > _ROWS:
         console.print(f"and {len(rows) - _ROWS} more; --json lists all", style="dim")
+
+
+def print_exposures(console: Console, exposures: Iterable[Exposure]) -> None:
+    for exposure in exposures:
+        console.print(
+            io.printable(f"In session {exposure.session}: {exposure.message}"), style="yellow"
+        )

@@ -23,18 +23,24 @@ def list_(ledger: Ledger, reader: SessionReader, params: LedgerParams) -> Ledger
     )
     entries = [entry for keys in sessions for entry in ledger.newest(keys, params.limit)]
     newest = sorted(entries, key=lambda entry: entry.time)[-params.limit :]
-    requests = sum(summary.totals.requests for summary in map(ledger.summary, sessions) if summary)
-    return LedgerResult(entries=newest, omitted=max(requests - len(newest), 0))
+    summaries = list(filter(None, map(ledger.summary, sessions)))
+    requests = sum(summary.totals.requests for summary in summaries)
+    return LedgerResult(
+        entries=newest,
+        omitted=max(requests - len(newest), 0),
+        exposures=[it for summary in summaries for it in summary.exposures],
+    )
 
 
 def show(
     ledger: Ledger, reader: SessionReader, sessions: Sessions, params: RequestParams
 ) -> SentResult:
-    keys = reader.find(params.session).keys
+    keys, summary = reader.find(params.session)
     entry, sent = ledger.request(keys, params.sequence)
-    texts = sent_texts(sessions, keys, sent)
+    texts = sent_texts(sessions, keys, sent, entry.time)
     messages = [SentMessage(role=role, text=text) for role, text in texts]
-    return SentResult(entry=entry, messages=messages)
+    exposures = [it for it in summary.exposures if entry.sequence in it.requests]
+    return SentResult(entry=entry, messages=messages, exposures=exposures)
 
 
 def record(

@@ -21,6 +21,7 @@ from ctxsieve.privacy.rules.former import FORMER_NAMES
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, is_within, literal_pattern
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets, trimmed
 from ctxsieve.privacy.rules.unmatched import UNMATCHED, unmatched_rules
+from ctxsieve.session.ledger import Ledger
 from ctxsieve.store import Store
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.policy import policy_file
@@ -30,6 +31,7 @@ from ctxsieve_protocol.privacy import (
     AllowParams,
     ExplainParams,
     ExplainResult,
+    Exposure,
     IndexCoverage,
     IndexGap,
     PathRule,
@@ -39,8 +41,10 @@ from ctxsieve_protocol.privacy import (
 )
 
 
-def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterParams) -> Rules:
-    redactor = guard.snapshot()
+def register(
+    guard: Guard, workspace: Workspace, store: Store, ledger: Ledger, params: RegisterParams
+) -> Rules:
+    redactor, known = guard.snapshot(), _exposures(ledger)
     placed = [*_placed(workspace, params, redactor.paths)]
     # Rules are written to files that get committed, so a value given by mistake must stop here.
     rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
@@ -57,7 +61,13 @@ def register(guard: Guard, workspace: Workspace, store: Store, params: RegisterP
         if params.env:
             edit_setting(workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
     guard.give(params.values)
-    return _rules(guard, workspace, guard.settle())
+    result = _rules(guard, workspace, guard.settle())
+    result.exposures = [exposure for exposure in _exposures(ledger) if exposure not in known]
+    return result
+
+
+def _exposures(ledger: Ledger) -> list[Exposure]:
+    return [exposure for summary in ledger.sessions() for exposure in summary.exposures]
 
 
 def unregister(guard: Guard, workspace: Workspace, store: Store, params: UnregisterParams) -> Rules:

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from itertools import groupby
 
 from ctxsieve.actions import Action, Verb, file_name
 from ctxsieve.progress.changes import FileCopy, changes_in, numbered_lines
 from ctxsieve.progress.coverage import Report, entry_for, lines_not_run
+from ctxsieve.text.figures import spans
 from ctxsieve.transcript import Part
 
 CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
@@ -39,13 +39,13 @@ class Uncovered:
             self._report, self.reported_at = self._report | report, step
 
     def finish(self) -> list[str]:
-        """Such as `cart.py:12-14,20`. Changes wait for the task that adds their tests."""
+        """Such as `cart.py 12-14, 20`. Changes wait for the task that adds their tests."""
         found = []
         for path in self._changed if self._added_tests else ():
             if missed := entry_for(self._report, path):
                 changed = self._copy(path).changed()
                 if lines := [n for n in changed if any(n in span for span in missed)]:
-                    found.append(f"{file_name(path)}:{_spans(lines)}")
+                    found.append(f"{file_name(path)} {spans(lines)}")
         if self._added_tests:
             self._changed, self._added_tests, self._report = {}, False, {}
         return list(dict.fromkeys(found))
@@ -71,8 +71,3 @@ def _is_same(path: str, other: str) -> bool:
         (it.replace("\\", "/").removeprefix("./") for it in (path, other)), key=len
     )
     return f"/{long}".endswith(f"/{short}")
-
-
-def _spans(lines: list[int]) -> str:
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(lines), lambda it: it[1] - it[0]))
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)

@@ -100,7 +100,7 @@ class Watch:
             self._warn("failing-tests", f"Finished with failing tests: {_short(summary)}", step)
         if lines := self._uncovered.finish():
             said = (
-                f"Added tests, but coverage shows changed lines not run: {_short(', '.join(lines))}"
+                f"Added tests, but coverage shows changed lines not run: {_short('; '.join(lines))}"
             )
             self._warn("uncovered-changes", said, self._uncovered.reported_at)
         self._untested.clear()

@@ -16,11 +16,11 @@ from ctxsieve.session.additions import add_after
 from ctxsieve.session.compose import MARGIN, Policy, room_in
 from ctxsieve.session.message import FindingCounts, counts_of
 from ctxsieve.session.state import SessionState
+from ctxsieve.session.view import FILE_QUOTE, IN_PART
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Part
 from ctxsieve_protocol.context import FilesReport
 
-_IN_PART = ", in part"
 _FRAMING = 10  # tokens around the message that holds the files
 
 
@@ -35,21 +35,21 @@ class Attachments:
         self, state: SessionState, gathered: Gathered, names: Sequence[str], goal: str
     ) -> None:
         self._state, self._gathered = state, gathered
-        self._list_name = f"file list {state.goal_hash(jsontext.dumps([goal, *names]))[:6]}"
+        self._list_name = f"{FILE_QUOTE}list {state.goal_hash(jsontext.dumps([goal, *names]))[:6]}"
         self._handles = {each: state.keep.handle_of(each.text) for each in gathered.documents}
 
     def wanted(self) -> list[Document]:
         """Those that the context lacks. Folding may take a copy away, so ask again after it."""
         quoted = self._quoted()
-        copies = {name.removesuffix(_IN_PART): (name, handle) for name, handle in quoted}
+        copies = {name.removesuffix(IN_PART): (name, handle) for name, handle in quoted}
         was_ranked = self._list_name in copies
         wanted = []
         for document, handle in self._handles.items():
-            name, copy = copies.get(f"file {document.name}", ("", None))
+            name, copy = copies.get(f"{FILE_QUOTE}{document.name}", ("", None))
             if was_ranked:
                 is_wanted = copy not in (None, handle)
             else:
-                is_wanted = copy != handle or name.endswith(_IN_PART)
+                is_wanted = copy != handle or name.endswith(IN_PART)
             if is_wanted:
                 wanted.append(document)
         return wanted
@@ -62,7 +62,7 @@ class Attachments:
         packer = Packer(gathered.ranker, documents, others, gathered.redact, state.keep.handle)
         packed = packer.pack(self._room(policy, count), count)
         for block in packed.blocks:
-            name = f"file {block.document.name}{'' if block.shown == 'whole' else _IN_PART}"
+            name = f"{FILE_QUOTE}{block.document.name}{'' if block.shown == 'whole' else IN_PART}"
             add_after(state, name, block.text, self._keep(block.document))
         if packed.text and (packed.rest or any(block.shown != "whole" for block in packed.blocks)):
             for document in documents:

@@ -1,18 +1,37 @@
 """One message of a session: what it holds, how it goes out, and how it is stored."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ctxsieve.privacy.placeholders import Finding
+from ctxsieve.privacy.placeholders import PRIVATE_FILE, Finding, file_notice
 from ctxsieve.session.redaction import SessionRedactor
-from ctxsieve.session.view import Cut, SentView, blanked, filled, tokens_in, uncut
+from ctxsieve.session.view import (
+    FILE_QUOTE,
+    IN_PART,
+    Cut,
+    SentView,
+    blanked,
+    filled,
+    tokens_in,
+    uncut,
+)
 from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve_protocol import context as wire
 
 FindingCounts = Counter[tuple[str, str, str | None]]  # by kind, placeholder and source
+
+
+class LateFinding(NamedTuple):
+    """What a new rule took out of a message that may have been sent already."""
+
+    time: float
+    kind: str
+    placeholder: str
+    source: str | None
 
 
 class TokenCounts(NamedTuple):
@@ -38,6 +57,7 @@ class SessionMessage:
     rewrites: dict[int, SentView] = field(default_factory=dict)  # made while it was the newest
     undone: int | None = None  # the first message whose rewrite `wipe` took back
     unsigned: bool = False  # privacy changed something before it, so its signed reasoning is void
+    late: list[LateFinding] = field(default_factory=list)
     # The rest is not stored. `SessionState` sets it.
     original: Message | None = None  # as the caller last sent it to this process
     calls: dict[str, Part] = field(default_factory=dict)  # those that it makes or answers
@@ -82,7 +102,7 @@ class SessionMessage:
             return known
         own = known.original if known else tokens_in(original, count)
         sizes = [own if sent is original else tokens_in(sent, count) for sent in self.outgoing()]
-        has_files = self.view.after and any(n.startswith("file ") for n, _ in self.view.quoted)
+        has_files = self.view.after and any(n.startswith(FILE_QUOTE) for n, _ in self.view.quoted)
         before = own + sizes[-1] if has_files else own
         cuts = [wire.Cut(message=index, **cut._asdict()) for cut in self.view.cuts]
         self._counts = TokenCounts(self.view, own, before, sum(sizes), cuts)
@@ -98,14 +118,22 @@ class SessionMessage:
         after, findings = redactor.unlearnt.message(before, calls)
         views = (self.first_view, *self.rewrites.values())
         added = (text for view in views for text in (view.before, view.after) if text)
-        quoted = (handle for view in views if view.after for _, handle in view.quoted)
+        quoted = (quote for view in views if view.after for quote in view.quoted)
+        in_added = [it for text in added for it in redactor.unlearnt.plain.text(text).findings]
+        changed = [name for name, handle in quoted if redactor.has_changed(handle)]
         # Media can only be judged when it is resent.
         if original or not self.whole.of(Kind.MEDIA):
             self.rules = redactor.version
-        if after == before and not (
-            any(map(redactor.withholds, added)) or any(map(redactor.has_changed, quoted))
-        ):
+        if after == before and not (in_added or changed):
             return False
+        files = (
+            name.removeprefix(FILE_QUOTE).removesuffix(IN_PART)
+            for name in changed
+            if name.startswith(FILE_QUOTE)
+        )
+        private = (name for name in files if redactor.plain.paths.rule(name))
+        attached = (Finding(PRIVATE_FILE, file_notice(name), name) for name in private)
+        self.late += late_findings([*findings, *in_added, *attached])
         self.whole = blanked(after, original) if original else after
         self.whole_size = tokens_in(self.whole)
         self.findings += counts_of(findings)
@@ -151,6 +179,7 @@ class SessionMessage:
             "basis": self.redaction_epoch,
             "undone": self.undone,
             "unsigned": self.unsigned,
+            "late": [list(finding) for finding in self.late],
         }
 
     @staticmethod
@@ -169,11 +198,17 @@ class SessionMessage:
             rewrites={int(index): _load_view(view) for index, view in data["rewrites"].items()},
             undone=data["undone"],
             unsigned=data["unsigned"],
+            late=[LateFinding(*finding) for finding in data.get("late", ())],
         )
 
 
 def counts_of(findings: Iterable[Finding]) -> FindingCounts:
     return Counter((finding.kind, finding.placeholder, finding.source) for finding in findings)
+
+
+def late_findings(findings: Iterable[Finding]) -> list[LateFinding]:
+    now = time.time()
+    return [LateFinding(now, *finding) for finding in counts_of(findings)]
 
 
 def _dump_view(view: SentView) -> dict[str, Any]:

@@ -45,9 +45,6 @@ class SessionRedactor:
         call, result = self.message(step, {call.call_id: call})[0].parts
         return kept | {"text": result.text, "call": kept["call"] and [call.tool, call.text]}
 
-    def withholds(self, text: str) -> bool:
-        return self.plain.unlearnt.text(text).text != text
-
     def has_changed(self, handle: str) -> bool:
         """Whether the rules now withhold some of what the handle was made for."""
         return self.handle_of(self._current(handle)) != handle and bool(self.kept_under(handle))

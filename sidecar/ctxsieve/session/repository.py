@@ -30,7 +30,7 @@ class Sessions:
     def __init__(
         self, store: Store, keys: WorkspaceKeys, ledger: Ledger, handles: Handles, guard: Guard
     ) -> None:
-        self._store, self.keys = store, keys
+        self.store, self.keys = store, keys
         self._ledger, self._handles, self._guard = ledger, handles, guard
         self._held: dict[SessionKeys, SessionState] = {}  # least recently used first
         self._holding = threading.Lock()
@@ -41,7 +41,7 @@ class Sessions:
     ) -> Iterator[SessionState]:
         """The state as it was left; the caller brings it up to today's rules."""
         keys = self.keys.session(name)
-        with locked(self._store, keys):
+        with locked(self.store, keys):
             summary = self._ledger.summary(keys)
             if summary is None and not create:
                 raise NotFoundError("this workspace has no session of that name")
@@ -50,7 +50,7 @@ class Sessions:
             if state is None or state.summary.revision != summary.revision:
                 state = self.load(keys, summary, scratch=scratch)
                 if summary.head and not state.messages:  # a link of the chain is missing
-                    raise self._store.damaged()
+                    raise self.store.damaged()
             else:
                 # Usage may have been recorded meanwhile; an unsaved privacy change still counts.
                 summary.invalidated_from = state.summary.invalidated_from
@@ -73,14 +73,14 @@ class Sessions:
         return self._handles.redactor(redactor)
 
     def archive(self, keys: SessionKeys) -> "StoredSession":
-        return StoredSession(self._store, keys, self._ledger, self._handles)
+        return StoredSession(self.store, keys, self._ledger, self._handles)
 
     def release(self, keys: SessionKeys) -> SessionState | None:
         with self._holding:
             return self._held.pop(keys, None)
 
     def _new_summary(self, name: str) -> SessionSummary:
-        if self._store.count(self.keys.sessions) >= MOST_SESSIONS:
+        if self.store.count(self.keys.sessions) >= MOST_SESSIONS:
             raise LimitError(
                 f"this workspace has {MOST_SESSIONS:,} sessions, which is the limit: "
                 "remove idle ones with `ctxsieve gc --days 7`"

@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ctxsieve.session.cache import ObservedCache
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals
+from ctxsieve_protocol.privacy import Exposure
 
 
 class SessionSummary(BaseModel):
@@ -27,6 +28,7 @@ class SessionSummary(BaseModel):
     cache: ObservedCache = Field(default_factory=ObservedCache)
     raised: list[str] = []  # the alerts that were reported, each only once
     alerts: list[Alert] = []  # the latest few
+    exposures: list[Exposure] = []  # what left before it became private
     passed_limit: float | None = None
     cache_falling: bool = False
     unreported: int = 0  # priced requests whose usage the provider has not reported

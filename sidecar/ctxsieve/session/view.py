@@ -9,6 +9,7 @@ from ctxsieve.transcript import Kind, Message, Part, Role
 
 MEDIA_TOKENS = 1000  # providers bill an image by its pixels, which are not read here
 MESSAGE_TOKENS = 4
+FILE_QUOTE, IN_PART = "file ", ", in part"  # around an attached file's name in `quoted`
 
 
 class Cut(NamedTuple):

@@ -32,7 +32,8 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
         if as_json:
             return io.print_json(sent)
         report.print_messages(io.console(), ((m.role, m.text) for m in sent.messages))
-        return report.print_report(io.console(), sent.entry)
+        report.print_report(io.console(), sent.entry)
+        return report.print_exposures(io.console(), sent.exposures)
     if (
         as_json
         and click.get_current_context().get_parameter_source("limit") is ParameterSource.DEFAULT
@@ -47,6 +48,7 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
     for entry in listed.entries:
         table.add_row(*_row(entry))
     io.console().print(table)
+    report.print_exposures(io.console(), listed.exposures)
     if listed.omitted:
         io.console().print(f"{listed.omitted:,} older requests are not shown: raise --limit.")
     io.console().print(

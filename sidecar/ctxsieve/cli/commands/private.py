@@ -182,5 +182,8 @@ def _confirm(rules: "Rules", what: str, names: tuple[str, ...], as_json: bool) -
 
 
 def _warn(rules: "Rules") -> None:
+    from ctxsieve.cli.report import print_exposures
+
+    print_exposures(io.console(stderr=True), rules.exposures)
     for alert in rules.alerts:
         io.console(stderr=True).print(alert.message, style="yellow")
