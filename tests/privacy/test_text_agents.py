@@ -167,6 +167,7 @@ def test_a_stopped_command_only_prints_its_reason(agent, workspace):
 @pytest.mark.parametrize(
     ("system", "written", "answer"),
     [
+        ("You can run commands here.", "```sh\ncat notes/plan.md\n```", PLAN),
         (COMMANDS, "```bash\ncat ROOT/notes/plan.md\n```", PLAN),
         (CHAT, "```bash\nls\n```\n```bash\ncat notes/*\n```", f"Observation: a.py\n{PLAN}"),
         (EDITS, "```bash\ncat notes/plan.md\n```", f"I ran this command:\n\ncat\n\n{PLAN}"),

@@ -157,7 +157,7 @@ def _fenced(text: str, found: re.Match[str], style: Style, path: str, whole: boo
     label = label.rpartition("=")[2] if "." in label else language if "." in language else ""
     name, shell = _name_in(label.strip("\"'")) or _name_in(line), words_of(language) & _SHELLS
     is_file = re.search(r"[./]|[a-z]file$", name) or (name and style is Style.EDITS and not shell)
-    is_script = style is Style.EDITS or re.search(r"\.(?:\w*sh|ps1|bat|cmd)$|rc$", name)
+    is_script = style is Style.EDITS or re.search(r"\.(?:\w*sh|env|ps1|bat|cmd)$|rc$", name)
 
     def block(form: Form, tool: str, key: str, path: str = "") -> Block:
         core = (body, inner) if form is Form.COMMAND else (start, end)

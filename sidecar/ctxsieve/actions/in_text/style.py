@@ -19,6 +19,9 @@ _COMMANDS = re.compile(
     r"|```\w*(?:bash|sh|shell)\w*\s|\b(?:XML|tool)(?:-style)? tags\b|<function=|<tool_call>",
     re.I,
 )
+_HAS_A_SHELL = re.compile(
+    r"\b(?:bash|shell|terminal)\b|\b(?:run|execut)\w* [^.\n]{0,30}command", re.I
+)
 _RUNS_ONE = re.compile(r"\b(?:exactly|only) one\b[^.\n]{0,30}\b(?:command|bash|shell)", re.I)
 
 
@@ -40,4 +43,4 @@ def style_of(request: Transcript) -> Style:
             return Style.EDITS
         if _COMMANDS.search(text):
             return Style.COMMANDS
-    return Style.UNSTATED
+    return Style.COMMANDS if _HAS_A_SHELL.search("\n".join(system)) else Style.UNSTATED

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ctxsieve.privacy.rules.paths import is_within
@@ -26,8 +26,7 @@ _HOLDS_PRIVATE = re.compile(r"\.ctxsieve(?:ignore|\.toml)|\.env(?:\.\w+)?")
 def stated_project(texts: Iterable[str], home: Path) -> Path | None:
     """The project that a request says it works in, as agents do in their opening texts."""
     for text in texts:
-        for found in _STATED.finditer(text):
-            spelled = found[1].strip()
+        for spelled in _folders_stated(text):
             # A name may hold spaces, and a sentence may go on behind it.
             ends = [len(spelled), *(it.start() for it in re.finditer(r"[ ),.*]", spelled))]
             for end in sorted(ends, reverse=True):
@@ -36,6 +35,12 @@ def stated_project(texts: Iterable[str], home: Path) -> Path | None:
                     root = find_root(folder)
                     return folder if home.is_relative_to(root) else root
     return None
+
+
+@lru_cache(maxsize=32)
+def _folders_stated(text: str) -> tuple[str, ...]:
+    """Each request of a session brings the same long texts."""
+    return tuple(found[1].strip() for found in _STATED.finditer(text))
 
 
 def projects_with_private_files(paths: Iterable[str], home: str) -> set[str]:
