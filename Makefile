@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint generate vsix test-editor test-agents test-browser fuzz bench
+.PHONY: demo test lint generate vsix test-editor test-agents test-sdks test-browser fuzz bench
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -39,6 +39,9 @@ test-editor: vsix
 
 test-agents: .venv/ready
 	$(MAKE) -C tests/real_agents
+
+test-sdks:
+	$(MAKE) -C tests/real_sdks
 
 test-browser: .venv/ready
 	$(BIN)/pytest -q tests/browser

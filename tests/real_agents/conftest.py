@@ -1,16 +1,14 @@
-import fcntl
 import os
 import shutil
-import socket
-import struct
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.isolation import require_only_loopback
+
 INSTALLED = Path(__file__).parents[2] / ".tools" / "agents" / "node_modules" / ".bin"
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 QUIET = {
     "DISABLE_TELEMETRY": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -24,11 +22,8 @@ QUIET = {
 
 @pytest.fixture(scope="session", autouse=True)
 def only_loopback():
-    routes = Path("/proc/net/route").read_text().splitlines()[1:]
-    if routes or not all((INSTALLED / name).exists() for name in ("claude", "codex", "opencode")):
-        pytest.exit("run these through `make test-agents`, which cuts off the network", 2)
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    installed = all((INSTALLED / name).exists() for name in ("claude", "codex", "opencode"))
+    require_only_loopback("test-agents", installed)
 
 
 @pytest.fixture
