@@ -86,7 +86,7 @@ async def test_a_paused_session_stops_and_can_go_on(agent, environ, home, worksp
         setup = agent.with_key(home, workspace, url)
         environ |= setup.environ
         paused = await ctxsieve(environ, "run", "--", *setup.command, "Hello")
-        assert len(steps_of(provider)) == 1
+        assert len(steps_of(provider)) == 1, paused.stdout + paused.stderr
         assert "Resumed" in (await ctxsieve(environ, "sessions", "resume")).stdout
         resumed = await ctxsieve(environ, "run", "--", *setup.command, *agent.resume, "Go on")
 
