@@ -125,9 +125,13 @@ export class Cover implements vscode.TextDocumentContentProvider {
     ];
     const hasSteps = verb === "protect" && agents.some(({ notes }) => notes.length);
     if (hasSteps && agents.some(canImprove)) await this.showSteps();
+    // Without a button, VS Code would cut the message to one line.
+    const [button, command] = hasSteps
+      ? ["Show Details", "ctxsieve.showSteps"]
+      : ["Show Agents", "ctxsieve.agents.focus"];
     void vscode.window
-      .showInformationMessage(inert(message.join(" ")), ...(hasSteps ? ["Show Details"] : []))
-      .then((choice) => (choice ? this.showSteps() : undefined));
+      .showInformationMessage(inert(message.join(" ")), button)
+      .then((choice) => choice && vscode.commands.executeCommand(command));
   }
 
   private send(verb: Verb, chosen: AgentStatus[], dryRun: boolean): Promise<CoverResult> {

@@ -45,7 +45,7 @@ export function onPath(name: string): string | undefined {
     .find((file) => fs.existsSync(file) && fs.statSync(file).isFile());
 }
 
-/** Runs a program with no shell, for its output. A failure's message is the last line that the program wrote. */
+/** Runs a program with no shell, for its output. A failure's message is its last error, or last line. */
 export function run(
   program: string,
   args: string[],
@@ -59,7 +59,8 @@ export function run(
       { cwd, maxBuffer: 2 ** 26, windowsHide: true },
       (error, stdout, stderr) => {
         cancelling?.dispose();
-        const said = (stderr.trim() || stdout.trim()).split("\n").at(-1);
+        const lines = (stderr.trim() || stdout.trim()).split("\n");
+        const said = lines.filter((line) => /^error:/i.test(line)).at(-1) ?? lines.at(-1);
         if (token?.isCancellationRequested) reject(new vscode.CancellationError());
         else if (error) reject(new Error(said || error.message));
         else resolve(stdout);

@@ -83,6 +83,7 @@ def arrange(window):
     window.pick("New Secondary Side Bar Entry")
     window.page.get_by_text("what left the machine").click()
     window.command("View: Show Explorer")
+    expect(window.status).to_contain_text("protected")
     window.file("notes").click()
     for name in ("AGENTS.md", "pricing.md", "checkout.py"):
         window.open(name)
@@ -103,6 +104,7 @@ def main(picture):
             (project / name).write_text(text)
         with sidecar(project, env) as harness:
             run_session(harness)
+            harness.call("ctxsieve/agents/protect", agents=["claude"])
         settings = {
             "workbench.colorTheme": "Default Dark Modern",
             "breadcrumbs.enabled": False,

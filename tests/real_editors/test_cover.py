@@ -110,7 +110,7 @@ def test_a_file_marked_private_is_kept_from_plain_claude(window, provider, works
     around = [INSTALLED / "claude", "-p", "What is in the plan?"]
     subprocess.run(around, cwd=workspace, env=env, stdin=subprocess.DEVNULL, check=True)
     assert "harbour" in traffic(provider)
-    expect(window.toast("ran 1 session here without ctxsieve")).to_be_visible()
+    window.expect_notified("ran 1 session here without ctxsieve")
     expect(window.row("1 session bypassed")).to_be_visible()
 
     window.menu(window.row("Claude Code").first, "Stop Covering")

@@ -241,7 +241,7 @@ def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, projec
         database.execute("UPDATE Cache SET value = zeroblob(2000) WHERE key LIKE '%ledger/%'")
     ctxsieve(project, env, "doctor")
     assert (store / "2").is_dir()
-    expect(window.toast("The store was damaged")).to_be_visible()
+    window.expect_notified("The store was damaged")
     expect(window.row("lost")).to_have_count(0)
     for name in ("sooner", "later"):
         bundle(harness, name, "Hello")

@@ -201,6 +201,12 @@ class Window:
     def toast(self, text):
         return self.page.locator(".notification-toast", has_text=text)
 
+    def expect_notified(self, text):
+        """For a toast that may have faded while the test waited for something else."""
+        self.command("Notifications: Show Notifications")
+        expect(self.page.locator(".notifications-center")).to_contain_text(text)
+        self.page.keyboard.press("Escape")
+
     def open_walkthrough(self):
         self.command("Welcome: Open Walkthrough")
         self.pick("Get started with ctxsieve")

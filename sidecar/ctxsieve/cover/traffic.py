@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from ctxsieve.agents.agent import Agent
@@ -63,6 +64,10 @@ def unseen_sessions(
     """Sessions whose logs show a reply after ctxsieve last saw them, with that reply's time."""
     latest: dict[str, float] = {}
     for source in discover(roots, environ, [agent], since):
+        # An editor asks every minute, and a running session's log is long and ever new.
+        sessions = _replies[source.name][1] if source.name in _replies else ()
+        if sessions and all(_seen_until(_marker(state, agent.name, it)) == inf for it in sessions):
+            continue
         for session, replied in _last_replies(source).items():
             latest[session] = max(replied, latest.get(session, 0))
     for session, replied in latest.items():
@@ -89,7 +94,7 @@ def _last_replies(source: Source) -> dict[str, float]:
 
 def _seen_until(marker: Path) -> float:
     try:
-        return float("inf") if marker.read_bytes() == _OPEN else marker.stat().st_mtime + _SLACK
+        return inf if marker.read_bytes() == _OPEN else marker.stat().st_mtime + _SLACK
     except OSError:
         return 0
 
