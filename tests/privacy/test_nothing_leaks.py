@@ -72,7 +72,8 @@ def test_no_method_stores_logs_or_returns_a_secret(project, home):
     project.write("plan.md", PRIVATE_LINE)
     project.register("plan.md", env=["CUSTOMER"])
     leaked, worked = set(), set()
-    with sidecar(project.root, env={"CUSTOMER": VARIABLE}) as server:
+    no_agents = {"PATH": str(home)}  # `protect` is among the methods, and covers all that it finds
+    with sidecar(project.root, env={"CUSTOMER": VARIABLE} | no_agents) as server:
         valid = {
             "session": "s",
             "format": "openai-chat",

@@ -44,7 +44,7 @@ class CoverPlan:
 
 def this_machine(environ: Mapping[str, str], settings_files: Iterable[str]) -> Machine:
     state = state_folder(environ)
-    named = (file for file in map(Path, settings_files) if file.parent.is_dir())
+    named = map(Path, filter(_has_folder, settings_files))
     files = list(dict.fromkeys([*editors.settings_files(environ), *named]))
     return Machine(state, environ, files, saved_address(state) or new_address())
 
@@ -53,7 +53,8 @@ def plan_protect(
     agents: Sequence[Agent], environ: Mapping[str, str], settings_files: Sequence[str] = ()
 ) -> CoverPlan:
     record = load_record(state_folder(environ))
-    record.settings_files = list(dict.fromkeys([*record.settings_files, *settings_files]))
+    named = filter(_has_folder, settings_files)
+    record.settings_files = list(dict.fromkeys([*record.settings_files, *named]))
     machine = this_machine(environ, record.settings_files)
     wanted = [(agent.name, edit) for agent in agents for edit in needs_of(agent, machine).edits]
     if wanted:
@@ -102,6 +103,10 @@ def carry_out(plan: CoverPlan) -> None:
     for folder in sorted(plan.record.created, key=len, reverse=True):
         with suppress(OSError):  # unless it is an empty folder
             Path(folder).rmdir()
+
+
+def _has_folder(file: str) -> bool:
+    return Path(file).is_absolute() and Path(file).parent.is_dir()
 
 
 def _only_launched(agent: Agent, environ: Mapping[str, str]) -> bool:

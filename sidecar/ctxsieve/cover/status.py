@@ -26,7 +26,10 @@ _LEDGER_SLACK = 600  # seconds by which a log may lag the ledger
 
 def named_agents(names: Sequence[str]) -> list[Agent]:
     if unknown := [name for name in names if name.lower() not in AGENTS]:
-        raise InputError(f"{unknown[0]!r} is none of the agents: {', '.join(AGENTS)}")
+        # Only what could be a slip of the pen is quoted, as anything else may be a secret.
+        is_slip = len(unknown[0]) < 12 and unknown[0].replace("-", "").isalpha()
+        name = repr(unknown[0]) if is_slip else f"name {names.index(unknown[0]) + 1}"
+        raise InputError(f"{name} is none of the agents: {', '.join(AGENTS)}")
     return [AGENTS[name] for name in dict.fromkeys(map(str.lower, names))]
 
 

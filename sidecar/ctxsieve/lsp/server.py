@@ -15,6 +15,7 @@ from ctxsieve import __version__
 from ctxsieve.errors import InputError
 from ctxsieve.lsp.dispatch import Dispatcher
 from ctxsieve.lsp.editor import routes
+from ctxsieve.lsp.editor.commands import COMMANDS
 from ctxsieve.lsp.errors import describe, invalid_params
 from ctxsieve.lsp.progress import ProgressDisplay
 from ctxsieve.lsp.scheduler import Order, Scheduler
@@ -118,7 +119,7 @@ class Server(LanguageServer):
                 lane=_lane(method, params),
                 order=_ORDERS.get(method.name, Order.FREE),
             )
-            if self._editor and method in routes.COMMANDS:
+            if self._editor and method in COMMANDS:
                 asyncio.get_running_loop().call_soon(self._editor.documents.refresh)
             return result
 

@@ -9,9 +9,9 @@ from typing import Any
 from lsprotocol import types
 
 from ctxsieve.editor.document import DocumentAnalysis
+from ctxsieve.lsp.editor.commands import ASK_TO_UNREGISTER
 from ctxsieve.lsp.editor.diagnostics import Note
 from ctxsieve.lsp.editor.documents import Reading, path_of
-from ctxsieve.lsp.editor.routes import ASK_TO_UNREGISTER
 from ctxsieve.lsp.editor.snapshot import Snapshot
 from ctxsieve.privacy.placeholders import VARIABLE
 from ctxsieve.privacy.rules.paths import PathPattern

@@ -7,14 +7,12 @@ from lsprotocol import types
 from pydantic import ValidationError
 from pygls.feature_manager import FeatureManager
 
+from ctxsieve.lsp.editor.commands import ASK_TO_UNREGISTER, COMMANDS
 from ctxsieve.lsp.errors import invalid_params
-from ctxsieve_protocol.privacy import ALLOW, REGISTER, UNREGISTER
+from ctxsieve_protocol.privacy import UNREGISTER
 
 if TYPE_CHECKING:
     from ctxsieve.lsp.editor.features import Editor
-
-COMMANDS = (REGISTER, UNREGISTER, ALLOW)  # code actions run these methods as commands
-ASK_TO_UNREGISTER = "ctxsieve/privacy/askToUnregister"  # a command, and no method
 
 _ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
 
