@@ -7,6 +7,7 @@ import * as vscode from "vscode";
 import type { Agents } from "./agents";
 import { reason } from "./format";
 import { servingRecord } from "./places";
+import { isRemoved, retireAddress } from "./removal";
 import type { Sidecar } from "./sidecar";
 
 const RETRY_MS = [1000, 5000, 30_000]; // the last one repeats
@@ -32,7 +33,7 @@ export class Routing {
     private readonly agents: Agents,
   ) {
     context.subscriptions.push(
-      { dispose: () => this.stop() },
+      { dispose: () => this.close() },
       agents.onChange(() => this.update()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.update()),
     );
@@ -93,6 +94,14 @@ export class Routing {
   private async complain(): Promise<void> {
     const message = `ctxsieve cannot serve ${this.agents.status?.address ?? "its address"}, so the agents that use it cannot reach their models.`;
     if (await vscode.window.showErrorMessage(message, "Show Log")) this.sidecar.log.show();
+  }
+
+  /** Waiting for the uninstall script would leave agents without an answer until it runs. */
+  private close(): void {
+    this.stop();
+    const { extension, extensionPath, globalStorageUri } = this.context;
+    const userFolder = path.join(globalStorageUri.fsPath, "..", "..");
+    if (isRemoved(extension.id, extensionPath, userFolder)) retireAddress();
   }
 
   private stop(): void {

@@ -29,6 +29,7 @@ $(EDITORS)/ready:
 
 # What the extension needs to install its sidecar without a network.
 $(WHEELS)/ready: $(ROOT)/pyproject.toml $(ROOT)/constraints.txt
+	rm -rf $(WHEELS)
 	$(PIP) download --dest $(WHEELS) --constraint $(ROOT)/constraints.txt $(ROOT)/editor-ext/dist/wheel/*.whl
 	$(PIP) install --upgrade --target $(ROOT)/.tools/uv uv==0.13.15
 	touch $@

@@ -156,14 +156,16 @@ def test_an_agent_with_a_base_url_from_cover_to_removal(window, provider, worksp
         re.compile(r"Discovered\s\d+\stools")
     )
 
+    # Closing a window is no removal: the next one serves the address again.
+    window.page.reload()
+    expect(window.status).to_contain_text("protected")
+    vscode.eventually(lambda: answers(address))
+    assert address in cline.read_text()
+
+    vscode.manage_extensions(env, "--uninstall-extension", "ctxsieve.ctxsieve")
     window.page.goto("about:blank")
     vscode.eventually(lambda: not answers(address))
-
-    # VS Code finishes a removal at its next start.
-    vscode.manage_extensions(env, "--uninstall-extension", "ctxsieve.ctxsieve")
-    with vscode.code_server(env, install=False) as editor:
-        window.page.goto(editor)
-        vscode.eventually(lambda: cline.read_bytes() == original)
-        vscode.eventually(lambda: "apiBase: https://api.anthropic.com/v1/" in config.read_text())
+    vscode.eventually(lambda: cline.read_bytes() == original)
+    vscode.eventually(lambda: "apiBase: https://api.anthropic.com/v1/" in config.read_text())
     levels = {agent["name"]: agent["level"] for agent in status(workspace, env)["agents"]}
     assert (levels["claude"], levels["cline"]) == ("protected", "not covered")
