@@ -343,7 +343,7 @@ export interface BundleParams {
    * Any name for one conversation, unique within the workspace.
    */
   session: string;
-  format: "openai-chat" | "openai-responses" | "anthropic";
+  format: "openai-chat" | "openai-responses" | "anthropic" | "gemini";
   /**
    * The provider's request body. Only its messages are required.
    */
@@ -1069,7 +1069,7 @@ export interface PromptItem {
   alwaysSent?: boolean;
 }
 export interface ReplyParams {
-  format: "openai-chat" | "openai-responses" | "anthropic";
+  format: "openai-chat" | "openai-responses" | "anthropic" | "gemini";
   /**
    * The provider's whole response body.
    */
@@ -1153,7 +1153,7 @@ export interface AppendParams {
    * Any name for one conversation, unique within the workspace.
    */
   session: string;
-  format: "openai-chat" | "openai-responses" | "anthropic";
+  format: "openai-chat" | "openai-responses" | "anthropic" | "gemini";
   /**
    * Where the first of these messages belongs: 0, then the previous result's `length`.
    */

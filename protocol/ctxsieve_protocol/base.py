@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 
 WIRE_VERSION = 1
 
-Format = Literal["openai-chat", "openai-responses", "anthropic"]
+Format = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 ToolRole = Literal["read", "edit", "write", "shell", "search", "fetch", "other"]
 
 

@@ -104,4 +104,48 @@ def responses(word):
     }
 
 
-REQUESTS = {"openai-chat": chat, "anthropic": anthropic, "openai-responses": responses}
+def gemini(word):
+    image = {"inlineData": {"mimeType": "image/gif", "data": PIXEL}}
+    calls = [{"functionCall": {"id": i, "name": "bash", "args": {"command": word}}} for i in "abc"]
+
+    def result(name, **fields):
+        return {"functionResponse": {"id": name, "name": "bash", **fields}}
+
+    return {
+        "model": "gemini-3-pro-preview",
+        "systemInstruction": {"role": "user", "parts": [{"text": word}]},
+        "labels": {"from": word},
+        "generationConfig": {"temperature": 0.5, "stopSequences": [word]},
+        "tools": [
+            {"functionDeclarations": [{"name": "bash", "description": word}]},
+            {"googleSearch": {}, "novel": word},
+        ],
+        "contents": [
+            {"parts": [{"text": word, "partMetadata": {"from": word}}, image]},
+            {
+                "role": "model",
+                "parts": [
+                    {"text": word, "thought": True},
+                    {"executableCode": {"language": "PYTHON", "code": word}},
+                    calls[0] | {"thoughtSignature": "c2lnbmVk"},
+                    *calls[1:],
+                ],
+            },
+            {
+                "role": "user",
+                "parts": [
+                    result("a", response={"error": word}),
+                    result("b", response={"rows": [{"name": word}]}, parts=[image]),
+                    result("c"),
+                ],
+            },
+        ],
+    }
+
+
+REQUESTS = {
+    "openai-chat": chat,
+    "anthropic": anthropic,
+    "openai-responses": responses,
+    "gemini": gemini,
+}

@@ -82,7 +82,7 @@ async def test_text_and_reasoning_pass_at_once_and_unchanged(format):
     buffer = stream_buffer(format, reveal)
     for event in parse(*stream(format, Turn(TURN.text, signature=TURN.signature))):
         assert await buffer.feed(event) == event.raw
-    assert buffer.reply["usage"]
+    assert buffer.reply[PROVIDERS[format].usage_field]
 
 
 @pytest.mark.parametrize("format", ["anthropic", "openai-responses"])
@@ -91,7 +91,7 @@ async def test_a_call_with_nothing_to_restore_keeps_its_bytes(format):
     assert await through(format, *events) == b"".join(events)
 
 
-@every_format
+@pytest.mark.parametrize("format", ["anthropic", "openai-chat", "openai-responses"])
 async def test_a_call_that_an_error_cuts_off_never_reaches_the_agent(format):
     events = stream(format)
     start = next(index for index, event in enumerate(events) if b'"write"' in event)

@@ -5,6 +5,8 @@ import json
 import re
 from itertools import pairwise
 
+from tests.proxy import gemini_rules
+
 UNBOUND_CLAUDE = re.compile(r"claude-(?:3|(?:opus|sonnet|haiku)-(?:4|5$))")
 TURN_BOUND = re.compile(r"gpt-|codex")
 
@@ -22,6 +24,9 @@ def plain(value):
 
 def history(body):
     """What the provider caches, and binds reasoning to: instructions, tools, then each message."""
+    if gemini_rules.is_gemini(body):
+        request = gemini_rules.request_in(body)
+        return [request.get("systemInstruction"), request.get("tools"), *request["contents"]]
     items = body.get("messages", body.get("input"))
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
     return plain([body.get("system", body.get("instructions")), body.get("tools"), *items])

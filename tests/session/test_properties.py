@@ -17,11 +17,12 @@ from ctxsieve.session.view import tokens_in
 from ctxsieve.transcript import Kind, Message, Role
 from tests.fakes import fake_secret
 from tests.inprocess import InProcess
+from tests.proxy import gemini_rules
 from tests.runs import handles_in, is_paired, log, read, shell, source, step, user
 from tests.support import on_disk
 
 SECRET = fake_secret()
-FORMATS = ["openai-chat", "anthropic", "openai-responses"]
+FORMATS = ["openai-chat", "anthropic", "openai-responses", "gemini"]
 PRICES = "[prices.m]\ninput = 1\noutput = 1\ncache_read = 0.1\n"
 quick = settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -64,11 +65,14 @@ def spelled(format, messages, thought=None):
         items[0]["content"] = [signed, *blocks]
     elif thought and format == "openai-responses":
         items.insert(0, {"type": "reasoning", "summary": [], "encrypted_content": thought})
+    elif thought and format == "gemini":
+        calls = [part for part in items[0]["parts"] if "functionCall" in part]
+        (calls or items[0]["parts"])[0]["thoughtSignature"] = thought
     return items
 
 
 def body(format, items):
-    return {"model": "m", "input" if format == "openai-responses" else "messages": items}
+    return {"model": "m", providers.PROVIDERS[format].messages_field: items}
 
 
 def parts_of(messages, *kinds):
@@ -124,6 +128,7 @@ def played(root, format, script, session="s", count=None, **params):
         result = sidecar.call(
             "ctxsieve/context/bundle", session=session, format=format, request=request, **params
         )
+        assert format != "gemini" or gemini_rules.fault(result["request"], "gemini-3") is None
         asked = providers.parse_request(format, request).messages
         sent = providers.parse_request(format, result["request"]).messages
         yield Request(sidecar, asked, sent, earlier, result["report"], private, new_rule)

@@ -39,6 +39,7 @@ def recall_tool(format: Format) -> dict[str, Any]:
     about = {"name": RECALL_TOOL, "description": _DESCRIPTION}
     definitions: dict[str, dict[str, Any]] = {
         "anthropic": {**about, "input_schema": schema},
+        "gemini": {"functionDeclarations": [{**about, "parameters": schema}]},
         "openai-chat": {"type": "function", "function": {**about, "parameters": schema}},
         "openai-responses": {"type": "function", **about, "parameters": schema, "strict": False},
     }

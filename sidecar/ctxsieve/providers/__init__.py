@@ -9,7 +9,7 @@ from typing import Any
 
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.errors import InputError
-from ctxsieve.providers import anthropic, openai_chat, openai_responses
+from ctxsieve.providers import anthropic, gemini, openai_chat, openai_responses
 from ctxsieve.providers.content import FOR_THE_PROVIDER, read_content
 from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.provider import Provider, Route
@@ -18,7 +18,7 @@ from ctxsieve.providers.wire import ItemReader, Json, patched
 from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
 
 # In the order in which they are asked whether a request is theirs.
-_ALL = (openai_responses.PROVIDER, anthropic.PROVIDER, openai_chat.PROVIDER)
+_ALL = (gemini.PROVIDER, openai_responses.PROVIDER, anthropic.PROVIDER, openai_chat.PROVIDER)
 PROVIDERS: dict[str, Provider] = {provider.format: provider for provider in _ALL}
 DEFAULT = openai_chat.PROVIDER
 
@@ -37,7 +37,11 @@ def route_of(method: str, path: str) -> Route | None:
                 if found and endpoint.posted == (method == "POST"):
                     reads, model = endpoint.has_messages, found.groupdict().get("model")
                     return Route(
-                        provider if reads else None, endpoint.generates, endpoint.streams, model
+                        provider if reads else None,
+                        endpoint.generates,
+                        endpoint.streams,
+                        model,
+                        endpoint.envelope,
                     )
     return Route() if method in ("GET", "HEAD") else None
 
@@ -81,6 +85,7 @@ def parse_request(format: str, request: Json, earlier: Transcript | None = None)
     same = earlier and earlier.preamble.wire.item == outside
     preamble = earlier.preamble if earlier and same else _parse_preamble(provider, outside)
     model = request.get("model")
+    messages = tuple(provider.paired(messages))
     return Transcript(messages, preamble, model if isinstance(model, str) else None)
 
 
@@ -91,7 +96,7 @@ def render_request(format: str, transcript: Transcript) -> Json:
     if preamble.wire is not None:
         request = patched(preamble) or {}
     elif preamble.text and provider.system_field:
-        request[provider.system_field] = preamble.text
+        request[provider.system_field] = provider.system_value(preamble.text)
     elif preamble.text:
         messages = (preamble, *messages)
     items = provider.write(messages)
@@ -110,7 +115,7 @@ def last_messages(format: str, request: Json, count: int) -> list[Message]:
 
 def without_tools(request: Json) -> Json:
     """Providers refuse an empty list of tools, and a choice among none."""
-    about_tools = ("tools", "mcp_servers", "tool_choice", "parallel_tool_calls")
+    about_tools = ("tools", "mcp_servers", "tool_choice", "parallel_tool_calls", "toolConfig")
     return {key: value for key, value in request.items() if key not in about_tools}
 
 
@@ -129,8 +134,13 @@ def map_calls(
     change_text: Callable[[str], str] = str,
 ) -> Json:
     """The reply with each call's arguments and each text as changed, and all else as it was."""
-    field = PROVIDERS[format].reply_field
+    provider = PROVIDERS[format]
+    if (inner := provider.unwrapped(reply)) is not reply:
+        return reply | {provider.reply_envelope: map_calls(format, inner, change, change_text)}
+    field = provider.reply_field
     items = reply.get(field)
+    if items is None and provider.is_blocked(reply):
+        return reply
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise InputError(f"a reply in the {format} format needs a list of objects in `{field}`")
 
@@ -143,7 +153,7 @@ def map_calls(
         [message] = parse_messages(format, [item])
         return patched(message.with_parts(map(changed_part, message.parts))) or item
 
-    return reply | {field: PROVIDERS[format].map_reply(items, changed)}
+    return reply | {field: provider.map_reply(items, changed)}
 
 
 def _parse(provider: Provider, item: Any, name: str) -> Message:
@@ -153,15 +163,22 @@ def _parse(provider: Provider, item: Any, name: str) -> Message:
 
 def _parse_preamble(provider: Provider, request: Json) -> Message:
     reader = ItemReader(request, "request")
+    if provider.read_preamble:
+        known = provider.read_preamble(reader)
+    else:
+        known = _read_preamble(reader, provider.system_field)
+    reader.rest(request, (), (*known, *provider.opaque_fields))
+    return reader.message(Role.SYSTEM)
+
+
+def _read_preamble(reader: ItemReader, system_field: str | None) -> Sequence[str]:
+    request = reader.item
     for key in ("tools", "mcp_servers"):
         for path, tool in reader.objects(request.get(key) or [], (key,)):
             inner = tool.get("function")
             name = (inner if isinstance(inner, dict) else tool).get("name") or tool.get("type")
             skipped = ("cache_control", *FOR_THE_PROVIDER)
             reader.rest(tool, path, skipped, kind=Kind.TOOL, tool=str(name))
-    if key := provider.system_field or "":
+    if key := system_field or "":
         read_content(reader, request.get(key), (key,), Kind.TEXT)
-    reader.rest(
-        request, (), ("tools", "mcp_servers", "cache_control", key, *provider.opaque_fields)
-    )
-    return reader.message(Role.SYSTEM)
+    return "tools", "mcp_servers", "cache_control", key

@@ -1,6 +1,6 @@
 """The one interface to a provider. Each provider's folder fills it in, in its `__init__.py`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,7 @@ class Endpoint:
     has_messages: bool = True  # else every string in the body is redacted
     streams: bool = False  # whatever the body says
     posted: bool = True  # else it takes every method but POST
+    envelope: str | None = None  # a field that may hold the request
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,12 @@ class Provider:
     recognises: Callable[[Json], bool]
     messages_field: str
     system_field: str | None = None
+    system_value: Callable[[str], Any] = str
+    # Reads the tools and the system text, where they have a form of their own. Gives their fields.
+    read_preamble: Callable[[ItemReader], Sequence[str]] | None = None
     items: Callable[[Json], Any] = lambda request: request.get("messages")
     read: Callable[[ItemReader], Role]
+    paired: Callable[[Sequence[Message]], Iterable[Message]] = iter  # where ids do not suffice
     write: Callable[[Sequence[Message]], list[Json]]
     splits_replies: bool = False  # each call of one reply is a message of its own
     continuation: Callable[[Json], Continuation | None] = lambda request: None
@@ -79,13 +84,20 @@ class Provider:
 
     # Replies. `map_reply` changes each of a reply's items, in the form that a request gives them.
     reply_field: str
+    reply_envelope: str = ""  # a field that may hold the reply
+    is_blocked: Callable[[Json], bool] = lambda reply: False  # so that it may have no items
     map_reply: Callable[[list[Json], Callable[[Json], Json]], list[Json]]
     as_items: Callable[[list[Json]], list[Json]] = lambda output: output  # for the next request
     stream: type[ToolCallBuffer]
+    usage_field: str = "usage"
     usage: Callable[[Json], Usage]
     error: Callable[[int, str], Json]  # from an HTTP status and a message
     stand_ins: Mapping[str, Callable[[str], Json]] = field(default_factory=dict)  # see `refusals`
     script: Script
+
+    def unwrapped(self, reply: Json) -> Json:
+        inner = reply.get(self.reply_envelope)
+        return inner if isinstance(inner, dict) else reply
 
 
 @dataclass(frozen=True)
@@ -96,6 +108,7 @@ class Route:
     generates: bool = False
     streams: bool = False
     model: str | None = None
+    envelope: str | None = None
 
 
 def error_fields(status: int, message: str) -> Json:

@@ -8,7 +8,7 @@ from typing import Any
 from ctxsieve.providers.wire import Json, objects
 
 DEFERRAL_WORDS = re.compile(rb"defer|tool.?search", re.I)  # in an error that blames it
-_GROUPS = ("tools", "functionDeclarations", "function_declarations")
+GROUPS = ("tools", "functionDeclarations", "function_declarations")
 _MARKER = "cache_control"
 
 
@@ -40,7 +40,7 @@ class Deferral:
 
 def declared(owner: Json, namespace: str = "") -> Iterator[Tool]:
     """Those of a request, or of a group of tools."""
-    for entry in (entry for key in _GROUPS for entry in objects(owner.get(key))):
+    for entry in (entry for key in GROUPS for entry in objects(owner.get(key))):
         if _group_of(entry):
             yield from declared(entry, str(entry.get("name") or ""))
         else:
@@ -84,7 +84,7 @@ def _left_out(entries: list[Json], names: Collection[str], *, defer: bool) -> li
 
 
 def _group_of(entry: Json) -> str | None:
-    return next((key for key in _GROUPS if isinstance(entry.get(key), list)), None)
+    return next((key for key in GROUPS if isinstance(entry.get(key), list)), None)
 
 
 def _name(entry: Json) -> str:

@@ -19,6 +19,7 @@ from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains
 from ctxsieve.proxy.clearing import ServerClearing
 from ctxsieve.proxy.engine import Engine
+from ctxsieve.proxy.envelope import Envelope, opened
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_checkouts
 from ctxsieve.proxy.images import redacted_around_images
@@ -65,6 +66,7 @@ class Exchange:
         self._session: str | None = None
         self._parent: str | None = None
         self._request: Json = {}
+        self._enveloped: Callable[[Json], Json] = dict
         self._sequence = 0
         self._chain: Chain | None = None
         self._conversation: str | None = None
@@ -77,6 +79,7 @@ class Exchange:
         if has_body:
             data = decode_body(data, named.get("content-encoding", ""))
         body = without_checkouts(parse_body(data)) if has_body else {}
+        envelope, body = opened(route, body) if route.provider and body else (Envelope(), body)
         if route.provider and body:
             self._engine = self._engine_for(body)
         with idle():  # it may have to wait for a project's index
@@ -91,8 +94,7 @@ class Exchange:
             return
         if refusals.SIGN.encode() in data:
             body = refusals.as_the_model_wrote(provider.format, body)
-        if route.model:  # the engine looks for it in the body
-            body = body | {"model": route.model}
+        self._enveloped = partial(envelope.around, redactor=redactor)
         name = session_name(named, body, provider.items(body), self._engine.fingerprint)
         self._parent, self._request = parent_session(named), body
         style, lead = Style.TOOLS, ""
@@ -146,7 +148,8 @@ class Exchange:
             return data, {}
         restored = self._runnable(reply)
         self.remember(reply)
-        return data if restored == reply else jsontext.dump_bytes(restored), reply
+        data = data if restored == reply else jsontext.dump_bytes(restored)
+        return data, self._provider.unwrapped(reply)
 
     def remember(self, reply: Json) -> None:
         """Before the agent learns that the reply has ended, as it may go on from it at once."""
@@ -158,7 +161,7 @@ class Exchange:
 
     def finish(self, reply: Json | None, *, rejected: bool = False) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
-        if self._session is None or not (reply is None or reply.get("usage")):
+        if self._session is None or not (reply is None or reply.get(self._provider.usage_field)):
             return
         try:
             request = {"session": self._session, "sequence": self._sequence, "rejected": rejected}
@@ -172,7 +175,7 @@ class Exchange:
         if reply is None:
             return {"usage": {}}
         if provider.charges is None:
-            return {"usage": asdict(provider.usage(reply["usage"]))}
+            return {"usage": asdict(provider.usage(reply[provider.usage_field]))}
         usage, tier, further, model = provider.charges(self._request, reply)
         iterations = [{"model": name, "usage": asdict(each)} for name, each in further]
         return {"usage": asdict(usage), "tier": tier, "model": model, "iterations": iterations}
@@ -183,15 +186,13 @@ class Exchange:
         return chain.engine if chain else self._projects.engine_for(self._provider, body)
 
     def _runnable(self, reply: Json) -> Json:
-        if not reply.get(self._provider.reply_field):
+        if not self._provider.unwrapped(reply).get(self._provider.reply_field):
             return reply
         whole = self.texts.whole if self.texts else str
         return map_calls(self._provider.format, reply, self.restore, whole)
 
     def _encoded(self, body: Json) -> bytes:
-        if self.route.model:
-            body = {key: value for key, value in body.items() if key != "model"}
-        return jsontext.dump_bytes(body)
+        return jsontext.dump_bytes(self._enveloped(body))
 
     def _with_clearing(self, session: str, body: Json) -> Json:
         clearing, headers = self._provider.clearing, self.headers

@@ -54,10 +54,13 @@ class ScriptedProvider:
 
     async def answer(self, request: web.BaseRequest, received: Received) -> web.StreamResponse:
         if received.format is None:
-            return web.json_response({"input_tokens": INPUT_TOKENS, "data": [], "models": []})
+            counts = {"input_tokens": INPUT_TOKENS, "totalTokens": INPUT_TOKENS}
+            return web.json_response(counts | {"data": [], "models": []})
         route, body = route_of(request.method, request.path) or Route(), received.body
         model = route.model or body.get("model", "")
         reply = whole_reply(received.format, self.script(received), model)
+        if route.envelope:
+            reply = {PROVIDERS[received.format].reply_envelope: reply}
         if not (route.streams or body.get("stream")):
             return web.json_response(reply)
         stream = b"".join(streamed_reply(received.format, reply))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ctxsieve.agents.registry import agent_session
+from ctxsieve.providers.tools import GROUPS
 from ctxsieve.providers.wire import Json, objects
 
 _SESSION_HEADERS = ("session-id", "x-session-id")
@@ -45,19 +46,19 @@ def _tools(body: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _declared(owner: Json, namespace: str) -> Iterator[tuple[str, Json]]:
-    for entry in objects(owner.get("tools")):
+    for entry in (entry for key in GROUPS for entry in objects(owner.get(key))):
         tool = entry["function"] if isinstance(entry.get("function"), dict) else entry
         name = f"{namespace}{tool.get('name')}"
-        if "tools" in tool:
-            yield from _declared(tool, f"{name}.")
+        if any(key in tool for key in GROUPS):
+            yield from _declared(tool, f"{name}." if "name" in tool else namespace)
         else:
             yield name, tool
 
 
 def _opening(items: Any) -> str:
     """The first user message's words, which stay the same however they are spelt."""
-    first = next((item for item in objects(items) if item.get("role") == "user"), {})
-    content = first.get("content")
+    first = next((it for it in objects(items) if it.get("role") == "user" or "parts" in it), {})
+    content = first.get("content") or first.get("parts")
     if isinstance(content, str):
         return content
     return "".join(str(block.get("text", "")) for block in objects(content))

@@ -7,13 +7,15 @@ from ctxsieve.transcript import Role
 
 class PlainReader(LogReader):
     agent = "messages"
-    lists = ("messages", "input", "")
+    lists = ("messages", "input", "contents", "")
 
     @staticmethod
     def fits(head: Record) -> bool:
-        items = head.get("messages") or head.get("input") or head.get("") or [head]
+        items = head.get("messages") or head.get("input") or head.get("contents")
+        items = items or head.get("") or [head]
         return any(
-            isinstance(item.get("role"), str) and ("content" in item or "tool_calls" in item)
+            "parts" in item
+            or (isinstance(item.get("role"), str) and ("content" in item or "tool_calls" in item))
             for item in items[:20]
         )
 

@@ -12,7 +12,7 @@ from ctxsieve.errors import InputError
 if TYPE_CHECKING:
     from ctxsieve_protocol.context import BundleResult, Report
 
-_FORMATS = click.Choice(["openai-chat", "openai-responses", "anthropic"])
+_FORMATS = click.Choice(["openai-chat", "openai-responses", "anthropic", "gemini"])
 
 
 @click.command("bundle")
@@ -94,10 +94,13 @@ def _transcript(paths: tuple[str, ...], goal: str | None) -> bytes | None:
 
 
 def _asking(goal: str | None, format: str) -> dict[str, Any]:
+    from ctxsieve import providers
+    from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
+
     if not goal or not goal.strip():
         raise InputError("a bundle of files needs --goal, which decides what goes into it")
-    key = "input" if format == "openai-responses" else "messages"
-    return {key: [{"role": "user", "content": goal}]}
+    asked = Message(Role.USER, (Part(Kind.TEXT, goal),))
+    return providers.render_request(format, Transcript((asked,)))
 
 
 def _located(name: str, roots: Sequence[Path]) -> str:

@@ -17,8 +17,8 @@ from ctxsieve.cli.io import printable
 def command(upstream: str, port: int) -> None:
     """Filter requests on their way to a model provider.
 
-    Serves /v1/messages, /v1/chat/completions and /v1/responses under this project's rules, and
-    Prometheus metrics at /metrics.
+    Serves /v1/messages, /v1/chat/completions, /v1/responses and Gemini's generateContent under
+    this project's rules, and Prometheus metrics at /metrics.
     """
     import asyncio
 
