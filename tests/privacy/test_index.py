@@ -18,7 +18,7 @@ from filelock import FileLock
 from ctxsieve.cancel import cancellable
 from ctxsieve.errors import CancelledError, LimitError
 from ctxsieve.hooks import answers
-from ctxsieve.privacy.index import indexer, reading, segment, survey
+from ctxsieve.privacy.index import content, indexer, reading, segment, survey
 from ctxsieve_protocol.base import NoParams
 from ctxsieve_protocol.privacy import LIST_RULES
 from tests.fakes import fake_secret, noise
@@ -88,6 +88,20 @@ def test_rows_and_distinctive_cells_of_a_table(project, name):
         assert cell not in project.redact(f"No reply from {cell}, again")
     public = f"id,name,email,account,status\n3 active users, one is {person(100)[2]}"
     assert project.redact(public) == public
+
+
+def test_any_stretch_of_a_long_line_is_found_across_blocks_and_pieces(project, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK", 3000)
+    monkeypatch.setattr(content, "_PIECE", 500)
+    lines = [[word(100 * line + number) for number in range(30)] for line in range(40)]
+    project.write("book.txt", "\n".join(map(" ".join, lines)))
+    project.register("book.txt")
+    choices = random.Random(0)
+    for _ in range(40):
+        start, padding = choices.randrange(24), "and so on, " * choices.randrange(90)
+        quoted = choices.choice(lines)[start : start + 6]
+        redacted = project.redact(f"{padding}\n{choices.choice([' ', ', ', '_']).join(quoted)}\n")
+        assert redacted.startswith(padding) and not [it for it in quoted if it in redacted]
 
 
 def test_a_program_that_had_a_large_table_shows_none_of_its_cells(project):
