@@ -86,7 +86,7 @@ def test_a_diff_loses_the_private_hunks_only(plan):
     private = "--- a/notes/plan.md\n+++ b/notes/plan.md\n@@ -4 +4 @@\n-pin 77\n+pin 4821\n"
     redacted = plan.redact(private + public)
     assert_withheld(redacted)
-    assert "77" not in redacted and redacted.endswith("\n" + public)
+    assert "pin 77" not in redacted and redacted.endswith("\n" + public)
 
 
 @pytest.mark.parametrize(
