@@ -12,8 +12,12 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/ready
 	$(BIN)/python examples/demo.py
 
+CLIENT := client-ts/dist/ctxsieve.tgz
+$(CLIENT): $(wildcard client-ts/src/*.ts) client-ts/package-lock.json
+	$(MAKE) -C client-ts
+
 HARNESS := examples/typescript
-$(HARNESS)/dist/harness.js: $(HARNESS)/harness.ts $(HARNESS)/package-lock.json
+$(HARNESS)/dist/harness.js: $(CLIENT) $(HARNESS)/harness.ts $(HARNESS)/package-lock.json
 	cd $(HARNESS) && npm ci --silent && npm run --silent build
 
 test: .venv/ready $(HARNESS)/dist/harness.js
@@ -26,6 +30,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 	$(BIN)/python protocol/generate.py --check
 	$(MAKE) -C editor-ext lint
+	$(MAKE) -C client-ts lint
 
 generate: .venv/ready
 	$(BIN)/python protocol/generate.py
@@ -40,7 +45,7 @@ test-editor: vsix
 test-agents: .venv/ready
 	$(MAKE) -C tests/real_agents
 
-test-sdks:
+test-sdks: $(CLIENT)
 	$(MAKE) -C tests/real_sdks
 
 test-browser: .venv/ready

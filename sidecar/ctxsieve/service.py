@@ -5,11 +5,12 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.cost.tokenizers import Tokenizers
+from ctxsieve.errors import InputError
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
@@ -42,6 +43,7 @@ from ctxsieve.workspace.settings import find_root
 from ctxsieve_protocol.base import Alert, Method, P, R
 from ctxsieve_protocol.context import SessionAlert
 from ctxsieve_protocol.memory import ListMemoryResult
+from ctxsieve_protocol.proxy import ListenResult, ProxySummary
 from ctxsieve_protocol.web import FetchParams, FetchResult
 
 T = TypeVar("T")
@@ -60,6 +62,14 @@ class _Once(Generic[T]):
         return cast(T, vars(instance)[self._name])
 
 
+class HostedProxy(Protocol):
+    """The proxy is a front end, so the service is handed one and never imports it."""
+
+    def listen(self, upstream: str) -> ListenResult: ...
+    def summary(self) -> ProxySummary: ...
+    def settle(self) -> None: ...
+
+
 class Service:
     """One workspace. Safe to call from several threads. The store is opened when first needed."""
 
@@ -73,6 +83,7 @@ class Service:
         self.indexing = IndexProgress()
         self.telemetry = Telemetry(self.workspace.settings)
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
+        self.open_proxy: Callable[[], HostedProxy] | None = None
 
     def call(self, method: Method[P, R], params: P) -> R:
         serve: Callable[[P], R] = self.handlers[method.name.removeprefix("ctxsieve/")]
@@ -116,6 +127,8 @@ class Service:
             "prompt/costs": lambda p: PromptCosts(
                 workspace, self.prompts, self.guard, self.counter, pricing
             ).report(),
+            "proxy/listen": lambda p: self.proxy.listen(p.upstream),
+            "proxy/summary": lambda p: self.proxy.summary(),
             "reply/restore": lambda p: reply.restore(self.replies, p),
             "session/annotate": lambda p: session.annotate(self.reader, self.notes, p),
             "session/append": lambda p: session.append(self.sessions, self.limits, p),
@@ -133,6 +146,12 @@ class Service:
             "text/restore": lambda p: text.restore(self.guard, self.replies, p),
             "web/fetch": self._fetch,
         }
+
+    @property
+    def proxy(self) -> HostedProxy:
+        if self.open_proxy is None:
+            raise InputError("only `ctxsieve serve` has a proxy of its own")
+        return self.open_proxy()
 
     @_Once
     def store(self) -> Store:

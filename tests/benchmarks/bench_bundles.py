@@ -30,7 +30,7 @@ from tests.support import CTXSIEVE
 REPOSITORY = Path(__file__).parents[2]
 LAST, BUDGET, FILES = "b2d7f9c", 16_000, 5000
 SOURCE = re.compile(r"(?:sidecar|protocol|editor-ext/src)/.*\.(?:py|ts|css)$")
-GENERATED = ("editor-ext/src/protocol.ts", "package-lock.json")
+GENERATED = ("client-ts/src/protocol.ts", "package-lock.json")
 BLOCK = re.compile(r'^<file path="([^"]+)"(?: lines="([\d,-]+)" of="\d+")?>$', re.M)
 
 

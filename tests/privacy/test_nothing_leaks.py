@@ -81,6 +81,7 @@ def test_no_method_stores_logs_or_returns_a_secret(project, home):
             "reply": {"choices": [{"message": history()[2]}]},
             "messages": history(),
             "index": 4,
+            "upstream": "http://127.0.0.1:9",  # no request is sent to it
             "name": "entry",
             "hash": "0" * 12,
             "handle": server.call("ctxsieve/output/compact", text=PLANTED)["handle"],

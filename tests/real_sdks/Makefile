@@ -2,6 +2,7 @@
 ROOT := $(abspath ../..)
 VENV := $(ROOT)/.tools/sdks
 NODE := $(ROOT)/.tools/sdks-node
+CLIENT := $(ROOT)/client-ts/dist/ctxsieve.tgz
 UNSHARE := unshare --net $(if $(filter 0,$(shell id -u)),,--map-root-user)
 
 .PHONY: test
@@ -18,7 +19,8 @@ $(VENV)/ready: requirements.txt $(ROOT)/pyproject.toml $(ROOT)/constraints.txt
 $(NODE)/runtime/bin/node:
 	micromamba create --yes --quiet --prefix $(NODE)/runtime --channel conda-forge nodejs=24
 
-$(NODE)/ready: package.json | $(NODE)/runtime/bin/node
+$(NODE)/ready: package.json $(CLIENT) | $(NODE)/runtime/bin/node
 	cp package.json $(NODE)
-	PATH="$(NODE)/runtime/bin:$$PATH" npm install --prefix $(NODE) --ignore-scripts --no-audit --no-fund
+	PATH="$(NODE)/runtime/bin:$$PATH" npm install --prefix $(NODE) --ignore-scripts --no-audit --no-fund \
+		--no-save $(CLIENT)
 	touch $@

@@ -2,19 +2,24 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from ctxsieve.client import tool
+from ctxsieve.client import routing, tool
 from ctxsieve.client.connection import Connection
 from ctxsieve.client.errors import RequestError
 from ctxsieve.client.named import Named
-from ctxsieve_protocol import context, ledger, privacy
+from ctxsieve_protocol import context, ledger, privacy, proxy
 from ctxsieve_protocol import session as sessions
 from ctxsieve_protocol.base import Method, P, R, SessionParams
+
+
+def _log(alert: context.SessionAlert) -> None:
+    logging.getLogger("ctxsieve").warning("ctxsieve: %s", alert.message)
 
 
 class _Base:
@@ -30,6 +35,7 @@ class _Base:
     search = Named(sessions.SEARCH, sessions.SearchParams)
     status = Named(sessions.STATUS, SessionParams)
     record = Named(ledger.RECORD_USAGE, ledger.UsageParams)
+    summary = Named(proxy.PROXY_SUMMARY, proxy.ProxySummaryParams)
 
     def __init__(
         self,
@@ -46,6 +52,43 @@ class _Base:
         """
         root = None if workspace is None else Path(workspace)
         self._connection = Connection(root, env or {}, on_alert, command)
+
+    def wrap(self, sdk: routing.SDK, *, session: str | None = None) -> routing.SDK:
+        """A copy of an `anthropic` or `openai` client, whose requests all go through ctxsieve.
+
+        Without `session`, conversations are told apart by how they begin.
+        """
+        return routing.wrapped(sdk, self._listen, session)
+
+    def http_client(self, *, session: str | None = None) -> Any:
+        """An `httpx2.Client` that does the same, for whatever takes an HTTP client."""
+        return routing.http_client(self._listen, session, routing.LIBRARY, blocking=True)
+
+    def async_http_client(self, *, session: str | None = None) -> Any:
+        """An `httpx2.AsyncClient` that does the same."""
+        return routing.http_client(self._listen, session, routing.LIBRARY, blocking=False)
+
+    def base_url(self, upstream: str) -> str:
+        """An address that stands for `upstream`, for whatever takes only a base URL."""
+        routing.require_direct_loopback()
+        return str(self._listen(upstream).result()["address"])
+
+    @property
+    def recall_function(self) -> Callable[..., str]:
+        """The recall tool as a plain function, which is how frameworks take their tools."""
+        return tool.recall_function(lambda arguments: self._answer_recall(arguments, None))
+
+    def _answer_recall(self, arguments: tool.Arguments, session: str | None) -> str:
+        try:
+            method, params = tool.request(arguments, session)
+            return tool.answer(method.result.model_validate(self._send(method, params).result()))
+        except RequestError as error:
+            return tool.explain_or_raise(error)
+
+    def _listen(self, upstream: str) -> Future[Any]:
+        # The caller sees no report of these requests, so their alerts must not go unheard.
+        self._connection.on_alert = self._connection.on_alert or _log
+        return self._send(proxy.LISTEN, proxy.ListenParams(upstream=upstream))
 
     def _send(self, method: Method[P, R], params: P) -> Future[Any]:
         # `exclude_unset` also suits the providers' SDK objects, which may stand in a request.
@@ -76,12 +119,9 @@ class Client(_Base):
         finally:
             future.cancel()
 
-    def answer_recall(self, arguments: tool.Arguments, *, session: str) -> str:
+    def answer_recall(self, arguments: tool.Arguments, *, session: str | None = None) -> str:
         """The result of a call to the recall tool. The model's mistakes are explained in it."""
-        try:
-            return tool.answer(self.call(*tool.request(arguments, session)))
-        except RequestError as error:
-            return tool.explain_or_raise(error)
+        return self._answer_recall(arguments, session)
 
 
 class AsyncClient(_Base):
@@ -99,7 +139,7 @@ class AsyncClient(_Base):
         """Cancelling the task cancels the request."""
         return method.result.model_validate(await asyncio.wrap_future(self._send(method, params)))
 
-    async def answer_recall(self, arguments: tool.Arguments, *, session: str) -> str:
+    async def answer_recall(self, arguments: tool.Arguments, *, session: str | None = None) -> str:
         """The result of a call to the recall tool. The model's mistakes are explained in it."""
         try:
             return tool.answer(await self.call(*tool.request(arguments, session)))

@@ -35,7 +35,7 @@ class Connection:
         on_alert: Callable[[SessionAlert], object] | None,
         command: Sequence[str] | None,
     ) -> None:
-        self._on_alert = on_alert
+        self.on_alert = on_alert
         self._ids = itertools.count(1)
         self._lock = threading.Lock()
         self._waiting: dict[int, Future[Any]] = {}
@@ -111,10 +111,10 @@ class Connection:
 
     def _receive(self, message: dict[str, Any]) -> None:
         if "method" in message:
-            if message["method"] == ALERT.name and self._on_alert:
+            if message["method"] == ALERT.name and self.on_alert:
                 # On a thread of its own, so that the listener may call the sidecar.
                 alert = SessionAlert.model_validate(message["params"])
-                threading.Thread(target=self._on_alert, args=[alert]).start()
+                threading.Thread(target=self.on_alert, args=[alert]).start()
             return
         future = self._waiting[message["id"]]
         if future is self.ready:

@@ -1,7 +1,7 @@
 """The recall tool that a harness offers its model, so that nothing that was cut is lost."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -17,9 +17,12 @@ Arguments = Mapping[str, Any] | str
 """As the provider gives them: decoded, or JSON text."""
 
 # Terse, since it is paid for on every request.
-_DESCRIPTION = (
+_BY_HANDLE = (
     'Get the text behind a "recall HANDLE" marker; narrow it by lines (start, end) or a regex '
-    "pattern. Or give only a query, to search all earlier messages and output by keywords."
+    "pattern."
+)
+_DESCRIPTION = (
+    f"{_BY_HANDLE} Or give only a query, to search all earlier messages and output by keywords."
 )
 _FIELDS = {
     "handle": "string",
@@ -30,6 +33,7 @@ _FIELDS = {
 }
 _PAGE = 8000  # tokens; harnesses cut or refuse a result from about 10,000 on
 _USAGE = "give a handle, with optional start, end (lines from 1), pattern or page; or give a query"
+_NEEDS_A_HANDLE = "give the handle from a marker; there is no search by query here"
 
 
 def recall_tool(format: Format) -> dict[str, Any]:
@@ -48,13 +52,34 @@ def recall_tool(format: Format) -> dict[str, Any]:
     return definitions[format]
 
 
-def request(arguments: Arguments, session: str) -> tuple[Method[Any, Any], Params]:
+def recall_function(answer: Callable[[Arguments], str]) -> Callable[..., str]:
+    """Frameworks make a tool of a function's name, docstring and signature."""
+
+    def ctxsieve_recall(
+        handle: str,
+        start: int | None = None,
+        end: int | None = None,
+        pattern: str | None = None,
+        page: int | None = None,
+    ) -> str:
+        return answer(
+            {"handle": handle, "start": start, "end": end, "pattern": pattern, "page": page}
+        )
+
+    # No query: it does not know its session, and must not search other people's conversations.
+    ctxsieve_recall.__doc__ = _BY_HANDLE
+    return ctxsieve_recall
+
+
+def request(arguments: Arguments, session: str | None) -> tuple[Method[Any, Any], Params]:
     try:
         given = json.loads(arguments) if isinstance(arguments, str) else arguments
         # Models fill unused fields with null, "" or 0.
         fields = {name: given[name] for name in _FIELDS if given.get(name)}
         if "handle" in fields:
             return RECALL, RecallParams(**fields, budget=_PAGE)
+        if session is None:
+            raise RequestError(ErrorCode.INVALID_PARAMS, _NEEDS_A_HANDLE)
         return SEARCH, SearchParams(query=given.get("query") or "", session=session)
     except (json.JSONDecodeError, ValidationError, AttributeError):
         raise RequestError(ErrorCode.INVALID_PARAMS, _USAGE) from None

@@ -19,7 +19,7 @@ from ctxsieve.lsp.editor.commands import COMMANDS
 from ctxsieve.lsp.errors import describe, invalid_params
 from ctxsieve.lsp.progress import ProgressDisplay
 from ctxsieve.lsp.scheduler import Order, Scheduler
-from ctxsieve.service import Service
+from ctxsieve.service import HostedProxy, Service
 from ctxsieve_protocol import Method, methods
 from ctxsieve_protocol.context import ALERT
 from ctxsieve_protocol.privacy import REGISTER, UNREGISTER
@@ -38,7 +38,7 @@ class Server(LanguageServer):
     protocol: Dispatcher
     service: Service  # from `initialize` on
 
-    def __init__(self) -> None:
+    def __init__(self, open_proxy: Callable[[], HostedProxy] | None = None) -> None:
         # The plain converter leaves dicts alone, where pygls's own makes named tuples of them.
         super().__init__(
             "ctxsieve",
@@ -46,7 +46,7 @@ class Server(LanguageServer):
             protocol_cls=Dispatcher,
             converter_factory=converters.get_converter,
         )
-        self.scheduler = Scheduler()
+        self.scheduler, self._open_proxy = Scheduler(), open_proxy
         self._editor: Editor | None = None
         self.protocol.open_workspace = self.open_workspace
         folders = self.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -66,6 +66,7 @@ class Server(LanguageServer):
         if roots and not any(root.is_dir() for root in roots):
             raise InputError("the workspace folder does not exist")
         self.service = Service(roots)
+        self.service.open_proxy = self._open_proxy
         if (window := params.capabilities.window) and window.work_done_progress:
             self.service.indexing.show = ProgressDisplay(self.protocol).show
         self.service.collect_daily()

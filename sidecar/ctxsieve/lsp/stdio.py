@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -24,13 +25,15 @@ _READ_BYTES = 2**18
 _GRACE_SECONDS = 5  # for unanswered requests, once the client has no more to say
 
 
-def serve(protocol: Dispatcher, scheduler: Scheduler) -> NoReturn:
+def serve(
+    protocol: Dispatcher, scheduler: Scheduler, before_exit: Callable[[], None] = lambda: None
+) -> NoReturn:
     _keep_payloads_off_stderr()
     # Ctrl-C in a terminal reaches the whole process group, but it is meant for the harness.
     if not sys.stdin.isatty():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_Connection(protocol, scheduler).run())
+        asyncio.run(_Connection(protocol, scheduler).run(before_exit))
     os._exit(1)
 
 
@@ -46,7 +49,7 @@ class _Connection:
         os.dup2(2, 1)
         protocol.write = self._write
 
-    async def run(self) -> NoReturn:
+    async def run(self, before_exit: Callable[[], None]) -> NoReturn:
         protocol, self._loop = self._protocol, asyncio.get_running_loop()
         self._loop.set_exception_handler(
             lambda _, context: describe(context.get("exception") or RuntimeError())
@@ -67,6 +70,7 @@ class _Connection:
             del item, message
             await asyncio.sleep(0)  # its handler takes its place in line before the next one
         await self._finish()
+        before_exit()
         telemetry.flush()
         # Threads that never reach a checkpoint must not keep us; the store is safe against this.
         os._exit(status)

@@ -33,11 +33,14 @@ class Engine:
     totals: Callable[[], dict[str, Totals]]  # of each session in the ledger
     warm_up: Callable[[], None]  # loads what the first request would else wait for
     collect_daily: Callable[[], object]
+    is_harness: bool  # its one client has named the workspace, and listens to its alerts
 
 
 def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.environ) -> Engine:
-    service = Service(roots, environ)
+    return engine_of(Service(roots, environ))
 
+
+def engine_of(service: Service, *, is_harness: bool = False) -> Engine:
     def warm_up() -> None:
         service.counter.count("ready")
         service.pricing.price("gpt-5")
@@ -56,6 +59,7 @@ def open_engine(roots: Sequence[Path] = (), environ: Mapping[str, str] = os.envi
         totals=lambda: {summary.name: summary.totals for summary in service.ledger.sessions()},
         warm_up=warm_up,
         collect_daily=service.collect_daily,
+        is_harness=is_harness,
     )
 
 

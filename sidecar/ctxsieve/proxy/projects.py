@@ -29,6 +29,9 @@ class Projects:
         stated = stated_project(_opening_texts(provider, body), home_folder(workspace.environ))
         if stated is None or workspace.roots[0].resolve().is_relative_to(stated.resolve()):
             return self.own
+        if self.own.is_harness:
+            self.own.follow(stated)
+            return self.own
         with self._lock:
             if stated not in self._others:
                 roots = (stated, *(root for root in workspace.roots if root != stated))

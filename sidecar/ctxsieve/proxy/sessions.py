@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from ctxsieve.agents.registry import agent_session
 from ctxsieve.providers.tools import GROUPS
 from ctxsieve.providers.wire import Json, objects
+from ctxsieve_protocol.proxy import SESSION_HEADER
 
 _SESSION_HEADERS = ("session-id", "x-session-id")
 _RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
@@ -15,6 +17,8 @@ _RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
 def session_name(
     headers: Mapping[str, str], body: Json, items: Any, fingerprint: Callable[[str], str]
 ) -> str:
+    if name := headers.get(SESSION_HEADER.lower()):
+        return unquote(name)
     if name := agent_session(headers):
         # Titles, summaries and web searches come under the same id, with one tool at most.
         return f"{name}/auxiliary" if len(list(_tools(body))) < 2 else name

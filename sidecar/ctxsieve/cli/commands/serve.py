@@ -1,3 +1,5 @@
+from threading import Lock
+
 import click
 
 
@@ -7,6 +9,23 @@ def command() -> None:
     """Serve JSON-RPC and the editor features on stdio."""
     from ctxsieve.lsp.server import Server
     from ctxsieve.lsp.stdio import serve
+    from ctxsieve.service import HostedProxy
 
-    server = Server()
-    serve(server.protocol, server.scheduler)
+    started: list[HostedProxy] = []
+    starting = Lock()
+
+    def open_proxy() -> HostedProxy:
+        from ctxsieve.proxy.embedded import EmbeddedProxy
+        from ctxsieve.proxy.engine import engine_of
+
+        with starting:
+            if not started:
+                started.append(EmbeddedProxy(engine_of(server.service, is_harness=True)))
+            return started[0]
+
+    def settle() -> None:
+        for proxy in started:
+            proxy.settle()
+
+    server = Server(open_proxy)
+    serve(server.protocol, server.scheduler, before_exit=settle)

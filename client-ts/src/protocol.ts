@@ -151,6 +151,20 @@ export interface Protocol {
     result: PromptCostsResult;
   };
   /**
+   * Open an address that bundles requests, forwards them, and restores and records the replies.
+   */
+  "ctxsieve/proxy/listen": {
+    params: ListenParams;
+    result: ListenResult;
+  };
+  /**
+   * What the requests through those addresses cost and saved, and what was withheld.
+   */
+  "ctxsieve/proxy/summary": {
+    params: ProxySummaryParams;
+    result: ProxySummary;
+  };
+  /**
    * Make the tool calls in a provider's reply ready to run, or refuse them.
    */
   "ctxsieve/reply/restore": {
@@ -1067,6 +1081,56 @@ export interface PromptItem {
    * A tool that `prompt.unused_tools` never leaves out.
    */
   alwaysSent?: boolean;
+}
+export interface ListenParams {
+  /**
+   * The provider's base address. A request's path is added to it.
+   */
+  upstream: string;
+}
+export interface ListenResult {
+  /**
+   * On loopback, and the same for each call with this upstream. It ends with the sidecar.
+   */
+  address: string;
+}
+export interface ProxySummaryParams {}
+export interface ProxySummary {
+  totals: Totals1;
+  /**
+   * For a person, as at the end of `ctxsieve run`. Empty when no request came through.
+   */
+  lines: string[];
+}
+/**
+ * A session's ledger, summed.
+ */
+export interface Totals1 {
+  requests?: number;
+  tokensBefore?: number;
+  tokensAfter?: number;
+  /**
+   * US dollars over the priced requests; null when there are none.
+   */
+  spent?: number | null;
+  /**
+   * Whether `spent` includes requests without reported usage, or at an estimated price.
+   */
+  estimated?: boolean;
+  /**
+   * The models whose prices stood in for unlisted ones.
+   */
+  estimatedFrom?: string[];
+  /**
+   * Estimated US dollars, net of cache rewrites and recalls.
+   */
+  saved?: number | null;
+  /**
+   * Requests that `spent` and `saved` leave out.
+   */
+  unpriced?: number;
+  redactions?: number;
+  usage?: Usage;
 }
 export interface ReplyParams {
   format: "openai-chat" | "openai-responses" | "anthropic" | "gemini";
