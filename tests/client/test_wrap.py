@@ -61,7 +61,7 @@ async def test_a_blocking_sdk_fails_closed(workspace, provider, monkeypatch):
         plain = anthropic.Anthropic(base_url=provider.url, api_key=KEY, max_retries=0)
         with Client() as sieve:
             sdk = sieve.wrap(plain)
-            assert ask(sdk, "Hello").content[0].text == "Done."
+            assert ask(sdk, "Hello").content[-1].text == "Done."
             assert sieve.recall_function("0123456789").startswith("Error: no text has this handle")
 
             # An HTTP proxy would see the request before ctxsieve does.

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextvars import Context
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
@@ -50,7 +51,8 @@ class EmbeddedProxy:
         self._run(self._proxy.settle())
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        # In an empty context, or the proxy would inherit the cancellation of this one call.
+        return Context().run(asyncio.run_coroutine_threadsafe, work, self._loop).result()
 
 
 class _Watched(Proxy):
