@@ -77,13 +77,17 @@ def run_session(harness):
 
 
 def arrange(window):
+    expect(window.status).to_contain_text("not covered")
+    window.command("ctxsieve: Cover Agents")
+    window.page.get_by_role("dialog").get_by_role("button", name="Cover", exact=True).click()
+    expect(window.toast("is protected")).to_be_visible()
+    window.command("Notifications: Clear All Notifications")
     window.command("Focus on Agent Sessions View")
     window.command("View: Move View")
     window.pick("Agent Sessions")
     window.pick("New Secondary Side Bar Entry")
     window.page.get_by_text("what left the machine").click()
     window.command("View: Show Explorer")
-    expect(window.status).to_contain_text("protected")
     window.file("notes").click()
     for name in ("AGENTS.md", "pricing.md", "checkout.py"):
         window.open(name)
@@ -104,7 +108,7 @@ def main(picture):
             (project / name).write_text(text)
         with sidecar(project, env) as harness:
             run_session(harness)
-            harness.call("ctxsieve/agents/protect", agents=["claude"])
+        Path(env["HOME"], ".claude").mkdir()  # so that there is an agent to cover
         settings = {
             "workbench.colorTheme": "Default Dark Modern",
             "breadcrumbs.enabled": False,
