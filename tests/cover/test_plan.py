@@ -162,7 +162,7 @@ def test_without_names_the_agents_found_are_covered(cover, home, programs):
     save(programs / "gemini", "#!/bin/sh\n", 0o755)
     (home / ".vscode/extensions/anthropic.claude-code-2.1.0-linux-x64").mkdir(parents=True)
     levels = {agent["name"]: agent["level"] for agent in cover.protect()["agents"]}
-    assert levels == {"claude": "protected", "opencode": "protected", "gemini": "not covered"}
+    assert levels == {"claude": "protected", "opencode": "protected", "gemini": "protected"}
     with pytest.raises(InputError, match="'clod' is none of the agents: claude"):
         cover.protect("clod")
 

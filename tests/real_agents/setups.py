@@ -147,3 +147,60 @@ class OpenCode:
 
     def recall(self, **arguments):
         return "ctxsieve_recall", arguments
+
+
+class Gemini:
+    resume = ("--resume", "latest")
+    COMMAND = ("gemini", "-m", "gemini-3.1-pro-preview", "--approval-mode=auto_edit", "-p")
+
+    def with_key(self, home, workspace, url):
+        """A `.env` names the address."""
+        variables = write(home / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={url}\n")
+        files = [variables, *self._settings(home, workspace, "gemini-api-key")]
+        return Setup([*self.COMMAND], files, {"GEMINI_API_KEY": LOGIN})
+
+    def in_a_script(self, home, workspace, url):
+        """No login is selected."""
+        variables = {"GEMINI_API_KEY": LOGIN, "GOOGLE_GEMINI_BASE_URL": url}
+        return Setup([*self.COMMAND], self._settings(home, workspace), variables)
+
+    def on_vertex(self, home, workspace, url):
+        variables = {"GOOGLE_API_KEY": LOGIN, "GOOGLE_VERTEX_BASE_URL": url}
+        return Setup([*self.COMMAND], self._settings(home, workspace, "vertex-ai"), variables)
+
+    def with_subscription(self, home, workspace, url):
+        """It checks a saved login with Google first, so the token comes by a variable."""
+        variables = {"GOOGLE_GENAI_USE_GCA": "true", "GOOGLE_CLOUD_ACCESS_TOKEN": LOGIN}
+        project = write(workspace / ".env", f"GOOGLE_CLOUD_PROJECT={self.PROJECT}\n")
+        files = [project, *self._settings(home, workspace, "oauth-personal")]
+        return Setup([*self.COMMAND], files, variables | {"CODE_ASSIST_ENDPOINT": url})
+
+    PROJECT = "quay-works-481907"
+
+    def _settings(self, home, workspace, login=None):
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        } | ({"security": {"auth": {"selectedType": login}}} if login else {})
+        shell = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n'
+        return [
+            write(home / ".gemini/settings.json", settings),
+            write(home / ".gemini/policies/shell.toml", shell),
+            write(home / ".gemini/trustedFolders.json", {str(workspace): "TRUST_FOLDER"}),
+        ]
+
+    def read(self, path):
+        return "read_file", {"file_path": path}
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def edit(self, path, old, new):
+        change = {"old_string": old, "new_string": new, "instruction": "Change it."}
+        return "replace", {"file_path": path} | change
+
+    def write(self, path, text):
+        return "write_file", {"file_path": path, "content": text}
+
+    def recall(self, **arguments):
+        return "mcp_ctxsieve_recall", arguments

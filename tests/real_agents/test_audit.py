@@ -15,10 +15,12 @@ from ctxsieve.proxy.scripted import (
 )
 from ctxsieve.proxy.sessions import tool_names
 from tests.fakes import fake_secret
-from tests.real_agents.setups import Claude, Codex, OpenCode, write
+from tests.real_agents.setups import Claude, Codex, Gemini, OpenCode, write
 
 
-@pytest.mark.parametrize("agent", [Claude(), Codex(), OpenCode()], ids=lambda a: type(a).__name__)
+@pytest.mark.parametrize(
+    "agent", [Claude(), Codex(), OpenCode(), Gemini()], ids=lambda a: type(a).__name__
+)
 async def test_a_run_without_ctxsieve(agent, environ, home, workspace):
     write(workspace / "config.yaml", f"token: {fake_secret()}\n")
     calls = [agent.read(f"{workspace}/config.yaml"), *[agent.shell("git show nowhere")] * 3]

@@ -91,6 +91,8 @@ class Agent:
     canary: Canary | None = None
     # Together they name a conversation. A side agent adds or changes one.
     session_headers: tuple[str, ...] = ()
+    names_its_sessions: bool = True  # else the header names a run, and no log has that name
+    side_agent_tool: str = ""  # only a side agent has it, where no header tells one
     # How the prompts begin with which it resends a whole history to get one line for its display.
     one_line_prompts: tuple[str, ...] = ()
     parent_header: str = ""  # names the session that started a side agent with an id of its own
@@ -102,6 +104,7 @@ class Agent:
     clear_command: str = "/new"
     hour_cache_command: str = ""
     find_logs: Callable[[Environ], list[Path]] = lambda environ: []
+    log_folder: Callable[[Path], str] | None = None  # where it ran, if the log does not say
 
     @property
     def has_launcher(self) -> bool:

@@ -34,7 +34,7 @@ def discover(
         for path in agent.find_logs(environ):
             if since and path.suffix != ".db" and _modified(path) < since:
                 continue
-            folder = None if path.suffix == ".db" else _working_folder(path)
+            folder = None if path.suffix == ".db" else (agent.log_folder or _working_folder)(path)
             if folder is None or wanted(folder):
                 found += from_file(path, wanted)
     return found

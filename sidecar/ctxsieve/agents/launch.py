@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, openai_upstream
+from ctxsieve.providers.upstream import ANTHROPIC_API, GEMINI_API, Upstream, openai_upstream
 from ctxsieve.workspace import stamps
 
 # The MCP tools that run without a prompt. `fetch` reaches the network, so it is not among them.
@@ -47,15 +47,18 @@ class Launch:
     command: list[str]
     environ: dict[str, str] = field(default_factory=dict)  # over the user's own
     notes: tuple[str, ...] = ()
+    cleanup: Callable[[], None] = lambda: None  # once the agent has ended
 
 
 def any_program(command: list[str], context: LaunchContext) -> Launch:
-    """The official SDKs, and most programs built on them, obey these two variables."""
+    """The official SDKs, and most programs built on them, obey these variables."""
     anthropic = context.upstream or context.environ.get("ANTHROPIC_BASE_URL") or ANTHROPIC_API
     openai = context.upstream or context.environ.get("OPENAI_BASE_URL")
+    gemini = context.upstream or context.environ.get("GOOGLE_GEMINI_BASE_URL") or GEMINI_API
     addresses = {
         "ANTHROPIC_BASE_URL": context.listen(Upstream(anthropic)),
         "OPENAI_BASE_URL": context.listen(openai_upstream(openai)),
+        "GOOGLE_GEMINI_BASE_URL": context.listen(Upstream(gemini)),
     }
     return Launch(command, addresses)
 

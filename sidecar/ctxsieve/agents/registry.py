@@ -1,6 +1,6 @@
 """The agents that ctxsieve knows. A new one is a module beside this file, and a name here."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,6 +50,12 @@ def agent_session(headers: Mapping[str, str]) -> str | None:
         return None
     ids = (headers[name][:100] for name in sender.session_headers if name in headers)
     return f"{sender.name}-{'/'.join(ids)}"
+
+
+def is_side_agent(headers: Mapping[str, str], tools: Container[str]) -> bool:
+    """Of an agent whose side agents send the same headers as itself."""
+    sender = _sender(headers)
+    return bool(sender and sender.side_agent_tool and sender.side_agent_tool in tools)
 
 
 def parent_session(headers: Mapping[str, str]) -> str | None:

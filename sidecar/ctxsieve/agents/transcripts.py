@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 from typing import IO, Any
 
+from ctxsieve.agents.gemini.log import GeminiDocumentReader
 from ctxsieve.agents.logs.atif import AtifReader
 from ctxsieve.agents.logs.ledger import LedgerReader
 from ctxsieve.agents.logs.openhands import OpenHandsReader
@@ -21,6 +22,7 @@ from ctxsieve.transcript import Message, Transcript
 # The first that fits wins.
 FORMATS: tuple[type[LogReader], ...] = (
     *(agent.log_reader for agent in AGENTS.values() if agent.log_reader),
+    GeminiDocumentReader,
     *(AtifReader, MiniSweAgentReader, SweAgentReader, OpenHandsReader, LedgerReader, PlainReader),
 )
 _BY_LINE = tuple(format for format in FORMATS if not format.lists)

@@ -14,6 +14,7 @@ _HEADS = (
     r"<path>[^\n]*</path>\n<type>\w+</type>\n<content>\n|<file>\n",  # OpenCode
     r"OBSERVATION:\n",  # SWE-agent
     r"Command: [^\n]*\nDirectory: [^\n]*\n(?:Stdout|Output): ",  # Gemini CLI
+    r"<untrusted_context[^>\n]*>\n(?:Output: )?",  # its later versions
 )
 _TAILS = (
     r"</output(?:_tail)?>",
@@ -23,6 +24,8 @@ _TAILS = (
     r"\n\nCommand exited with code -?\d+",  # pi
     r"(?:^|\n)[\[(](?i:exit(?:ed)?(?: with)?(?: code| status)?):? -?\d+[\])]",
     r"\n(?:Stderr: \(empty\)\n)?Error: \(none\)\nExit Code: -?\d+(?:\n[\w ]+: [^\n]*)*",
+    r"(?:\nExit Code: -?\d+)?(?:\n(?:Signal|Background PIDs|Process Group PGID): [^\n]*)*"
+    r"\n</untrusted_context>",
 )
 _HEAD = re.compile("|".join(_HEADS), re.S)
 _TAIL = re.compile(f"(?:{'|'.join(_TAILS)})\\s*\\Z")

@@ -71,7 +71,9 @@ def unseen_sessions(
         for session, replied in _last_replies(source).items():
             latest[session] = max(replied, latest.get(session, 0))
     for session, replied in latest.items():
-        if replied > max(since, _seen_until(_marker(state, agent.name, session))):
+        own = [_marker(state, agent.name, session)]
+        markers = own if agent.names_its_sessions else _folder(state, agent.name).glob("*")
+        if replied > max([since, *map(_seen_until, markers)]):
             yield session, replied
 
 

@@ -42,6 +42,7 @@ def route_of(method: str, path: str) -> Route | None:
                         endpoint.streams,
                         model,
                         endpoint.envelope,
+                        endpoint.addressing,
                     )
     return Route() if method in ("GET", "HEAD") else None
 

@@ -23,6 +23,8 @@ class Endpoint:
     streams: bool = False  # whatever the body says
     posted: bool = True  # else it takes every method but POST
     envelope: str | None = None  # a field that may hold the request
+    # Fields outside the request that say who pays. A `.env` may have made their values private.
+    addressing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Route:
     streams: bool = False
     model: str | None = None
     envelope: str | None = None
+    addressing: tuple[str, ...] = ()
 
 
 def error_fields(status: int, message: str) -> Json:

@@ -8,6 +8,8 @@ from ctxsieve.errors import InputError
 
 ANTHROPIC_API = "https://api.anthropic.com"
 OPENAI_API = "https://api.openai.com/v1"
+GEMINI_API = "https://generativelanguage.googleapis.com"
+GOOGLE_LOGIN_API = "https://cloudcode-pa.googleapis.com"
 CHATGPT_API = "https://chatgpt.com/backend-api/codex"
 
 

@@ -19,7 +19,7 @@ from ctxsieve.proxy.bodies import decode_body, parse_body
 from ctxsieve.proxy.chains import Chain, Chains
 from ctxsieve.proxy.clearing import ServerClearing
 from ctxsieve.proxy.engine import Engine
-from ctxsieve.proxy.envelope import Envelope, opened
+from ctxsieve.proxy.envelope import addressing, opened
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_checkouts
 from ctxsieve.proxy.images import redacted_around_images
@@ -79,7 +79,7 @@ class Exchange:
         if has_body:
             data = decode_body(data, named.get("content-encoding", ""))
         body = without_checkouts(parse_body(data)) if has_body else {}
-        envelope, body = opened(route, body) if route.provider and body else (Envelope(), body)
+        envelope, body = opened(route, body)
         if route.provider and body:
             self._engine = self._engine_for(body)
         with idle():  # it may have to wait for a project's index
@@ -90,7 +90,8 @@ class Exchange:
             return
         self.streamed = route.streams or body.get("stream") is True
         if route.provider is None or not (body or route.generates):
-            self.body = jsontext.dump_bytes(redacted_around_images(body, redactor))
+            redacted = redacted_around_images(body, redactor)
+            self.body = jsontext.dump_bytes(redacted | addressing(route, body))
             return
         if refusals.SIGN.encode() in data:
             body = refusals.as_the_model_wrote(provider.format, body)

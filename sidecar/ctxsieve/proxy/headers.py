@@ -11,11 +11,11 @@ from ctxsieve_protocol.proxy import SESSION_HEADER
 Redact = Callable[[str], str]
 
 # These describe one connection or one encoding of the body, and the proxy changes both.
-# The last is meant for the proxy alone.
+# The last two are meant for the proxy alone.
 _LOCAL = re.compile(
     "accept-encoding|connection|content-(encoding|length|md5|digest)|expect|host|keep-alive|origin"
     "|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|alt-svc"
-    f"|{SESSION_HEADER.lower()}"
+    f"|{SESSION_HEADER.lower()}|x-ctxsieve-.*"
 )
 # Gateways name their credentials freely. Codex's turn state is the provider's own token.
 _CREDENTIAL = re.compile(

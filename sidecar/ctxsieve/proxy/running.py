@@ -104,7 +104,10 @@ async def redirected(
         words = [command.program[0], *command.arguments]
         launch = await asyncio.to_thread(prepare, words, context, command.name)
         environ = launch.environ | {_ENCLOSING: json.dumps([*enclosing, addresses])}
-        yield replace(launch, command=[*command.program, *launch.command[1:]], environ=environ)
+        try:
+            yield replace(launch, command=[*command.program, *launch.command[1:]], environ=environ)
+        finally:
+            launch.cleanup()
 
 
 @asynccontextmanager

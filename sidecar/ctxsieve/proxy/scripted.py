@@ -55,7 +55,8 @@ class ScriptedProvider:
     async def answer(self, request: web.BaseRequest, received: Received) -> web.StreamResponse:
         if received.format is None:
             counts = {"input_tokens": INPUT_TOKENS, "totalTokens": INPUT_TOKENS}
-            return web.json_response(counts | {"data": [], "models": []})
+            known = {key: it for p in PROVIDERS.values() for key, it in p.script.account.items()}
+            return web.json_response(counts | known | {"data": [], "models": []})
         route, body = route_of(request.method, request.path) or Route(), received.body
         model = route.model or body.get("model", "")
         reply = whole_reply(received.format, self.script(received), model)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from ctxsieve.agents.registry import agent_session
+from ctxsieve.agents.registry import agent_session, is_side_agent
 from ctxsieve.providers.tools import GROUPS
 from ctxsieve.providers.wire import Json, objects
 from ctxsieve_protocol.proxy import SESSION_HEADER
@@ -20,6 +20,8 @@ def session_name(
     if name := headers.get(SESSION_HEADER.lower()):
         return unquote(name)
     if name := agent_session(headers):
+        if is_side_agent(headers, tool_names(body)):
+            return f"{name}/{fingerprint(_opening(items))[:8]}"
         # Titles, summaries and web searches come under the same id, with one tool at most.
         return f"{name}/auxiliary" if len(list(_tools(body))) < 2 else name
     for header in _SESSION_HEADERS:

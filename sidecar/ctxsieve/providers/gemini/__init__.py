@@ -1,6 +1,7 @@
 """Gemini's `generateContent`: with an API key, on Vertex, and under a Google login."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ctxsieve.providers.gemini import billing, models, pairing, reading, scripted, stream, writing
@@ -16,11 +17,15 @@ _ACCOUNT = (
     *("loadCodeAssist", "onboardUser", "retrieveUserQuota", "listExperiments"),
     *("fetchAdminControls", "setCodeAssistGlobalUserSetting", "recordCodeAssistMetrics"),
 )
+_wrapped = partial(Endpoint, envelope="request", addressing=("model", "project"))
+_unread = partial(
+    Endpoint, has_messages=False, addressing=("project", "cloudaicompanionProject", "metadata")
+)
 _ENDPOINTS = (
-    Endpoint(f"{_LOGIN}:generateContent", generates=True, envelope="request"),
-    Endpoint(f"{_LOGIN}:streamGenerateContent", generates=True, streams=True, envelope="request"),
-    Endpoint(f"{_LOGIN}:countTokens", envelope="request"),
-    *(Endpoint(f"{_LOGIN}:{method}", has_messages=False) for method in _ACCOUNT),
+    _wrapped(f"{_LOGIN}:generateContent", generates=True),
+    _wrapped(f"{_LOGIN}:streamGenerateContent", generates=True, streams=True),
+    _wrapped(f"{_LOGIN}:countTokens"),
+    *(_unread(f"{_LOGIN}:{method}") for method in _ACCOUNT),
     Endpoint("/{model}:generateContent", generates=True),
     Endpoint("/{model}:streamGenerateContent", generates=True, streams=True),
     Endpoint("/{model}:countTokens", envelope="generateContentRequest"),

@@ -44,4 +44,4 @@ def _events(reply: Json) -> Iterator[bytes]:
         yield b"data: %s\r\n\r\n" % jsontext.dump_bytes({"response": chunk} if inner else chunk)
 
 
-SCRIPT = Script(_reply, _events)
+SCRIPT = Script(_reply, _events, {"currentTier": {"id": "standard-tier"}})
