@@ -22,6 +22,12 @@ WRAPPED = [
         "Command: ls\nDirectory: (root)\nOutput: BODY\nError: (none)\nExit Code: 4\nSignal: (none)",
         4,
     ),
+    ("<untrusted_context>\nBODY\n</untrusted_context>", None),
+    (
+        "<untrusted_context>\nOutput: BODY\nExit Code: 5\nProcess Group PGID: 7\n"
+        "</untrusted_context>",
+        5,
+    ),
     ('{"output": "BODY", "metadata": {"exit_code": 1}}', 1),
     ('Script completed\nWall time 1 seconds\nOutput:\n\n{"exit_code":101,"output":"BODY"}', 101),
 ]

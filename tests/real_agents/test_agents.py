@@ -48,7 +48,7 @@ async def ctxsieve(environ, *arguments):
 
 
 def is_step(received):
-    return received.format and len(tool_names(received.body)) > 1
+    return received.format and len(tool_names(received.request)) > 1
 
 
 def model(agent):

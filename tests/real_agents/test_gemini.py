@@ -127,8 +127,9 @@ async def test_a_limit_is_shown_and_ends_the_run(environ, home, workspace):
     assert len(provider.received) == 1
 
 
-async def test_the_doctor_proves_the_filter(environ, home, workspace):
-    setup = gemini.with_key(home, workspace, "http://127.0.0.1:9")
+@pytest.mark.parametrize("set_up", [gemini.with_key, gemini.with_subscription], ids=named)
+async def test_the_doctor_proves_the_filter(set_up, environ, home, workspace):
+    setup = set_up(home, workspace, "http://127.0.0.1:9")
     run = await ctxsieve(environ | setup.environ, "doctor", "gemini")
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.count("without its made-up secret") == 2

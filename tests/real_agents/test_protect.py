@@ -17,7 +17,7 @@ from ctxsieve.text import jsonc
 from tests.fakes import fake_secret
 from tests.proxy.strict import results, traffic
 from tests.real_agents.conftest import INSTALLED
-from tests.real_agents.setups import LOGIN, Claude, Codex, OpenCode, write
+from tests.real_agents.setups import LOGIN, Claude, Codex, Gemini, OpenCode, write
 from tests.real_agents.test_agents import PLAN, ctxsieve, is_step, named
 
 TYPED = fake_secret("github-token", 7)
@@ -222,3 +222,20 @@ async def test_cline_goes_through_the_stable_address(name, environ, home, worksp
     assert covered["level"] == "protected" and covered["lastTraffic"]
     await ctxsieve(environ, "unprotect", "--yes")
     assert json.loads(file.read_text())["providers"][name]["settings"]["baseUrl"] == f"{url}/v1"
+
+
+@pytest.mark.parametrize("set_up", [Gemini().with_key, Gemini().with_subscription], ids=named)
+async def test_gemini_is_protected_under_each_login(set_up, environ, home, workspace):
+    provider = calling(Gemini().read(f"{workspace}/notes/plan.md"))
+    async with provider.serving() as url:
+        setup = set_up(home, workspace, url)
+        environ, (name, *options) = environ | setup.environ, setup.command
+        await protect(environ, name)
+        assert "All done." in await typed(environ, name, *options, f"Read it with {TYPED}")
+        assert_filtered(provider)
+        covered = await status(environ, name)
+        assert covered["level"] == "protected" and covered["lastTraffic"]
+        assert not covered["bypassed"]
+        await typed(environ, INSTALLED / name, *options, "Read it")
+    assert "harbour launch" in traffic(provider)
+    assert len((await status(environ, name))["bypassed"]) == 1

@@ -1,7 +1,7 @@
 """What the scripted provider says, before each provider's folder puts it in its own form."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 from ctxsieve.providers.wire import Json
@@ -21,7 +21,7 @@ class Turn:
 class Script:
     reply: Callable[[Turn], Json]
     events: Callable[[Json], Iterable[bytes]]  # that reply as a stream
-    account: Json = field(default_factory=dict)  # what it says when asked about the user's login
+    account: Callable[[Json], Json] = lambda body: {}  # answers a question about the login
 
 
 def pieces_of(text: str) -> list[str]:

@@ -87,7 +87,7 @@ async def _check(agent: str, canary: Canary, folder: Path) -> list[Proof]:
         last = engine.redactor().text(ending).text
         return [Proof("traffic", False, f"no request came through the proxy; {agent} said: {last}")]
     traffic = "\n".join(f"{r.path} {dict(r.headers)} {r.raw.decode()}" for r in provider.received)
-    recall = any(offers_recall(request.body) for request in requests)
+    recall = any(offers_recall(received.request) for received in requests)
     has_tool = "the model has the tool" if recall else "the model lacks the tool, so nothing is cut"
     return [
         Proof("traffic", True, f"{counted(len(requests), 'request')} came through the proxy"),
@@ -118,7 +118,7 @@ def _ending(command: list[str], environ: dict[str, str], folder: Path) -> str:
 
 def _call_once(unused: dict[str, Any]) -> Callable[[Received], Turn]:
     def script(received: Received) -> Turn:
-        offered = tool_names(received.body)
+        offered = tool_names(received.request)
         calls = tuple(call for call in unused.items() if call[0] in offered)[:1]
         if not calls:
             return Turn("OK")

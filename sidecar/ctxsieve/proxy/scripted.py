@@ -10,6 +10,7 @@ from ctxsieve.providers import PROVIDERS, route_of
 from ctxsieve.providers.provider import Route
 from ctxsieve.providers.script import IDS, INPUT_TOKENS, Turn
 from ctxsieve.providers.wire import Json
+from ctxsieve.proxy.envelope import opened
 from ctxsieve.text import jsontext
 from ctxsieve_protocol.base import Format
 
@@ -27,6 +28,12 @@ class Received:
     def body(self) -> Json:
         body: Json = jsontext.loads(self.raw)
         return body
+
+    @property
+    def request(self) -> Json:
+        """The body, or the request that it wraps."""
+        route = route_of("POST", self.path.partition("?")[0])
+        return opened(route or Route(), self.body)[1]
 
 
 class ScriptedProvider:
@@ -54,9 +61,11 @@ class ScriptedProvider:
 
     async def answer(self, request: web.BaseRequest, received: Received) -> web.StreamResponse:
         if received.format is None:
-            counts = {"input_tokens": INPUT_TOKENS, "totalTokens": INPUT_TOKENS}
-            known = {key: it for p in PROVIDERS.values() for key, it in p.script.account.items()}
-            return web.json_response(counts | known | {"data": [], "models": []})
+            counts: Json = {"input_tokens": INPUT_TOKENS, "totalTokens": INPUT_TOKENS}
+            asked = received.body if received.raw.startswith(b"{") else {}
+            for provider in PROVIDERS.values():
+                counts |= provider.script.account(asked)
+            return web.json_response(counts | {"data": [], "models": []})
         route, body = route_of(request.method, request.path) or Route(), received.body
         model = route.model or body.get("model", "")
         reply = whole_reply(received.format, self.script(received), model)

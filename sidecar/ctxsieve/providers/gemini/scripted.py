@@ -44,4 +44,9 @@ def _events(reply: Json) -> Iterator[bytes]:
         yield b"data: %s\r\n\r\n" % jsontext.dump_bytes({"response": chunk} if inner else chunk)
 
 
-SCRIPT = Script(_reply, _events, {"currentTier": {"id": "standard-tier"}})
+def _account(body: Json) -> Json:
+    project = body.get("cloudaicompanionProject") or "scripted"
+    return {"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": project}
+
+
+SCRIPT = Script(_reply, _events, _account)
