@@ -63,6 +63,15 @@ def test_a_result_is_judged_by_its_own_call(bundle, called, answered, order):
     assert shown == "shown" and "withheld" in withheld
 
 
+def test_calls_that_came_in_chunks_of_their_own_are_told_apart(bundle):
+    calls = [call("read_file", path=name) for name in ("pay.txt", "open.txt")]
+    made, answered = step(calls, [result("read_file", {"output": it}) for it in ("7", "shown")])
+    chunks = [made | {"parts": [part]} for part in made["parts"]]
+    for _ in range(2):  # the second time, they are parsed already
+        withheld, shown = results(bundle(*chunks, answered))
+        assert shown == "shown" and "withheld" in withheld
+
+
 def test_snake_case_and_single_objects_are_read_like_the_usual_spelling(sidecar):
     request = {
         "system_instruction": {"parts": {"text": SECRET}},

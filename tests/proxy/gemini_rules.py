@@ -22,13 +22,26 @@ def each(item, key):
 def results(body):
     answers = (a for item in request_in(body)["contents"] for a in each(item, "functionResponse"))
     responses = [answer["response"] for answer in answers]
-    return [r.get("output") or r.get("error") or json.dumps(r) for r in responses]
+    return [
+        r.get("output") or r.get("error") or r.get("result") or json.dumps(r) for r in responses
+    ]
+
+
+def joined(contents):
+    """A streamed reply may come back as one content for each chunk."""
+    turns = []
+    for item in contents:
+        if turns and item.get("role") == turns[-1].get("role") == "model" and item.get("parts"):
+            turns[-1] = item | {"parts": turns[-1]["parts"] + item["parts"]}
+        else:
+            turns.append(item)
+    return turns
 
 
 def fault(body, path, issued=None):
     """Why Google would refuse `body`. `issued` are the signatures that it has given out."""
     request = request_in(body)
-    contents, model = request["contents"], body.get("model", path)
+    contents, model = joined(request["contents"]), body.get("model", path)
     checks = (
         ["unknown field: model"] if ":" in path and "model" in request else [],
         _shapes(contents),

@@ -47,6 +47,7 @@ async def test_each_route_is_redacted_restored_and_billed(
     reply = await (await http.post(path, json=wrap(asking(f"{workspace} {SECRET}")))).text()
     chunks = [json.loads(line.removeprefix("data: ")) for line in reply.splitlines() if line]
     candidates = [chunk.get("response", chunk)["candidates"][0] for chunk in chunks]
+    assert all(it["content"]["parts"] for it in candidates)
     *texts, made = [part for it in candidates for part in it["content"]["parts"]]
     assert "".join(part["text"] for part in texts) == f"See {workspace}"
     assert made["functionCall"]["args"]["content"] == SECRET and made["thoughtSignature"]

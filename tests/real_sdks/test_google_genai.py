@@ -34,7 +34,7 @@ def model(received):
         write = "write_file", {"path": "config.yaml", "content": seen[1].replace(": 1", ": 5")}
         handle = re.search(r"recall (\w+)\]", seen[2])[1]
         return Turn(calls=(write, (RECALL_TOOL, {"handle": handle, "pattern": "request 137 "})))
-    return Turn("All done.")
+    return Turn(f"All done in {re.search(r'/ws-[0-9a-f]+', received.raw.decode())[0]}.")
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def tools_in(workspace):
 
 @pytest.mark.parametrize("streams", [False, True])
 async def test_a_whole_task(client, provider, workspace, streams):
-    config = {"tools": tools_in(workspace), "system_instruction": f"The token is {SECRET}."}
+    config = {"tools": tools_in(workspace), "system_instruction": f"Use {SECRET} in {workspace}"}
     chat = client.chats.create(model=MODEL, config=config)
     if streams:
         replies = [chunk async for chunk in await chat.send_message_stream("Raise the retries.")]
@@ -87,7 +87,8 @@ async def test_a_whole_task(client, provider, workspace, streams):
         replies = [await chat.send_message("Raise the retries.")]
 
     assert provider.faults == []
-    assert "".join(reply.text or "" for reply in replies).endswith("All done.")
+    assert "".join(reply.text or "" for reply in replies).endswith(f"All done in {workspace}.")
+    assert chat.get_history(curated=True) == chat.get_history()
     assert replies[-1].usage_metadata.total_token_count == 1250
     sent = traffic(provider)
     assert SECRET not in sent and "harbour launch" not in sent and LOGIN in sent

@@ -20,11 +20,9 @@ _LOCAL = re.compile(
 # Gateways name their credentials freely. Codex's turn state is the provider's own token.
 _CREDENTIAL = re.compile(
     "auth(?!or(?!i[sz]))|key(?!word)|token|secret|password|cookie|credential|assertion|attestation"
-    "|jwt|^sig$|signature|turn-state|account-id|user-project",
+    "|jwt|^sig$|signature|turn-state|account-id",
     re.I,
 )
-# A cloud project says who pays, like a credential. A `.env` may have made its name private.
-_PAYER = re.compile(r"/projects/([a-z0-9.:-]+)/locations/")
 _GIT_REMOTE = re.compile(
     r"(?:\bgit@[\w.-]+:|\b(?:ssh|git)://)[^\s\"',]+"
     r"|(?:\bhttps?://|(?<![\w.-])[\w.-]+@[\w.-]+:)[^\s\"',]+\.git\b"
@@ -47,8 +45,6 @@ def redacted_target(target: str, redact: Redact) -> str:
     path, mark, query = target.partition("?")
     # Step by step, lest `/v1/models` be taken for a folder.
     steps = [_cleaned_encoded("", step, redact, safe="") for step in path.split("/")]
-    if payer := _PAYER.search(path):
-        steps[path.count("/", 0, payer.start(1))] = payer[1]
     fields = []
     for field in query.split("&"):
         name = field.partition("=")[0] if "=" in field else ""

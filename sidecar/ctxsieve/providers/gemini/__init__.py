@@ -69,7 +69,7 @@ PROVIDER = Provider(
     write=writing.write,
     # A call must follow the user's words or a result.
     forbidden_order=lambda model: frozenset({(Role.ASSISTANT, Role.ASSISTANT)}),
-    opaque_fields=("cachedContent", "cached_content"),
+    opaque_fields=("cachedContent", "cached_content", "continuationToken"),
     model_rules=models.rules_of,
     binding=Binding.TOOL_ROUND,
     charges=billing.charges,

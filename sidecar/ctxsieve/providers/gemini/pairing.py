@@ -1,9 +1,11 @@
 """Which call a result answers. Ids are optional, and some clients give one to a result alone."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ctxsieve.providers.gemini.reading import NUMBERED
 from ctxsieve.providers.wire import Wire
 from ctxsieve.transcript import Kind, Message, Part, Role
 
@@ -15,11 +17,23 @@ def paired(messages: Sequence[Message]) -> Iterator[Message]:
     for message in messages:
         if message.role is Role.ASSISTANT:
             waiting = waiting if previous is Role.ASSISTANT else {}
+            message = _with_ids(message, _renumbered(message, waiting))
             waiting |= {call.call_id: call.tool for call in message.of(Kind.CALL)}
             yield message
         else:
             yield _with_ids(message, _strays(message, waiting))
         previous = message.role
+
+
+def _renumbered(message: Message, waiting: dict[str, str]) -> dict[str, str]:
+    """Google's SDKs keep each chunk of a streamed reply as a message, so numbers go on."""
+    ids, counts = {}, Counter(waiting.values())
+    for call in message.of(Kind.CALL):
+        counts[call.tool] += 1
+        number = f"{call.tool}{NUMBERED}{counts[call.tool]}"
+        if NUMBERED in call.call_id and call.call_id != number:
+            ids[call.call_id] = number
+    return ids
 
 
 def _strays(message: Message, waiting: dict[str, str]) -> dict[str, str]:

@@ -55,21 +55,25 @@ class ChunkBuffer(ToolCallBuffer):
     async def _take(self, event: Event) -> bytes:
         if _LIST in event.data:
             chunks = [await self._chunk(chunk) for chunk in event.data[_LIST]]
-            return event.raw if chunks == event.data[_LIST] else jsontext.dump_bytes(chunks)
+            is_same = chunks == event.data[_LIST]
+            return event.raw if is_same else jsontext.dump_bytes(list(filter(None, chunks)))
         if not event.data and b"functionCall" in event.raw:
             raise InputError("the provider sent a tool call that cannot be read")
         chunk = await self._chunk(event.data)
-        return event.raw if chunk == event.data else frame(chunk)
+        return event.raw if chunk == event.data else frame(chunk) if chunk else b""
 
     async def _chunk(self, chunk: Json) -> Json:
-        if isinstance(chunk.get(ENVELOPE), dict):
-            return chunk | {ENVELOPE: await self._chunk(chunk[ENVELOPE])}
+        """Empty while all its text is held: clients discard a reply with a chunk without parts."""
+        if chunk.get(ENVELOPE):
+            inner = await self._chunk(chunk[ENVELOPE])
+            return inner and chunk | {ENVELOPE: inner}
         # Vertex sends the field with every chunk, and the counts only with the last.
         if (chunk.get("usageMetadata") or {}).get("promptTokenCount"):
             self.reply["usageMetadata"] = chunk["usageMetadata"]
         if not chunk.get("candidates"):
             return chunk
-        return chunk | {"candidates": [await self._candidate(it) for it in chunk["candidates"]]}
+        candidates = [new for old in chunk["candidates"] if (new := await self._candidate(old))]
+        return chunk | {"candidates": candidates} if candidates else {}
 
     async def _candidate(self, candidate: Json) -> Json:
         index, content = candidate.get("index", 0), candidate.get("content") or {}
@@ -78,8 +82,7 @@ class ChunkBuffer(ToolCallBuffer):
         for number, part in enumerate(given, 1):
             if isinstance(part.get("text"), str) and not part.get("thought"):
                 text = await self.said(index, part["text"], ends and number == len(given))
-                # Gemini CLI discards a whole chunk that has an empty text.
-                if text or part != {"text": part["text"]} or not part["text"]:
+                if text or not part["text"] or len(part) > 1:
                     parts.append(part | {"text": text})
             elif "functionCall" in part:
                 parts += [*await self._rest_of_text(index), await self._call(part)]
@@ -88,6 +91,8 @@ class ChunkBuffer(ToolCallBuffer):
         parts += await self._rest_of_text(index) if ends else []
         if parts == given:
             return candidate
+        if not (parts or ends):
+            return {}
         return candidate | {"content": {"role": "model"} | content | {"parts": parts}}
 
     async def _rest_of_text(self, index: int) -> list[Json]:
