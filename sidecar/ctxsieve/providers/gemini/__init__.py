@@ -70,6 +70,7 @@ PROVIDER = Provider(
     # A call must follow the user's words or a result.
     forbidden_order=lambda model: frozenset({(Role.ASSISTANT, Role.ASSISTANT)}),
     opaque_fields=("cachedContent", "cached_content", "continuationToken"),
+    resumes=lambda body: bool(body.get("continuationToken")),
     model_rules=models.rules_of,
     binding=Binding.TOOL_ROUND,
     charges=billing.charges,
