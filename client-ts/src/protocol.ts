@@ -39,6 +39,20 @@ export interface Protocol {
     result: RecallResult;
   };
   /**
+   * List every alert since a time, whichever process raised it.
+   */
+  "ctxsieve/editor/alerts": {
+    params: SinceParams;
+    result: AlertsResult;
+  };
+  /**
+   * Show what a request sent, beside what was cut from it.
+   */
+  "ctxsieve/editor/compare": {
+    params: CompareParams;
+    result: CompareResult;
+  };
+  /**
    * Say what an editor should watch.
    */
   "ctxsieve/editor/describe": {
@@ -58,6 +72,20 @@ export interface Protocol {
   "ctxsieve/editor/preview": {
     params: PreviewParams;
     result: RedactResult;
+  };
+  /**
+   * List the sessions of every folder, each with its side agents.
+   */
+  "ctxsieve/editor/sessions": {
+    params: ListSessionsParams;
+    result: OverviewResult;
+  };
+  /**
+   * List a session's requests with their actions and dollars.
+   */
+  "ctxsieve/editor/timeline": {
+    params: TimelineParams;
+    result: TimelineResult;
   };
   /**
    * List what left and what was withheld.
@@ -216,14 +244,14 @@ export interface Protocol {
    * Refuse the next requests of a session and its side agents, in every process.
    */
   "ctxsieve/session/pause": {
-    params: SessionParams;
+    params: FolderSessionParams;
     result: PauseResult;
   };
   /**
    * Let a paused session go on.
    */
   "ctxsieve/session/resume": {
-    params: SessionParams;
+    params: FolderSessionParams;
     result: PauseResult;
   };
   /**
@@ -570,68 +598,107 @@ export interface RecallResult {
    */
   nextPage?: number | null;
 }
-export interface NoParams {}
-export interface DescribeResult {
+export interface SinceParams {
   /**
-   * A folder whose files change whenever any sidecar serves a request. It may be made anew.
+   * Seconds since 1970.
    */
-  store: string;
-  /**
-   * A glob for the workspace files that hold privacy rules or settings.
-   */
-  ruleFiles: string;
+  since?: number;
 }
-export interface ModelsResult {
-  /**
-   * The model that hints are priced for unless the editor names one.
-   */
-  default: string;
-  models: PricedModel[];
-}
-export interface PricedModel {
-  name: string;
-  /**
-   * US dollars for a million uncached input tokens.
-   */
-  price: number;
-}
-export interface PreviewParams {
-  /**
-   * The document, with its unsaved edits.
-   */
-  text: string;
-  /**
-   * Where it is saved, which decides whether it is private.
-   */
-  path?: string | null;
-}
-export interface RedactResult {
-  text: string;
-  findings: Finding[];
-}
-export interface LedgerParams {
-  /**
-   * By default, every session of the workspace.
-   */
-  session?: string | null;
-  /**
-   * How many of the newest entries.
-   */
-  limit?: number;
-}
-export interface LedgerResult {
+export interface AlertsResult {
   /**
    * Oldest first.
    */
-  entries: LedgerEntry[];
+  alerts: PlacedAlert[];
+}
+export interface PlacedAlert {
   /**
-   * How many older entries the limit left out.
+   * Stable, such as `history-redacted` or `repeated-failure`.
    */
-  omitted?: number;
+  code: string;
+  message: string;
   /**
-   * What left these sessions before it became private.
+   * The index of the message where it began.
+   */
+  index?: number | null;
+  folder: string;
+  /**
+   * The session that `editor/sessions` lists it under.
+   */
+  lead: string;
+  /**
+   * That session's.
+   */
+  title: string;
+  session: string;
+  /**
+   * Counts the alerts of `session`, from 1.
+   */
+  number: number;
+  time: number;
+  /**
+   * The request of `session` in which it began.
+   */
+  sequence: number | null;
+  /**
+   * For `sent-before-private`.
+   */
+  exposure?: Exposure | null;
+}
+/**
+ * Something that left before it became private. Never its value.
+ */
+export interface Exposure {
+  session: string;
+  kind: string;
+  /**
+   * The private file or variable.
+   */
+  source: string | null;
+  /**
+   * What now stands for a secret that has no source.
+   */
+  placeholder: string | null;
+  /**
+   * The sequence numbers of the requests whose history held it.
+   */
+  requests: number[];
+  /**
+   * When ctxsieve found it to be private, in seconds since 1970.
+   */
+  time: number;
+  rotate: boolean;
+  message: string;
+}
+export interface CompareParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  /**
+   * As `editor/sessions` gives it. By default, the workspace's first folder.
+   */
+  folder?: string | null;
+  sequence: number;
+}
+export interface CompareResult {
+  entry: LedgerEntry;
+  /**
+   * What the request sent for the first time, as it was sent. A marker stands for what has
+   * become private since, and says that it left.
+   */
+  messages: SentMessage[];
+  /**
+   * What this request held that has become private since.
    */
   exposures?: Exposure[];
+  /**
+   * Largest first. A one-off view keeps no uncut text, and so has none.
+   */
+  comparisons: Comparison[];
+  /**
+   * A later rule has changed this history, so the texts were cut anew and may differ.
+   */
+  remade: boolean;
 }
 /**
  * One request. Cuts and findings are those that it added to the session.
@@ -698,30 +765,209 @@ export interface Usage {
   webSearches?: number;
   fileSearches?: number;
 }
+export interface SentMessage {
+  role: string;
+  text: string;
+}
 /**
- * Something that left before it became private. Never its value.
+ * A message that was cut, or a run of folded ones. Both texts are redacted.
  */
-export interface Exposure {
+export interface Comparison {
+  action: string;
+  reasons: string[];
+  tokens: number;
+  whole: string;
+  sent: string;
+}
+export interface NoParams {}
+export interface DescribeResult {
+  /**
+   * A folder whose files change whenever any sidecar serves a request. It may be made anew.
+   */
+  store: string;
+  /**
+   * A glob for the workspace files that hold privacy rules or settings.
+   */
+  ruleFiles: string;
+}
+export interface ModelsResult {
+  /**
+   * The model that hints are priced for unless the editor names one.
+   */
+  default: string;
+  models: PricedModel[];
+}
+export interface PricedModel {
+  name: string;
+  /**
+   * US dollars for a million uncached input tokens.
+   */
+  price: number;
+}
+export interface PreviewParams {
+  /**
+   * The document, with its unsaved edits.
+   */
+  text: string;
+  /**
+   * Where it is saved, which decides whether it is private.
+   */
+  path?: string | null;
+}
+export interface RedactResult {
+  text: string;
+  findings: Finding[];
+}
+export interface ListSessionsParams {
+  /**
+   * How many of the most recently used.
+   */
+  limit?: number;
+}
+export interface OverviewResult {
+  /**
+   * The last to start comes first, so traffic does not change the order.
+   */
+  sessions: SessionOverview[];
+  /**
+   * How many the limit left out.
+   */
+  omitted: number;
+}
+/**
+ * A session. Its totals and alerts include its side agents'.
+ */
+export interface SessionOverview {
   session: string;
-  kind: string;
   /**
-   * The private file or variable.
+   * Seconds since 1970.
    */
-  source: string | null;
+  updated: number;
+  model: string | null;
   /**
-   * What now stands for a secret that has no source.
+   * As in `session/status`.
    */
-  placeholder: string | null;
+  line: string;
+  totals: Totals;
   /**
-   * The sequence numbers of the requests whose history held it.
+   * The most recent ones, oldest first.
    */
-  requests: number[];
+  alerts: Alert[];
+  paused?: boolean;
+  folder: string;
   /**
-   * When ctxsieve found it to be private, in seconds since 1970.
+   * Its agent and its first goal.
    */
+  title: string;
+  started: number;
+  /**
+   * The title of each, by its session.
+   */
+  sideAgents: {
+    [k: string]: string;
+  };
+}
+/**
+ * A session's ledger, summed.
+ */
+export interface Totals {
+  requests?: number;
+  tokensBefore?: number;
+  tokensAfter?: number;
+  /**
+   * US dollars over the priced requests; null when there are none.
+   */
+  spent?: number | null;
+  /**
+   * Whether `spent` includes requests without reported usage, or at an estimated price.
+   */
+  estimated?: boolean;
+  /**
+   * The models whose prices stood in for unlisted ones.
+   */
+  estimatedFrom?: string[];
+  /**
+   * Estimated US dollars, net of cache rewrites and recalls.
+   */
+  saved?: number | null;
+  /**
+   * Requests that `spent` and `saved` leave out.
+   */
+  unpriced?: number;
+  redactions?: number;
+  usage?: Usage;
+}
+export interface TimelineParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  /**
+   * As `editor/sessions` gives it. By default, the workspace's first folder.
+   */
+  folder?: string | null;
+  /**
+   * Leaves out the requests before this time.
+   */
+  since?: number;
+}
+export interface TimelineResult {
+  overview: SessionOverview;
+  /**
+   * With those of side agents, oldest first.
+   */
+  requests: TimelineRequest[];
+  /**
+   * All that it has raised.
+   */
+  alerts: PlacedAlert[];
+  exposures: Exposure[];
+}
+export interface TimelineRequest {
+  session: string;
+  sequence: number;
   time: number;
-  rotate: boolean;
-  message: string;
+  /**
+   * The calls whose results it brought, or what the user said.
+   */
+  action: string;
+  /**
+   * By the provider's usage, and until that comes by the estimate of the input.
+   */
+  dollars: number | null;
+  estimated: boolean;
+  tokensBefore: number;
+  tokensAfter: number;
+  /**
+   * About how many tokens were cut in this request.
+   */
+  cut: number;
+  rewritten: boolean;
+  findings: Finding[];
+}
+export interface LedgerParams {
+  /**
+   * By default, every session of the workspace.
+   */
+  session?: string | null;
+  /**
+   * How many of the newest entries.
+   */
+  limit?: number;
+}
+export interface LedgerResult {
+  /**
+   * Oldest first.
+   */
+  entries: LedgerEntry[];
+  /**
+   * How many older entries the limit left out.
+   */
+  omitted?: number;
+  /**
+   * What left these sessions before it became private.
+   */
+  exposures?: Exposure[];
 }
 export interface UsageParams {
   /**
@@ -762,36 +1008,6 @@ export interface UsageResult {
   totals: Totals;
   alerts: Alert[];
 }
-/**
- * A session's ledger, summed.
- */
-export interface Totals {
-  requests?: number;
-  tokensBefore?: number;
-  tokensAfter?: number;
-  /**
-   * US dollars over the priced requests; null when there are none.
-   */
-  spent?: number | null;
-  /**
-   * Whether `spent` includes requests without reported usage, or at an estimated price.
-   */
-  estimated?: boolean;
-  /**
-   * The models whose prices stood in for unlisted ones.
-   */
-  estimatedFrom?: string[];
-  /**
-   * Estimated US dollars, net of cache rewrites and recalls.
-   */
-  saved?: number | null;
-  /**
-   * Requests that `spent` and `saved` leave out.
-   */
-  unpriced?: number;
-  redactions?: number;
-  usage?: Usage;
-}
 export interface RequestParams {
   /**
    * Any name for one conversation, unique within the workspace.
@@ -810,10 +1026,6 @@ export interface SentResult {
    * What this request held that has become private since.
    */
   exposures?: Exposure[];
-}
-export interface SentMessage {
-  role: string;
-  text: string;
 }
 export interface MemoryNameParams {
   name: string;
@@ -1308,12 +1520,6 @@ export interface SessionParams {
   session: string;
 }
 export interface ForgetResult {}
-export interface ListSessionsParams {
-  /**
-   * How many of the most recently used.
-   */
-  limit?: number;
-}
 export interface ListSessionsResult {
   /**
    * Newest first, whichever process serves them.
@@ -1337,6 +1543,16 @@ export interface SessionInfo {
    */
   alerts: Alert[];
   paused?: boolean;
+}
+export interface FolderSessionParams {
+  /**
+   * Any name for one conversation, unique within the workspace.
+   */
+  session: string;
+  /**
+   * As `editor/sessions` gives it. By default, the workspace's first folder.
+   */
+  folder?: string | null;
 }
 export interface PauseResult {
   paused: boolean;

@@ -134,6 +134,11 @@ class ForgetResult(Model):
     pass
 
 
+class FolderSessionParams(SessionParams):
+    folder: str | None = None
+    """As `editor/sessions` gives it. By default, the workspace's first folder."""
+
+
 class PauseResult(Model):
     paused: bool
 
@@ -167,12 +172,12 @@ DELTA = Method(
 )
 PAUSE = Method(
     "ctxsieve/session/pause",
-    SessionParams,
+    FolderSessionParams,
     PauseResult,
     "Refuse the next requests of a session and its side agents, in every process.",
 )
 RESUME = Method(
-    "ctxsieve/session/resume", SessionParams, PauseResult, "Let a paused session go on."
+    "ctxsieve/session/resume", FolderSessionParams, PauseResult, "Let a paused session go on."
 )
 FORGET = Method(
     "ctxsieve/session/forget", SessionParams, ForgetResult, "Remove a session's text from disk."

@@ -235,6 +235,7 @@ class Pipeline:
         self, state: SessionState, plan: Plan, entry: LedgerEntry, params: BundleParams
     ) -> None:
         summary = state.summary
+        summary.count(entry)
         sent: dict[str, Any]  # where `ledger/show` finds the request's text
         if state.scratch:
             outgoing = plan.outgoing.preamble, *plan.outgoing.messages
@@ -254,7 +255,6 @@ class Pipeline:
             entry.alerts += alerts.always(summary, events(state, plan))
             entry.alerts += alerts.once(summary, conditions(state, plan))
             state.note_sent(entry.time, entry.model, params.goal, plan.credit)
-        summary.count(entry)
         entry.alerts += alerts.on_spend(summary, entry, self.workspace.settings())
         state.commit((entry, sent))
 

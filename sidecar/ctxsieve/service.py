@@ -10,11 +10,23 @@ from typing import Any, Generic, Protocol, TypeVar, cast
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.cost.tokenizers import Tokenizers
-from ctxsieve.errors import InputError
+from ctxsieve.editor.overview import Overview
+from ctxsieve.errors import InputError, NotFoundError
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
-from ctxsieve.methods import agents, context, editor, ledger, output, privacy, reply, session, text
+from ctxsieve.methods import (
+    agents,
+    context,
+    editor,
+    ledger,
+    output,
+    privacy,
+    reply,
+    session,
+    text,
+    timeline,
+)
 from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.index.progress import IndexProgress
@@ -40,10 +52,12 @@ from ctxsieve.telemetry import Telemetry
 from ctxsieve.telemetry.metrics import ALERTS, LedgerChange, Measurement
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.settings import find_root
-from ctxsieve_protocol.base import Alert, Method, P, R
+from ctxsieve_protocol.base import Alert, Method, P, R, SessionParams
 from ctxsieve_protocol.context import SessionAlert
 from ctxsieve_protocol.memory import ListMemoryResult
+from ctxsieve_protocol.privacy import RegisterParams, Rules
 from ctxsieve_protocol.proxy import ListenResult, ProxySummary
+from ctxsieve_protocol.session import PauseResult
 from ctxsieve_protocol.web import FetchParams, FetchResult
 
 T = TypeVar("T")
@@ -82,6 +96,7 @@ class Service:
         self.tokenizers = Tokenizers(lambda: self.store)
         self.indexing = IndexProgress()
         self.telemetry = Telemetry(self.workspace.settings)
+        self._siblings: dict[str, Service] = {}
         self.alert_listeners: list[Callable[[SessionAlert], None]] = []
         self.open_proxy: Callable[[], HostedProxy] | None = None
 
@@ -105,9 +120,13 @@ class Service:
             "agents/unprotect": lambda p: agents.unprotect(workspace, p),
             "context/bundle": lambda p: self.pipeline.bundle(p),
             "context/recall": lambda p: context.recall(self.handles, p),
+            "editor/alerts": lambda p: timeline.alerts(self._overviews(), p),
+            "editor/compare": lambda p: timeline.compare(self._in(p.folder).overview, p),
             "editor/describe": lambda p: editor.describe(self.store, p),
             "editor/models": lambda p: editor.models(workspace, pricing, p),
             "editor/preview": lambda p: editor.preview(self.guard, p),
+            "editor/sessions": lambda p: timeline.sessions(self._overviews(), p),
+            "editor/timeline": lambda p: timeline.timeline(self._in(p.folder).overview, p),
             "ledger/list": lambda p: ledger.list_(self.ledger, self.reader, p),
             "ledger/record": lambda p: ledger.record(self.ledger, self.sessions, self.trimmer, p),
             "ledger/show": lambda p: ledger.show(self.ledger, self.reader, self.sessions, p),
@@ -118,9 +137,7 @@ class Service:
             "privacy/allow": lambda p: privacy.allow(self.guard, workspace, self.store, p),
             "privacy/explain": lambda p: privacy.explain(self.guard, p),
             "privacy/list": lambda p: privacy.list_(self.guard, workspace, p),
-            "privacy/register": lambda p: privacy.register(
-                self.guard, workspace, self.store, self.ledger, p
-            ),
+            "privacy/register": self._register,
             "privacy/unregister": lambda p: privacy.unregister(
                 self.guard, workspace, self.store, p
             ),
@@ -135,8 +152,8 @@ class Service:
             "session/delta": lambda p: session.delta(self.guard, self.reader, p),
             "session/forget": lambda p: session.forget(self.handles, self.reader, self.sessions, p),
             "session/list": lambda p: session.list_(self.reader, p),
-            "session/pause": lambda p: session.pause(self.reader, self.limits, p),
-            "session/resume": lambda p: session.resume(self.reader, self.limits, p),
+            "session/pause": lambda p: self._in(p.folder)._pause(p),
+            "session/resume": lambda p: self._in(p.folder)._resume(p),
             "session/search": lambda p: search(self.reader, self.handles, self.guard, p),
             "session/status": lambda p: session.status(self.reader, self.notes, p),
             "text/count": lambda p: text.count(
@@ -159,7 +176,7 @@ class Service:
 
     @_Once
     def keys(self) -> WorkspaceKeys:
-        return WorkspaceKeys(self.store, os.path.normcase(self.workspace.roots[0].resolve()))
+        return self._keys_of(self.workspace.roots[0])
 
     @_Once
     def guard(self) -> Guard:
@@ -212,6 +229,11 @@ class Service:
         return SessionReader(self.sessions, self.ledger, self.limits)
 
     @_Once
+    def overview(self) -> Overview:
+        folder = str(self.workspace.roots[0].resolve())
+        return Overview(folder, self.sessions, self.reader, self.ledger, self.limits)
+
+    @_Once
     def notes(self) -> Notes:
         return Notes(self.store, self.keys, self.guard)
 
@@ -243,6 +265,41 @@ class Service:
         from ctxsieve.methods import web  # aiohttp takes long to import, and few calls need it
 
         return web.fetch(self.guard, self.handles, self.workspace, params)
+
+    def _keys_of(self, root: Path) -> WorkspaceKeys:
+        return WorkspaceKeys(self.store, os.path.normcase(root.resolve()))
+
+    def _others(self) -> list["Service"]:
+        """An agent in another folder, or in a repository above one, has its own workspace."""
+        found: dict[str, Service] = {}
+        roots = self.workspace.roots
+        for root in (*roots, *map(find_root, roots)):
+            keys = self._keys_of(root)
+            if keys.owner != self.keys.owner and self.store.count(keys.sessions):
+                with self._making:
+                    if keys.owner not in self._siblings:
+                        self._siblings[keys.owner] = Service([root], self.workspace.environ)
+                found[keys.owner] = self._siblings[keys.owner]
+        return list(found.values())
+
+    def _overviews(self) -> list[Overview]:
+        return [service.overview for service in (self, *self._others())]
+
+    def _in(self, folder: str | None) -> "Service":
+        for service in (self, *self._others()):
+            if folder in (None, service.overview.folder):
+                return service
+        raise NotFoundError("no open folder of that name has sessions")
+
+    def _pause(self, params: SessionParams) -> PauseResult:
+        return session.pause(self.reader, self.limits, params)
+
+    def _resume(self, params: SessionParams) -> PauseResult:
+        return session.resume(self.reader, self.limits, params)
+
+    def _register(self, params: RegisterParams) -> Rules:
+        others = [(other.guard, other.ledger) for other in self._others()]
+        return privacy.register(self.guard, self.workspace, self.store, self.ledger, others, params)
 
     def _guard_of(self, roots: tuple[Path, ...]) -> Guard:
         own = roots == self.workspace.roots

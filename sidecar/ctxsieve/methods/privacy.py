@@ -42,9 +42,16 @@ from ctxsieve_protocol.privacy import (
 
 
 def register(
-    guard: Guard, workspace: Workspace, store: Store, ledger: Ledger, params: RegisterParams
+    guard: Guard,
+    workspace: Workspace,
+    store: Store,
+    ledger: Ledger,
+    others: Sequence[tuple[Guard, Ledger]],
+    params: RegisterParams,
 ) -> Rules:
-    redactor, known = guard.snapshot(), _exposures(ledger)
+    """`others` are those of further folders with sessions, which the rule may concern too."""
+    ledgers = [ledger, *(theirs for _, theirs in others)]
+    redactor, known = guard.snapshot(), _exposures(ledgers)
     placed = [*_placed(workspace, params, redactor.paths)]
     # Rules are written to files that get committed, so a value given by mistake must stop here.
     rules = "\n".join([*params.paths, *params.files, *params.env, *params.values])
@@ -62,12 +69,14 @@ def register(
             edit_setting(workspace.roots[0] / WORKSPACE_FILE, "env", add=params.env)
     guard.give(params.values)
     result = _rules(guard, workspace, guard.settle())
-    result.exposures = [exposure for exposure in _exposures(ledger) if exposure not in known]
+    for other, _ in others:
+        other.settle(file.as_posix() for file, _ in placed)
+    result.exposures = [exposure for exposure in _exposures(ledgers) if exposure not in known]
     return result
 
 
-def _exposures(ledger: Ledger) -> list[Exposure]:
-    return [exposure for summary in ledger.sessions() for exposure in summary.exposures]
+def _exposures(ledgers: Sequence[Ledger]) -> list[Exposure]:
+    return [it for ledger in ledgers for summary in ledger.sessions() for it in summary.exposures]
 
 
 def unregister(guard: Guard, workspace: Workspace, store: Store, params: UnregisterParams) -> Rules:

@@ -111,10 +111,13 @@ class Guard:
         message = Message(Role.USER, (Part(Kind.TEXT, text),))
         return self.learn(self.snapshot(), [message]).text(text)
 
-    def settle(self) -> Redactor:
-        """After a rule was added: returns once the store holds nothing that the rule covers."""
+    def settle(self, edited: Iterable[str] = ()) -> Redactor:
+        """After a rule was added: returns once the store holds nothing that the rule covers.
+
+        `edited` names files of rules that may lie deep in the workspace, and are read at once.
+        """
         with self._indexing():
-            redactor, self._purge_due = self._current(), False
+            redactor, self._purge_due = self._current(named=edited), False
         self._purge()
         return redactor
 
@@ -173,7 +176,7 @@ class Guard:
         finally:
             self._lock.release()
 
-    def _current(self, calls: Iterable[Part] = ()) -> Redactor:
+    def _current(self, calls: Iterable[Part] = (), named: Iterable[str] = ()) -> Redactor:
         roots, environ = self._workspace.roots, self._workspace.environ
         others = self._followed.of(roots, home_folder(environ))
         sections = privacy_settings((*roots, *others), environ)
@@ -189,7 +192,7 @@ class Guard:
         touched = [path for call in calls for path in access.touched(call, paths)]
         if self._followed.follow(touched, paths):
             return self._current()
-        if self._survey.refresh(touched):
+        if self._survey.refresh([*touched, *named]):
             self._redactor = None
         if self._redactor is None:
             self._redactor = self._build(sections)

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 
 from ctxsieve.progress.note import status_line, write_note
-from ctxsieve.progress.requests import request_in
+from ctxsieve.progress.requests import words_of
 from ctxsieve.progress.work import WorkLog
-from ctxsieve.transcript import Kind, Message, Part, Role
+from ctxsieve.transcript import Message, Part
 
 NOTE_TOKENS = 500
 
@@ -21,12 +21,9 @@ class Progress:
 
     def add(self, index: int, message: Message, calls: Mapping[str, Part]) -> None:
         self._unread.append((index, message))
-        if message.role is Role.USER:
-            said = (request_in(part.text) for part in message.of(Kind.TEXT))
-            request = "\n".join(filter(None, said))
-            if request and request not in self._requests[-1:]:
-                self._requests.append(request)
-                del self._requests[1:-2]
+        if (request := words_of(message)) and request not in self._requests[-1:]:
+            self._requests.append(request)
+            del self._requests[1:-2]
 
     @property
     def goal(self) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from ctxsieve.transcript import Kind, Message, Role
+
 _READ = 60_000  # characters of a message that are looked at
 _KEPT = 4000
 
@@ -25,6 +27,12 @@ _HARNESS_LINE = re.compile(
     r"|\[ctxsieve: .*\]|Consider the following PR description:|Implement the following plan:)\r?$",
     re.M,
 )
+
+
+def words_of(message: Message) -> str:
+    """What the person said in a message, if anything."""
+    texts = message.of(Kind.TEXT) if message.role is Role.USER else ()
+    return "\n".join(filter(None, (request_in(part.text) for part in texts)))
 
 
 def request_in(text: str) -> str:

@@ -1,10 +1,11 @@
 """Alerts for live sessions. Each is raised once."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 
 from ctxsieve.cost.names import at_tier
 from ctxsieve.cost.prices import dollars
-from ctxsieve.session.summary import SessionSummary, dollars_of
+from ctxsieve.session.summary import RaisedAlert, SessionSummary, dollars_of
 from ctxsieve.workspace.settings import Settings
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry
@@ -14,7 +15,7 @@ Announce = Callable[[str, Iterable[Alert]], None]  # tells the front end of a se
 LIMIT_REACHED = "limit-reached"
 CACHE_WINDOW = 8  # requests: the last three are compared with those before them
 _CACHE_FALL = 0.3
-_KEPT, _REMEMBERED = 10, 200
+_REMEMBERED = 200
 
 
 def once(summary: SessionSummary, alerts: Iterable[Alert]) -> list[Alert]:
@@ -25,7 +26,8 @@ def once(summary: SessionSummary, alerts: Iterable[Alert]) -> list[Alert]:
 
 
 def always(summary: SessionSummary, alerts: list[Alert]) -> list[Alert]:
-    summary.alerts = [*summary.alerts, *alerts][-_KEPT:]
+    when = {"time": time.time(), "sequence": summary.totals.requests or None}
+    summary.alerts = [*summary.alerts, *(RaisedAlert(**it.model_dump() | when) for it in alerts)]
     return alerts
 
 

@@ -12,7 +12,7 @@ from ctxsieve.errors import NotFoundError
 from ctxsieve.session import alerts
 from ctxsieve.session.locks import locked
 from ctxsieve.session.spend import Spend
-from ctxsieve.session.summary import SessionSummary, dollars_of
+from ctxsieve.session.summary import RaisedAlert, SessionSummary, dollars_of
 from ctxsieve.session.usage import learn_tokenizer, with_usage
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
@@ -20,6 +20,8 @@ from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals, Usage, UsageParams
 from ctxsieve_protocol.privacy import Finding
+
+_ALERTS_IN_SUMMARY = 10
 
 
 @dataclass
@@ -43,8 +45,23 @@ class Ledger:
         return SessionSummary.model_validate(data) if data else None
 
     def save(self, keys: SessionKeys, summary: SessionSummary) -> None:
+        """Call it inside a transaction."""
         summary.updated = time.time()
+        while len(summary.alerts) > _ALERTS_IN_SUMMARY:
+            summary.older_alerts += 1
+            self.store.put(keys.alert(summary.older_alerts), summary.alerts.pop(0).model_dump())
         self.store.put(keys.summary, summary.model_dump(mode="json"))
+
+    def alerts_since(
+        self, keys: SessionKeys, summary: SessionSummary, since: float
+    ) -> list[tuple[int, RaisedAlert]]:
+        """Each with its number in the session, oldest first."""
+        found = list(enumerate(summary.alerts, summary.older_alerts + 1))
+        for number in range(summary.older_alerts, 0, -1):
+            if found[0][1].time < since or not (data := self.store.get(keys.alert(number))):
+                break
+            found.insert(0, (number, RaisedAlert.model_validate(data)))
+        return [(number, alert) for number, alert in found if alert.time >= since]
 
     def request(self, keys: SessionKeys, sequence: int) -> tuple[LedgerEntry, Any]:
         record = self.store.get(keys.request(sequence))

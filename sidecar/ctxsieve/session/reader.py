@@ -17,6 +17,7 @@ from ctxsieve.session.repository import Sessions
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store.keys import SessionKeys
 from ctxsieve.transcript import Message, Part
+from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.session import SessionInfo
 
 _MOST_FOLLOWED = 128
@@ -78,8 +79,8 @@ class SessionReader:
             totals=summary.totals,
             paused=self._limits.is_paused(session.keys, summary.lead),
             alerts=[
-                alert.model_copy(update={"message": redactor.text(alert.message).text})
-                for alert in summary.alerts
+                Alert(code=it.code, message=redactor.text(it.message).text, index=it.index)
+                for it in summary.alerts
             ],
         )
 

@@ -41,7 +41,7 @@ def sent_texts(
         preamble.recheck(redactor, {})
         preamble.set_view(preamble.first_view)
         listed.insert(0, preamble)
-    return [pair for each in listed for pair in _shown(each.outgoing(), _since(each, at))]
+    return [pair for each in listed for pair in as_left(each.outgoing(), each, at)]
 
 
 def copied_view(state: SessionState, outgoing: Sequence[Message], rules: str) -> Sent:
@@ -91,8 +91,9 @@ def _view_of(sent: Sent) -> list[Message]:
     ]
 
 
-def _since(message: SessionMessage, at: float) -> list[LateFinding]:
-    return [finding for finding in message.late if finding.time > at]
+def as_left(texts: Iterable[Message], of: SessionMessage, at: float) -> Iterator[tuple[str, str]]:
+    """The role and text of each, where they stand for a message that was sent at that time."""
+    return _shown(texts, [finding for finding in of.late if finding.time > at])
 
 
 def _shown(messages: Iterable[Message], late: list[LateFinding]) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,11 @@ from ctxsieve_protocol.ledger import LedgerEntry, Totals
 from ctxsieve_protocol.privacy import Exposure
 
 
+class RaisedAlert(Alert):
+    time: float = 0
+    sequence: int | None = None  # the session's newest request then
+
+
 class SessionSummary(BaseModel):
     """Its field names are part of the store's format."""
 
@@ -27,7 +32,8 @@ class SessionSummary(BaseModel):
     frozen: bool = False  # the provider has rejected a rewrite
     cache: ObservedCache = Field(default_factory=ObservedCache)
     raised: list[str] = []  # the alerts that were reported, each only once
-    alerts: list[Alert] = []  # the latest few
+    alerts: list[RaisedAlert] = []  # the latest few
+    older_alerts: int = 0  # how many before those, which have a record each
     exposures: list[Exposure] = []  # what left before it became private
     passed_limit: float | None = None
     cache_falling: bool = False

@@ -50,6 +50,9 @@ class SessionKeys:
     def ledger(self) -> str:
         return f"{self.data}ledger/"
 
+    def alert(self, number: int) -> str:
+        return f"{self.data}alert/{number:010}"
+
     def request(self, sequence: int) -> str:
         return f"{self.ledger}{sequence:010}"
 
