@@ -7,6 +7,8 @@ vsix: node_modules/.package-lock.json
 	cd .. && .venv/bin/python -m hatchling build --target wheel --directory editor-ext/dist/wheel
 	$(BIN)/esbuild src/extension.ts src/uninstall.ts --bundle --minify --platform=node --target=node20 \
 		--external:vscode --outdir=dist --log-level=warning
+	$(BIN)/esbuild page=src/page/main.ts page=src/page/page.css --bundle --minify --target=chrome122 \
+		--outdir=dist --log-level=warning
 	cp ../LICENSE LICENSE
 	npm ls --omit=dev --all --parseable | tail -n +2 | \
 		while read -r package; do cat "$$package"/L[Ii][Cc]*; done > dist/ThirdPartyNotices.txt
@@ -15,6 +17,7 @@ vsix: node_modules/.package-lock.json
 lint: node_modules/.package-lock.json
 	node generate.mjs --check
 	$(BIN)/tsc
+	$(BIN)/tsc --project src/page
 	$(BIN)/eslint src
 	$(BIN)/prettier --check --log-level warn src *.mjs
 

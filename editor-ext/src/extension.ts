@@ -1,14 +1,18 @@
 /** Wires the parts together. All that concerns privacy or cost is decided by the sidecar. */
 
 import * as vscode from "vscode";
+import { Activity } from "./activity";
 import { type AgentRow, Agents } from "./agents";
+import { Alerts } from "./alerts";
 import { audit } from "./audit";
 import { Badges } from "./badges";
 import { copyBundle } from "./bundle";
 import { Cover } from "./cover";
 import { reason } from "./format";
 import { makePublic, markPrivate, markVariable, targets } from "./marking";
+import type { RequestId, SessionId } from "./page/messages";
 import { Pages } from "./pages";
+import { Panels } from "./panels";
 import { Routing } from "./routing";
 import { Rules } from "./rules";
 import { Sessions } from "./sessions";
@@ -26,9 +30,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const sidecar = (current = new Sidecar(context));
   const rules = new Rules(context, sidecar);
   const pages = new Pages(context, sidecar, rules);
-  const sessions = new Sessions(context, sidecar);
+  const activity = new Activity(context, sidecar);
+  const sessions = new Sessions(context, sidecar, activity);
+  const panels = new Panels(context, sidecar, pages, activity, rules);
   const agents = new Agents(context, sidecar);
   const cover = new Cover(context, sidecar, agents);
+  new Alerts(context, sidecar, activity);
   new Badges(context, rules);
   new Routing(context, sidecar, agents);
   new Status(context, sidecar, rules, agents);
@@ -54,8 +61,12 @@ export function activate(context: vscode.ExtensionContext): void {
     preview: (clicked) => pages.preview(targets(clicked)[0]),
     copyBundle: (...args) => copyBundle(sidecar, args.length ? targets(...args) : []),
     pickModel: () => pickModel(sidecar),
-    showSent: (session, sequence) => pages.showSent(session, sequence),
-    refresh: () => Promise.all([rules.refresh(), sessions.refresh(), agents.refresh()]),
+    openSession: async (session?: SessionId, request?: RequestId) =>
+      panels.show(session ?? (await sessions.pick()), request),
+    showOlderSessions: () => sessions.showOlder(),
+    pause: (session?: SessionId) => sessions.setPaused(true, session),
+    resume: (session?: SessionId) => sessions.setPaused(false, session),
+    refresh: () => Promise.all([rules.refresh(), activity.refresh(), agents.refresh()]),
     audit: () => audit(sidecar),
   };
   for (const [name, command] of Object.entries({ ...always, ...whenRunning })) {
@@ -72,7 +83,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     sidecar.log,
-    rules.onMended(() => Promise.all([sessions.refresh(), agents.refresh()])),
+    rules.onMended(() => Promise.all([activity.refresh(), agents.refresh()])),
     sidecar.onRulesEdited(
       (method) => method === "ctxsieve/privacy/register" && cover.offer().catch(showError),
     ),

@@ -1,15 +1,17 @@
-/** Read-only texts from the sidecar: a file as an agent would see it, and what a request sent. */
+/** Read-only texts from the sidecar: a file as an agent would see it, and both sides of a cut. */
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { clock, plural, reason, tokens } from "./format";
-import type { Finding, SentResult } from "./protocol";
+import { reason } from "./format";
+import type { CompareParams } from "./protocol";
 import type { Rules } from "./rules";
 import type { Sidecar } from "./sidecar";
 
 const PREVIEW = "ctxsieve-preview";
-const SENT = "ctxsieve-sent";
+const CUT = "ctxsieve-cut";
 const DELAY_MS = 300;
+
+type Side = "whole" | "sent";
 
 export class Pages implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
@@ -23,11 +25,11 @@ export class Pages implements vscode.TextDocumentContentProvider {
   ) {
     const refresh = (wanted: (page: vscode.Uri) => boolean) =>
       vscode.workspace.textDocuments
-        .filter(({ uri }) => [PREVIEW, SENT].includes(uri.scheme) && wanted(uri))
+        .filter(({ uri }) => [PREVIEW, CUT].includes(uri.scheme) && wanted(uri))
         .forEach(({ uri }) => this.changed.fire(uri));
     context.subscriptions.push(
       vscode.workspace.registerTextDocumentContentProvider(PREVIEW, this),
-      vscode.workspace.registerTextDocumentContentProvider(SENT, this),
+      vscode.workspace.registerTextDocumentContentProvider(CUT, this),
       rules.onChange(() => refresh(() => true)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (!["file", "untitled"].includes(document.uri.scheme)) return;
@@ -43,8 +45,9 @@ export class Pages implements vscode.TextDocumentContentProvider {
   async provideTextDocumentContent(page: vscode.Uri): Promise<string> {
     try {
       if (page.scheme === PREVIEW) return (await this.redacted(vscode.Uri.parse(page.query))).text;
-      const [session, sequence] = JSON.parse(page.query) as [string, number];
-      return describeSent(await this.sidecar.call("ctxsieve/ledger/show", { session, sequence }));
+      const [request, position, side] = JSON.parse(page.query) as [CompareParams, number, Side];
+      const { comparisons } = await this.sidecar.call("ctxsieve/editor/compare", request);
+      return comparisons[position]?.[side] ?? "";
     } catch (error) {
       return reason(error); // if this threw, VS Code would go on showing the old text
     }
@@ -63,13 +66,15 @@ export class Pages implements vscode.TextDocumentContentProvider {
     await vscode.commands.executeCommand("vscode.diff", file, page, title);
   }
 
-  async showSent(session: string, sequence: number): Promise<void> {
-    const page = vscode.Uri.from({
-      scheme: SENT,
-      path: `/Request ${sequence}`,
-      query: JSON.stringify([session, sequence]),
-    });
-    await vscode.window.showTextDocument(page);
+  async showCut(request: CompareParams, position: number): Promise<void> {
+    const side = (name: Side) =>
+      vscode.Uri.from({
+        scheme: CUT,
+        path: `/${name}`,
+        query: JSON.stringify([request, position, name]),
+      });
+    const title = `Request ${request.sequence}: before the cut ↔ sent`;
+    await vscode.commands.executeCommand("vscode.diff", side("whole"), side("sent"), title);
   }
 
   private async redacted(file: vscode.Uri) {
@@ -79,27 +84,4 @@ export class Pages implements vscode.TextDocumentContentProvider {
       path: file.scheme === "file" ? file.fsPath : null,
     });
   }
-}
-
-export function describeFinding({ kind, source, count = 1 }: Finding): string {
-  return `${kind}${source ? ` ${source}` : ""}${count > 1 ? ` ×${count}` : ""}`;
-}
-
-function describeSent({ entry, messages }: SentResult): string {
-  const { before, after, estimated } = entry.tokens;
-  const list = (title: string, items: string[]) =>
-    items.length ? [`${title}: ${items.join(", ")}`] : [];
-  return [
-    `Request ${entry.sequence} of ${entry.session}, at ${clock(entry.time)}${entry.model ? `, to ${entry.model}` : ""}`,
-    `Sent: ${tokens(after, estimated)} of ${tokens(before, estimated)} tokens`,
-    ...list("Withheld", entry.findings.map(describeFinding)),
-    ...list(
-      "Shortened",
-      entry.cuts.map((cut) => `${cut.reason} (${tokens(cut.tokens, true)} tokens)`),
-    ),
-    ...list("Restored in the reply", (entry.restored ?? []).map(describeFinding)),
-    ...entry.alerts.map((alert) => `Alert: ${alert.message}`),
-    `\n${plural(messages.length, "message")} left this machine for the first time:`,
-    ...messages.map(({ role, text }) => `\n──── ${role} ────\n${text}`),
-  ].join("\n");
 }

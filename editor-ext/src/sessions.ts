@@ -1,181 +1,149 @@
-/** The live view of this workspace's agent sessions, whichever process serves them. */
+/** The live view of the agent sessions in this window's folders, whichever process serves them. */
 
-import * as fs from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import type { Activity } from "./activity";
 import { COPIES } from "./bundle";
+import { caveats, saving } from "./figures";
 import { clock, dollars, inert, plural, reason, tokens } from "./format";
-import { describeFinding } from "./pages";
-import type { Alert, LedgerEntry, SessionInfo } from "./protocol";
+import type { SessionId } from "./page/messages";
+import type { OverviewResult, SessionOverview } from "./protocol";
 import type { Sidecar } from "./sidecar";
 import { Row, Tree } from "./tree";
 import { tick } from "./walkthrough";
 
-const THROTTLE_MS = 1500;
-const REQUESTS_SHOWN = 200;
+const BATCH = 20;
+const ALERTS_SHOWN = 3;
 const WARNING = new vscode.ThemeColor("list.warningForeground");
+
+class SessionRow extends Row implements SessionId {
+  readonly folder: string;
+  readonly session: string;
+
+  constructor(overview: SessionOverview, severalFolders: boolean) {
+    const { folder, session, title, totals, alerts, paused, line, updated } = overview;
+    const open: [string, SessionId] = ["ctxsieve.openSession", { folder, session }];
+    const facts = [
+      paused && "paused",
+      dollars(totals.spent, totals.estimated),
+      severalFolders && path.basename(folder),
+      clock(updated),
+    ].filter(Boolean);
+    super(title, {
+      id: JSON.stringify([folder, session]),
+      description: facts.join(" · "),
+      tooltip: [title, facts.join(" · "), line, session].join("\n"),
+      icon: paused ? "debug-pause" : alerts.length ? "warning" : "hubot",
+      color: alerts.length ? WARNING : undefined,
+      command: open,
+      children: () => details(overview, open),
+    });
+    this.contextValue = paused ? "paused" : "pausable";
+    this.folder = folder;
+    this.session = session;
+  }
+}
 
 export class Sessions {
   private readonly tree = new Tree("ctxsieve.sessions");
-  private readonly watchers: fs.FSWatcher[] = [];
-  private timer?: NodeJS.Timeout;
+  private limit = BATCH;
   private shown?: string;
-  /** Each kind of alert interrupts once for a session; those from before this window, never. */
-  private readonly announced = new Set<string>();
-  private readonly opened = Date.now() / 1000;
+  private anySeen = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly sidecar: Sidecar,
+    private readonly activity: Activity,
   ) {
+    activity.listen(() => this.refresh());
     context.subscriptions.push(
       this.tree,
-      { dispose: () => this.unwatch() },
-      sidecar.onState(() => void this.refresh()),
-      sidecar.onAlert((alert) => this.announce(alert.session, alert)),
-      this.tree.view.onDidChangeVisibility(() => void this.refresh()),
+      this.tree.view.onDidChangeVisibility(() => void activity.refresh()),
     );
   }
 
-  /**
-   * Every sidecar writes to one database, so watching that needs no polling. A damaged one is
-   * followed by a new folder beside it, hence the parent, and the asking each time.
-   */
-  private async watch(): Promise<void> {
-    const { store } = await this.sidecar.call("ctxsieve/editor/describe", {});
-    this.unwatch();
+  showOlder(): Promise<void> {
+    this.limit *= 2;
+    return this.refresh();
+  }
+
+  async setPaused(paused: boolean, given?: SessionId): Promise<void> {
+    const chosen = given ?? (await this.pick((it) => Boolean(it.paused) !== paused));
+    const method = paused ? "ctxsieve/session/pause" : "ctxsieve/session/resume";
+    await this.sidecar.call(method, { folder: chosen.folder, session: chosen.session });
+    await this.activity.refresh();
+  }
+
+  /** For the palette, which names no session. */
+  async pick(wanted: (session: SessionOverview) => boolean = () => true): Promise<SessionId> {
+    const items = (await this.list()).sessions.filter(wanted).map((session) => ({
+      label: inert(session.title),
+      description: `${dollars(session.totals.spent, session.totals.estimated)} · ${clock(session.updated)}`,
+      session,
+    }));
+    if (items.length === 0) throw new Error("There is no such session in this window.");
+    const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Which session?" });
+    if (!chosen) throw new vscode.CancellationError();
+    return chosen.session;
+  }
+
+  private async list(): Promise<OverviewResult> {
+    const all = await this.sidecar.call("ctxsieve/editor/sessions", { limit: this.limit });
+    return { ...all, sessions: all.sessions.filter(({ session }) => session !== COPIES) };
+  }
+
+  private async refresh(): Promise<void> {
+    if (!this.tree.view.visible && this.anySeen) return;
     try {
-      for (const folder of [store, path.dirname(store)]) {
-        const watcher = fs.watch(folder, () => this.soon());
-        this.watchers.push(watcher.on("error", (error) => this.sidecar.log.warn(reason(error))));
-      }
-    } catch (error) {
-      this.sidecar.log.warn(`Sessions will not refresh by themselves: ${reason(error)}`);
-    }
-  }
-
-  private unwatch(): void {
-    for (const watcher of this.watchers.splice(0)) watcher.close();
-  }
-
-  private soon(): void {
-    this.timer ??= setTimeout(() => {
-      void this.refresh();
-      this.timer = undefined;
-    }, THROTTLE_MS);
-  }
-
-  async refresh(): Promise<void> {
-    try {
-      if (this.sidecar.running) {
-        await this.watch();
-        await this.announceNew();
-      } else this.unwatch();
-      if (!this.tree.view.visible) return;
-      const all = this.sidecar.running
-        ? await this.sidecar.call("ctxsieve/session/list", {})
-        : undefined;
-      const sessions = all?.sessions.filter(({ session }) => session !== COPIES) ?? [];
-      const listed = JSON.stringify(sessions);
-      if (listed !== this.shown)
-        this.tree.show(sessions.map((session, index) => this.sessionRow(session, index === 0)));
-      this.shown = listed;
+      const listed = this.sidecar.running ? await this.list() : { sessions: [], omitted: 0 };
+      this.anySeen ||= listed.sessions.length > 0;
+      if (this.anySeen) tick(this.context, "agent");
+      const state = JSON.stringify(listed);
+      if (state !== this.shown) this.tree.show(rows(listed));
+      this.shown = state;
     } catch (error) {
       this.shown = undefined;
       this.tree.fail(reason(error));
     }
   }
-
-  /** Reads the ledger, which is cheaper than the sessions' status lines. */
-  private async announceNew(): Promise<void> {
-    const { entries } = await this.sidecar.call("ctxsieve/ledger/list", { limit: 10 });
-    if (entries.some(({ session }) => session !== COPIES)) tick(this.context, "agent");
-    for (const entry of entries.filter(({ time }) => time > this.opened)) {
-      entry.alerts.forEach((alert) => this.announce(entry.session, alert));
-    }
-  }
-
-  private announce(session: string, alert: Alert): void {
-    // A limit that was raised can be passed again.
-    const again = ["spend-limit", "limit-reached"].includes(alert.code);
-    const key = JSON.stringify([session, alert.code, again && alert.message]);
-    if (session === COPIES || this.announced.has(key)) return;
-    this.announced.add(key);
-    if (!vscode.workspace.getConfiguration("ctxsieve").get("alerts")) return;
-    const subject = session ? `Agent session ${session}: ` : "";
-    void vscode.window
-      .showWarningMessage(inert(subject + alert.message), "Show Sessions")
-      .then((choice) => choice && vscode.commands.executeCommand("ctxsieve.sessions.focus"));
-  }
-
-  private sessionRow(
-    { session, updated, model, line, totals, alerts }: SessionInfo,
-    newest: boolean,
-  ): Row {
-    const {
-      requests = 0,
-      redactions = 0,
-      unpriced = 0,
-      tokensBefore = 0,
-      tokensAfter = 0,
-    } = totals;
-    const spent = dollars(totals.spent, totals.estimated);
-    const leftOut =
-      unpriced && totals.spent != null
-        ? `without ${plural(unpriced, "unpriced request")}`
-        : undefined;
-    const saved =
-      totals.saved == null
-        ? `${tokens(tokensBefore - tokensAfter, true)} tokens`
-        : dollars(totals.saved, true);
-    const details = [
-      new Row(line, { icon: "pulse" }),
-      ...alerts.map((alert) => new Row(alert.message, { icon: "warning", color: WARNING })),
-      new Row(`Spent: ${spent}`, {
-        icon: "credit-card",
-        description: leftOut ?? model ?? undefined,
-      }),
-      new Row(`Saved: ${saved}`, {
-        icon: "filter",
-        description: totals.saved == null ? undefined : "net",
-        tooltip: `Sent ${tokens(tokensAfter, true)} of ${tokens(tokensBefore, true)} tokens. Dollars are net of cache rewrites and recalls.`,
-      }),
-      new Row(plural(redactions, "redaction"), { icon: "eye-closed" }),
-      new Row(plural(requests, "request"), {
-        id: `requests ${session}`,
-        icon: "cloud-upload",
-        description: "what left the machine",
-        children: async () => {
-          const { entries } = await this.sidecar.call("ctxsieve/ledger/list", {
-            session,
-            limit: REQUESTS_SHOWN,
-          });
-          return entries.reverse().map(requestRow);
-        },
-      }),
-    ];
-    return new Row(session, {
-      id: `session ${session}`,
-      description: `${clock(updated)} · ${spent}`,
-      tooltip: `${session}\n${line}`,
-      ...(alerts.length ? { icon: "warning", color: WARNING } : { icon: "hubot" }),
-      children: () => details,
-      expanded: newest,
-    });
-  }
 }
 
-function requestRow(entry: LedgerEntry): Row {
-  const withheld = entry.findings.reduce((sum, finding) => sum + (finding.count ?? 1), 0);
-  const size = `${tokens(entry.tokens.after, entry.tokens.estimated)} tokens`;
-  return new Row(`#${entry.sequence}`, {
-    description: [size, ...(withheld ? [`${withheld} withheld`] : []), clock(entry.time)].join(
-      " · ",
-    ),
-    tooltip: [
-      "Show what this request sent",
-      ...entry.findings.map((finding) => `Withheld: ${describeFinding(finding)}`),
-    ].join("\n"),
-    command: ["ctxsieve.showSent", entry.session, entry.sequence],
+function rows({ sessions, omitted }: OverviewResult): Row[] {
+  const severalFolders = new Set(sessions.map(({ folder }) => folder)).size > 1;
+  const older = new Row("Show older sessions", {
+    id: "older",
+    description: `${omitted} more`,
+    icon: "ellipsis",
+    command: ["ctxsieve.showOlderSessions"],
   });
+  return [...sessions.map((it) => new SessionRow(it, severalFolders)), ...(omitted ? [older] : [])];
+}
+
+function details(overview: SessionOverview, command: [string, SessionId]): Row[] {
+  const { line, totals, model, alerts, sideAgents } = overview;
+  const { requests = 0, redactions = 0, tokensBefore = 0, tokensAfter = 0 } = totals;
+  const sides = Object.keys(sideAgents).length;
+  return [
+    ...(line ? [new Row(line, { icon: "pulse" })] : []),
+    new Row(`Spent: ${dollars(totals.spent, totals.estimated)}`, {
+      icon: "credit-card",
+      description: [model, ...caveats(totals)].filter(Boolean).join(" · "),
+    }),
+    new Row(saving(totals), {
+      icon: "filter",
+      tooltip: `Sent ${tokens(tokensAfter, true)} of ${tokens(tokensBefore, true)} tokens. Dollars are net of cache rewrites and recalls.`,
+    }),
+    new Row(plural(requests, "request"), {
+      icon: "cloud-upload",
+      description: sides ? "with its side agents'" : undefined,
+      command,
+    }),
+    new Row(plural(redactions, "redaction"), { icon: "eye-closed", command }),
+    ...alerts
+      .slice(-ALERTS_SHOWN)
+      .map(({ message }) => new Row(message, { icon: "warning", color: WARNING, command })),
+    ...(alerts.length > ALERTS_SHOWN
+      ? [new Row("Show all alerts", { icon: "ellipsis", command })]
+      : []),
+  ];
 }
