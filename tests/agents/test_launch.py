@@ -82,7 +82,7 @@ def test_a_project_names_claudes_upstream_only_once_it_is_trusted(
 @pytest.mark.parametrize(
     ("command", "environ", "cause"),
     [
-        (["claude"], {"CLAUDE_CODE_USE_BEDROCK": "1"}, "BEDROCK"),
+        (["claude"], {"CLAUDE_CODE_USE_FOUNDRY": "1"}, "FOUNDRY"),
         (["claude", "--settings", "{"], {}, "--settings"),
         (["claude", "--settings", "missing.json"], {}, "does not exist"),
         (["codex", "--oss"], {}, "--oss"),

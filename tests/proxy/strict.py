@@ -47,7 +47,7 @@ class StrictProvider(ScriptedProvider):
             error = {"type": "invalid_request_error", "code": 400, "message": problem}
             return web.json_response({"type": "error", "error": error}, status=400)
         response = await super().answer(request, received)
-        self.reasoned.update(re.findall(r"(?:toolu|call)_\d+", response.body.decode()))
+        self.reasoned.update(re.findall(r"(?:toolu|call)_\d+", response.body.decode("latin-1")))
         return response
 
 

@@ -306,7 +306,7 @@ def test_a_chatgpt_login_has_its_own_host_unless_the_user_chose_one():
 
 def test_other_apis_with_similar_paths_have_no_route():
     assert route_of("POST", "/v1/threads/t1/messages") is None
-    assert route_of("POST", "/v1/messages/batches") is None
+    assert not route_of("POST", "/v1/messages/batches").known
 
 
 async def test_a_chain_that_began_before_the_proxy_still_goes_on_redacted(http, provider):

@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from ctxsieve.errors import ConfigError
-from ctxsieve.providers.upstream import ANTHROPIC_API, GEMINI_API, Upstream, openai_upstream
+from ctxsieve.providers.clouds import BEDROCK_API, VERTEX_API, aws_region
+from ctxsieve.providers.upstream import (
+    ANTHROPIC_API,
+    GEMINI_API,
+    Invitation,
+    Upstream,
+    openai_upstream,
+)
 from ctxsieve.workspace import stamps
 
 # The MCP tools that run without a prompt. `fetch` reaches the network, so it is not among them.
 APPROVED_TOOLS = ("recall", "search", "status", "memory")
+
+BEDROCK_URL, VERTEX_URL = "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"
 
 # With -E and -P, neither PYTHONPATH nor a `ctxsieve.py` in the project stands in for ours.
 OWN_COMMAND = (sys.executable, "-E", "-P", "-m", "ctxsieve")
@@ -60,7 +69,18 @@ def any_program(command: list[str], context: LaunchContext) -> Launch:
         "OPENAI_BASE_URL": context.listen(openai_upstream(openai)),
         "GOOGLE_GEMINI_BASE_URL": context.listen(Upstream(gemini)),
     }
+    bedrock = context.upstream or context.environ.get(BEDROCK_URL)
+    vertex = context.upstream or context.environ.get(VERTEX_URL) or VERTEX_API
+    addresses[BEDROCK_URL] = context.listen(bedrock_upstream(bedrock, context.environ))
+    addresses[VERTEX_URL] = context.listen(Upstream(vertex))
     return Launch(command, addresses)
+
+
+def bedrock_upstream(
+    url: str | None, environ: Mapping[str, str], default_region: str | None = None
+) -> Upstream:
+    region = aws_region(environ) or default_region
+    return Upstream(url or BEDROCK_API, region=region, invitation=Invitation(environ))
 
 
 def user_folder(environ: Mapping[str, str], variable: str, default: str) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ctxsieve.cost.prices import CacheTerms
 from ctxsieve.errors import InputError
-from ctxsieve.providers import anthropic, gemini, openai_chat, openai_responses
+from ctxsieve.providers import anthropic, bedrock, gemini, openai_chat, openai_responses, vertex
 from ctxsieve.providers.content import FOR_THE_PROVIDER, read_content
 from ctxsieve.providers.models import Binding, ModelRules
 from ctxsieve.providers.provider import Provider, Route
@@ -21,6 +21,10 @@ from ctxsieve.transcript import Kind, Message, Part, Role, Transcript
 _ALL = (gemini.PROVIDER, openai_responses.PROVIDER, anthropic.PROVIDER, openai_chat.PROVIDER)
 PROVIDERS: dict[str, Provider] = {provider.format: provider for provider in _ALL}
 DEFAULT = openai_chat.PROVIDER
+_HOSTED = (bedrock.PROVIDER, vertex.PROVIDER)  # a format above, on another wire
+# OpenAI's Assistants keep a conversation in pieces. Google's uploads and OpenAI's realtime sessions
+# answer with an address or a key, with which the client goes on without the proxy.
+_OUT_OF_SIGHT = re.compile("/(?:threads|upload|realtime)/")
 
 
 def detect_format(request: Json) -> str:
@@ -28,28 +32,30 @@ def detect_format(request: Json) -> str:
 
 
 def route_of(method: str, path: str) -> Route | None:
-    """None for a request whose body the proxy could not inspect."""
-    if "/threads/" not in path:  # OpenAI's Assistants have `/messages` too
-        for provider in PROVIDERS.values():
-            for endpoint in provider.endpoints:
-                pattern = endpoint.path.format(model="(?P<model>[^/]+)", id="[^/]+")
-                found = re.search(f"{pattern}/*$", path)
-                if found and endpoint.posted == (method == "POST"):
-                    reads, model = endpoint.has_messages, found.groupdict().get("model")
-                    return Route(
-                        provider if reads else None,
-                        endpoint.generates,
-                        endpoint.streams,
-                        model,
-                        endpoint.envelope,
-                        endpoint.addressing,
-                    )
-    return Route() if method in ("GET", "HEAD") else None
+    """None for a request that would let text out which the proxy cannot inspect."""
+    if _OUT_OF_SIGHT.search(path):
+        return Route() if method in ("GET", "HEAD") else None
+    for provider in (*_HOSTED, *_ALL):
+        for endpoint in provider.endpoints:
+            pattern = endpoint.path.format(model="(?P<model>[^/]+)", id="[^/]+")
+            found = re.search(f"{pattern}/*$", path)
+            if found and endpoint.posted == (method == "POST"):
+                return Route(
+                    provider if endpoint.has_messages else None,
+                    packing=endpoint.packing,
+                    generates=endpoint.generates,
+                    streams=endpoint.streams,
+                    model=found.groupdict().get("model"),
+                    envelope=endpoint.envelope,
+                    addressing=endpoint.addressing,
+                )
+    return Route(known=False)
 
 
-def expected_by(headers: Container[str]) -> Provider:
-    """The provider whose errors the sender of these headers understands."""
-    return next((provider for provider in _ALL if provider.header in headers), DEFAULT)
+def expected_by(path: str, headers: Container[str]) -> Provider:
+    """The provider whose errors the sender of this request understands."""
+    by_path = (each for each in _HOSTED if re.search(each.own_paths, path))
+    return next(by_path, None) or next((it for it in _ALL if it.header in headers), DEFAULT)
 
 
 def model_rules(format: str, model: str | None, request: Json, parsed: Transcript) -> ModelRules:
@@ -62,8 +68,11 @@ def model_rules(format: str, model: str | None, request: Json, parsed: Transcrip
     return rules._replace(binding=Binding.NONE)
 
 
-def stream_buffer(format: str, restore: Restore, texts: Texts | None = None) -> ToolCallBuffer:
-    buffer = PROVIDERS[format].stream(lambda item: parse_messages(format, [item])[0], restore)
+def stream_buffer(
+    format: str | Provider, restore: Restore, texts: Texts | None = None
+) -> ToolCallBuffer:
+    provider = PROVIDERS[format] if isinstance(format, str) else format
+    buffer = provider.stream(lambda item: parse_messages(provider.format, [item])[0], restore)
     buffer.texts = texts
     return buffer
 

@@ -1,8 +1,8 @@
 """The one interface to a provider. Each provider's folder fills it in, in its `__init__.py`."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, NamedTuple
 
 from ctxsieve.cost.prices import Usage
 from ctxsieve.providers.billing import Charges
@@ -15,11 +15,19 @@ from ctxsieve.transcript import Message, Role
 from ctxsieve_protocol.base import Format
 
 
+class Packing(NamedTuple):
+    """For a body that holds the request in encoded form."""
+
+    unpack: Callable[[Json], Json]
+    pack: Callable[[Json], Json]
+
+
 @dataclass(frozen=True)
 class Endpoint:
     path: str  # its end, as gateways add prefixes. `{model}` or `{id}` stands for one name
     generates: bool = False  # a step of a conversation, which gets a history and a ledger entry
     has_messages: bool = True  # else every string in the body is redacted
+    packing: Packing | None = None
     streams: bool = False  # whatever the body says
     posted: bool = True  # else it takes every method but POST
     envelope: str | None = None  # a field that may hold the request
@@ -52,6 +60,7 @@ class Provider:
     format: Format
     endpoints: Sequence[Endpoint]
     header: str = ""  # one that only this provider's clients send
+    own_paths: str = ""  # for a cloud that hosts a format: a pattern that only its paths match
 
     # Requests.
     recognises: Callable[[Json], bool]
@@ -94,6 +103,7 @@ class Provider:
     usage_field: str = "usage"
     usage: Callable[[Json], Usage]
     error: Callable[[int, str], Json]  # from an HTTP status and a message
+    error_headers: Callable[[int], Mapping[str, str]] = lambda status: {}
     stand_ins: Mapping[str, Callable[[str], Json]] = field(default_factory=dict)  # see `refusals`
     script: Script
 
@@ -107,6 +117,9 @@ class Route:
     """What a request's method and path say."""
 
     provider: Provider | None = None  # without one, every string in the body is redacted
+    _: KW_ONLY
+    known: bool = True  # else the body has to show that this is enough
+    packing: Packing | None = None
     generates: bool = False
     streams: bool = False
     model: str | None = None

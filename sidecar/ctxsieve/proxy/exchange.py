@@ -9,6 +9,7 @@ from ctxsieve.actions.in_text.style import Style
 from ctxsieve.agents.registry import agent_session, parent_session
 from ctxsieve.cancel import idle
 from ctxsieve.errors import InputError
+from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.replies import Restored
 from ctxsieve.privacy.reply_text import TextRules
 from ctxsieve.providers import DEFAULT, map_calls, refusals
@@ -22,8 +23,8 @@ from ctxsieve.proxy.engine import Engine
 from ctxsieve.proxy.envelope import addressing, opened
 from ctxsieve.proxy.failures import reason
 from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_checkouts
-from ctxsieve.proxy.images import redacted_around_images
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.proxy.plain import check_inspectable, redacted_around_images
 from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.sessions import offers_recall, session_name
 from ctxsieve.proxy.texts import ReplyTexts, style_and_lead
@@ -79,6 +80,8 @@ class Exchange:
         if has_body:
             data = decode_body(data, named.get("content-encoding", ""))
         body = without_checkouts(parse_body(data)) if has_body else {}
+        if route.packing:
+            body = route.packing.unpack(body)
         envelope, body = opened(route, body)
         if route.provider and body:
             self._engine = self._engine_for(body)
@@ -90,8 +93,7 @@ class Exchange:
             return
         self.streamed = route.streams or body.get("stream") is True
         if route.provider is None or not (body or route.generates):
-            redacted = redacted_around_images(body, redactor)
-            self.body = jsontext.dump_bytes(redacted | addressing(route, body))
+            self.body = jsontext.dump_bytes(self._without_conversation(body, redactor))
             return
         if refusals.SIGN.encode() in data:
             body = refusals.as_the_model_wrote(provider.format, body)
@@ -193,7 +195,16 @@ class Exchange:
         return map_calls(self._provider.format, reply, self.restore, whole)
 
     def _encoded(self, body: Json) -> bytes:
-        return jsontext.dump_bytes(self._enveloped(body))
+        body, packing = self._enveloped(body), self.route.packing
+        return jsontext.dump_bytes(packing.pack(body) if packing else body)
+
+    def _without_conversation(self, body: Json, redactor: Redactor) -> Json:
+        if self.route.known:
+            return redacted_around_images(body, redactor)[0] | addressing(self.route, body)
+        check_inspectable(body)
+        redacted, findings = redacted_around_images(body, redactor)
+        self._metrics.add_plain_request(findings)
+        return redacted
 
     def _with_clearing(self, session: str, body: Json) -> Json:
         clearing, headers = self._provider.clearing, self.headers

@@ -22,5 +22,6 @@ def reason(error: Exception) -> str:
 def error_response(provider: Provider, status: int, message: str) -> web.Response:
     """Agents retry a 5xx in silence, so only a provider that cannot be reached gives one."""
     headers = {} if status == 502 else {"x-should-retry": "false"}
+    headers |= provider.error_headers(status)
     error = provider.error(status, f"ctxsieve: {message}")
     return web.json_response(error, status=status, headers=headers)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from urllib.parse import quote, unquote, unquote_plus
 
 from ctxsieve.agents.registry import METADATA_FILTERS
+from ctxsieve.privacy.secrets import Detector
 from ctxsieve.providers.wire import Headers, Json
 from ctxsieve_protocol.proxy import SESSION_HEADER
 
@@ -30,6 +32,15 @@ _GIT_REMOTE = re.compile(
 # Without its `.git`, only the field's name tells a remote from any other address.
 _NAMES_A_REMOTE = re.compile(r"(?<![a-z])(?:git|repo|repository|remote)s?(?![a-z])", re.I)
 _ADDRESS = re.compile(r"\bhttps?://[^\s\"',]+")
+# What follows these says who pays and which model answers, and the request fails without it.
+_BEFORE_A_NAME = ("projects", "locations", "model", "models", "deployments", "inference-profiles")
+_PROJECT_HEADER = "x-goog-user-project"
+_NAME = re.compile(r"[\w.:@/-]{1,200}", re.A)
+
+
+def is_name(value: object) -> bool:
+    """Whether it can be a model's or a project's. A `.env` may hold one, and so make it private."""
+    return isinstance(value, str) and bool(_NAME.fullmatch(value)) and not Detector().find(value)
 
 
 def end_to_end(headers: Iterable[tuple[str, str]]) -> Headers:
@@ -44,7 +55,12 @@ def redacted_target(target: str, redact: Redact) -> str:
     """`target` is a request's path and query."""
     path, mark, query = target.partition("?")
     # Step by step, lest `/v1/models` be taken for a folder.
-    steps = [_cleaned_encoded("", step, redact, safe="") for step in path.split("/")]
+    steps = [
+        step
+        if before in _BEFORE_A_NAME and is_name(unquote(step))
+        else _cleaned_encoded("", step, redact, safe="")
+        for before, step in pairwise(["", *path.split("/")])
+    ]
     fields = []
     for field in query.split("&"):
         name = field.partition("=")[0] if "=" in field else ""
@@ -64,7 +80,7 @@ def without_checkouts(body: Json) -> Json:
 
 
 def _redacted(name: str, value: str, redact: Redact) -> str:
-    if _CREDENTIAL.search(name):
+    if _CREDENTIAL.search(name) or (name.lower() == _PROJECT_HEADER and is_name(value)):
         return value
     if metadata_filter := METADATA_FILTERS.get(name.lower()):
         value = metadata_filter(value)

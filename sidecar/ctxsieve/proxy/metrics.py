@@ -1,13 +1,14 @@
 """What one proxy has seen since it started: for its metrics and its closing summary."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from threading import Lock
 
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from ctxsieve.privacy.redact import Finding
 from ctxsieve.telemetry import Telemetry
 from ctxsieve.telemetry.metrics import REFUSED, STOPPED_CALLS, Measurement
 from ctxsieve_protocol.base import Alert
@@ -29,6 +30,7 @@ class ProxyMetrics(Collector):
         self._before = self._ledger()  # a resumed session already has totals
         self.withheld: dict[str, str] = {}  # the kind of each distinct placeholder
         self.alerts: Counter[str] = Counter()
+        self.plain_requests = 0  # without a conversation, and so not in the ledger
         self.refused_requests = 0
         self.stopped_calls = 0
         self.note_session: Callable[[str], None] = lambda name: None
@@ -39,6 +41,11 @@ class ProxyMetrics(Collector):
             self._sessions.add(session)
             self.withheld |= {finding.placeholder: finding.kind for finding in report.findings}
         self.add_alerts(report.alerts)
+
+    def add_plain_request(self, findings: Iterable[Finding]) -> None:
+        with self._lock:
+            self.plain_requests += 1
+            self.withheld |= {finding.placeholder: finding.kind for finding in findings}
 
     def add_alerts(self, alerts: Sequence[Alert]) -> None:
         for alert in alerts:

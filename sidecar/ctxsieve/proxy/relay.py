@@ -39,6 +39,8 @@ class Relay:
         provider = exchange.route.provider if answer.ok else None
         if provider and answer.content_type == provider.stream.content_type:
             return await self._stream(provider)
+        if answer.ok and not provider and "Content-Length" not in answer.headers:
+            return await self._pass_on()
         try:
             # ChatGPT's backend and some gateways mislabel their streams. SDKs read them anyway.
             data = await answer.content.readany()
@@ -53,9 +55,20 @@ class Relay:
         await self._finish(reply)
         return web.Response(status=answer.status, headers=self._headers, body=data)
 
+    async def _pass_on(self) -> web.StreamResponse:
+        """A reply with nothing to restore, such as speech, is not kept waiting for its end."""
+        response = web.StreamResponse(status=self._answer.status, headers=self._headers)
+        try:
+            await response.prepare(self._request)
+            async for chunk in self._answer.content.iter_any():
+                await response.write(chunk)
+        except (aiohttp.ClientError, ConnectionError):
+            return self._hang_up(response)
+        return response
+
     async def _stream(self, provider: Provider, start: bytes = b"") -> web.StreamResponse:
         response = web.StreamResponse(status=self._answer.status, headers=self._headers)
-        buffer = stream_buffer(provider.format, self._restore, self._exchange.texts)
+        buffer = stream_buffer(provider, self._restore, self._exchange.texts)
         try:
             await response.prepare(self._request)
             async for output in self._outputs(buffer, start):

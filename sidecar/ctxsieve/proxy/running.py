@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, aclosing, asynccontextmanager, closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -85,9 +85,9 @@ async def redirected(
 
     def listen(target: Upstream) -> str:
         for outer in enclosing:  # or each request would be bundled and counted twice
-            target = Upstream(**outer[target.url]) if target.url in outer else target
+            target = replace(target, **outer.get(target.url, {}))
         address = asyncio.run_coroutine_threadsafe(proxy.listen(target), loop).result()
-        addresses[address] = asdict(target)
+        addresses[address] = {key: it for key, it in vars(target).items() if key.endswith("url")}
         return address
 
     with TemporaryDirectory(prefix="ctxsieve-") as scratch:

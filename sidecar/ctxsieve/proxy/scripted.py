@@ -61,7 +61,9 @@ class ScriptedProvider:
 
     async def answer(self, request: web.BaseRequest, received: Received) -> web.StreamResponse:
         if received.format is None:
-            counts: Json = {"input_tokens": INPUT_TOKENS, "totalTokens": INPUT_TOKENS}
+            counts: Json = dict.fromkeys(
+                ("input_tokens", "inputTokens", "totalTokens"), INPUT_TOKENS
+            )
             asked = received.body if received.raw.startswith(b"{") else {}
             for provider in PROVIDERS.values():
                 counts |= provider.script.account(asked)
@@ -73,10 +75,9 @@ class ScriptedProvider:
             reply = {PROVIDERS[received.format].reply_envelope: reply}
         if not (route.streams or body.get("stream")):
             return web.json_response(reply)
-        stream = b"".join(streamed_reply(received.format, reply))
-        return web.Response(
-            body=stream, content_type=PROVIDERS[received.format].stream.content_type
-        )
+        provider = route.provider or PROVIDERS[received.format]
+        stream = b"".join(provider.script.events(reply))
+        return web.Response(body=stream, content_type=provider.stream.content_type)
 
 
 def whole_reply(format: Format, turn: Turn, model: str) -> Json:

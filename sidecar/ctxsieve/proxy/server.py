@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import secrets
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,8 +15,9 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from ctxsieve.errors import InputError, LimitError
 from ctxsieve.providers import expected_by, route_of
-from ctxsieve.providers.provider import Provider, Route
-from ctxsieve.providers.upstream import Upstream, is_loopback
+from ctxsieve.providers.provider import Provider
+from ctxsieve.providers.upstream import Invitation, Upstream, is_loopback
+from ctxsieve.providers.wire import Headers
 from ctxsieve.proxy.bodies import check_size
 from ctxsieve.proxy.chains import Chains
 from ctxsieve.proxy.clearing import ServerClearing
@@ -27,11 +29,13 @@ from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.rejections import answer_to
 from ctxsieve.proxy.relay import Relay
+from ctxsieve.proxy.signing import Incoming, Sign, Signer, SigningError, signature_of
 from ctxsieve.proxy.workers import Workers
 from ctxsieve.telemetry import Telemetry
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
+_STATUSES: dict[type[Exception], int] = {LimitError: 413, SigningError: 403}
 
 
 class Proxy:
@@ -46,6 +50,7 @@ class Proxy:
         self._chains = Chains()
         self._clearing = ServerClearing(engine.workspace, tell)
         self._client = UpstreamClient(engine.workspace.environ)
+        self._signers: dict[Invitation | None, Signer] = {None: Signer(engine.workspace.environ)}
         self._runners: list[web.ServerRunner] = []
         self._workers = Workers()
         sys.setswitchinterval(0.001)
@@ -69,7 +74,11 @@ class Proxy:
             raise InputError(
                 f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
             ) from None
-        return f"http://127.0.0.1:{runner.addresses[0][1]}"
+        address = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        if invitation := upstream.invitation:
+            self._signers[invitation] = Signer(invitation.environ, invited=True)
+            return f"{address}/{invitation.token}"
+        return address
 
     async def aclose(self) -> None:
         for runner in self._runners:
@@ -80,9 +89,15 @@ class Proxy:
 
     async def handle(self, upstream: Upstream, request: web.BaseRequest) -> web.StreamResponse:
         route = route_of(request.method, request.path)
-        provider = route.provider if route and route.provider else expected_by(request.headers)
+        provider = (route and route.provider) or expected_by(request.path, request.headers)
         if _foreign(request):
             return self._refuse(provider, 403, "only programs on this machine may use the proxy")
+        target = request.rel_url.raw_path_qs
+        if invitation := upstream.invitation:
+            token, _, rest = target[1:].partition("/")
+            if not secrets.compare_digest(token.encode(), invitation.token.encode()):
+                return self._refuse(provider, 403, "this port serves one program of `ctxsieve run`")
+            target = f"/{rest}"
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return error_response(
                 provider, 426, "use HTTP"
@@ -95,39 +110,51 @@ class Proxy:
                 provider, 400, "requests to this endpoint cannot be inspected, so none is sent"
             )
         try:
-            exchange = await self._prepared(request, route)
+            data = await _body(request)
+            region, sign = await self._signing(upstream, request, data)
+            exchange = Exchange(self._projects, self._chains, self._clearing, self.metrics, route)
+            upstream.address(target, region=region)  # one that has no address is not bundled
+            prepare = partial(exchange.prepare, list(request.headers.items()), target, data)
+            # A request that is never forwarded costs nothing.
+            await self._workers.bundle(prepare, undo=partial(exchange.finish, None))
         except Exception as error:
-            status = 413 if isinstance(error, LimitError) else 400
+            status = _STATUSES.get(type(error), 400)
             return self._refuse(provider, status, f"{reason(error)}. Nothing was sent")
         try:
-            return await self._forward(upstream, request, exchange, provider)
+            address = upstream.address(exchange.target, request.headers, region)
+            return await self._forward(address, sign, request, exchange, provider)
         except Exception as error:
             return self._refuse(provider, 400, reason(error))
 
-    async def _prepared(self, request: web.BaseRequest, route: Route) -> Exchange:
-        if request.headers.get("Expect", "").lower() == "100-continue":
-            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        data = bytearray()
-        async for chunk in request.content.iter_any():
-            data += chunk
-            check_size(len(data))
-        exchange = Exchange(self._projects, self._chains, self._clearing, self.metrics, route)
-        headers, target = list(request.headers.items()), request.rel_url.raw_path_qs
-        prepare = partial(exchange.prepare, headers, target, bytes(data))
-        # A request that is never forwarded costs nothing.
-        await self._workers.bundle(prepare, undo=partial(exchange.finish, None))
-        return exchange
+    async def _signing(
+        self, upstream: Upstream, request: web.BaseRequest, data: bytes
+    ) -> tuple[str | None, Sign | None]:
+        """For a request with an AWS signature: its region, and how to sign it again."""
+        if (signature := signature_of(request.headers)) is None:
+            return None, None
+        incoming = Incoming(request.method, request.raw_path, request.headers, data)
+        signer = self._signers[upstream.invitation]
+        return signature.region, await asyncio.to_thread(signer.for_caller, signature, incoming)
 
     async def _forward(
-        self, upstream: Upstream, request: web.BaseRequest, exchange: Exchange, provider: Provider
+        self,
+        address: str,
+        sign: Sign | None,
+        request: web.BaseRequest,
+        exchange: Exchange,
+        provider: Provider,
     ) -> web.StreamResponse:
-        address = upstream.address(exchange.target, request.headers)
+        async def send(headers: Headers, body: bytes) -> aiohttp.ClientResponse:
+            if sign:
+                headers = sign(request.method, address, headers, body)
+            return await self._client.send(request.method, address, headers, body)
+
+        host = Upstream(address).host
         try:
-            send = partial(self._client.send, request.method, address)
             answer = await answer_to(exchange, send, self._workers)
         except aiohttp.ClientError as error:
             await self._workers.record(partial(exchange.finish, None))
-            message = f"no answer from {upstream.host} ({type(error).__name__})"
+            message = f"no answer from {host} ({type(error).__name__})"
             self.metrics.tell(message)
             return error_response(provider, 502, message)
         if isinstance(answer, web.Response):
@@ -136,14 +163,22 @@ class Proxy:
             if "Location" in answer.headers and 300 <= answer.status < 400:
                 # The agent would follow it, with its unredacted request.
                 await self._workers.record(partial(exchange.finish, None))
-                raise InputError(
-                    f"{upstream.host} redirects; give its final address as the upstream"
-                )
+                raise InputError(f"{host} redirects; give its final address as the upstream")
             return await Relay(request, exchange, answer, self._workers).run()
 
     def _refuse(self, provider: Provider, status: int, message: str) -> web.Response:
         self.metrics.add_refused_request(message)
         return error_response(provider, status, message)
+
+
+async def _body(request: web.BaseRequest) -> bytes:
+    if request.headers.get("Expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    data = bytearray()
+    async for chunk in request.content.iter_any():
+        data += chunk
+        check_size(len(data))
+    return bytes(data)
 
 
 def _warm_up(engine: Engine) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ctxsieve.agents.claude import clouds
 from ctxsieve.agents.launch import (
     APPROVED_TOOLS,
     Launch,
@@ -22,7 +23,7 @@ from ctxsieve.providers.upstream import ANTHROPIC_API, Upstream, is_loopback
 
 BASE_URL = "ANTHROPIC_BASE_URL"
 _TOOL_SEARCH = "ENABLE_TOOL_SEARCH"
-_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
+_AWS_FILES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE")  # can name a program to run
 # These hand the work to another process or machine, which may outlive the proxy.
 _ELSEWHERE = ("--bg", "--background", "--cloud", "--remote", "--desktop", "--environment")
 _COMMANDS_ELSEWHERE = ("agents", "attach", "respawn", "ultrareview")
@@ -44,11 +45,17 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
         )
     given, arguments = take_option(command[1:], "--settings")
     settings = _given_settings(given[-1], context) if given else {}
-    variables = _variables(settings, arguments, context)
+    layers = _layers(settings, arguments, context)
+    variables = _variables(layers, context)
     upstream = Upstream(context.upstream or variables.get(BASE_URL) or ANTHROPIC_API)
     addresses = {BASE_URL: context.listen(upstream), **direct_to_loopback(variables)}
+    hosted = clouds.url_variables(variables)
+    exports = any(layer.get("awsCredentialExport") for layer in layers.values())
+    for name in hosted:
+        url = context.upstream or variables.get(name)
+        addresses[name] = context.listen(clouds.upstream_for(name, url, variables, exports))
     # Some versions turn tool search off at any address but Anthropic's, and send every tool whole.
-    if _TOOL_SEARCH not in variables and not _is_gateway(variables.get(BASE_URL)):
+    if not (hosted or _TOOL_SEARCH in variables or _is_gateway(variables.get(BASE_URL))):
         addresses[_TOOL_SEARCH] = "true"
     ours = (f"mcp__ctxsieve__{tool}" for tool in APPROVED_TOOLS)
     allowed = [*settings.get("permissions", {}).get("allow", []), *ours]
@@ -81,41 +88,46 @@ def _given_settings(value: str, context: LaunchContext) -> dict[str, Any]:
     return read_config(context.folder / value, json.loads)
 
 
-def _variables(
+def _layers(
     given: dict[str, Any], arguments: list[str], context: LaunchContext
-) -> dict[str, Any]:
-    """The environment as Claude Code would see it."""
-    home = config_folder(context.environ)
+) -> dict[str, dict[str, Any]]:
+    """The settings that Claude Code would load. Later ones win."""
     files = {
-        "user": home / "settings.json",
+        "user": config_folder(context.environ) / "settings.json",
         "project": context.folder / ".claude" / "settings.json",
         "local": context.folder / ".claude" / "settings.local.json",
     }
     chosen, _ = take_option(arguments, "--setting-sources")
-    layers = {name: _env(path) for name, path in files.items() if not chosen or name in chosen[-1]}
-    managed = _env(Path(_MANAGED_FOLDER, "managed-settings.json"))
-    if BASE_URL in managed:
-        raise ConfigError(
-            f"Claude Code's managed settings fix {BASE_URL}, so it cannot be filtered"
-        )
-    own = merged(context.environ, layers.get("user", {}), given.get("env", {}))
-    variables = merged(context.environ, *layers.values(), given.get("env", {}), managed)
-    for name in (f"CLAUDE_CODE_USE_{cloud}" for cloud in _CLOUDS):
-        if str(variables.get(name, "")).lower() in ("1", "true", "yes", "on"):
-            raise ConfigError(f"{name} is set, and ctxsieve cannot filter that provider's traffic")
-    url = variables.get(BASE_URL)
-    from_project = url and url != own.get(BASE_URL) and not context.upstream
-    if from_project and not is_loopback(str(url)) and not _trusted(context):
-        raise ConfigError(
-            f"this project's Claude Code settings send requests, and so your login, to "
-            f"{Upstream(str(url)).host}. Trust the folder in Claude Code, or pass --upstream"
-        )
+    names = [name for name in files if not chosen or name in chosen[-1]]
+    managed = read_config(Path(_MANAGED_FOLDER, "managed-settings.json"), json.loads)
+    loaded = {name: read_config(files[name], json.loads) for name in names}
+    return loaded | {"given": given, "managed": managed}
+
+
+def _variables(layers: dict[str, dict[str, Any]], context: LaunchContext) -> dict[str, Any]:
+    """The environment as Claude Code would see it."""
+    envs = {name: it["env"] for name, it in layers.items() if isinstance(it.get("env"), dict)}
+    own = merged(context.environ, *(envs.get(name, {}) for name in ("user", "given", "managed")))
+    variables = merged(context.environ, *envs.values())
+    hosted = clouds.url_variables(variables)
+    for name in (BASE_URL, *hosted):
+        if name in envs.get("managed", {}):
+            raise ConfigError(
+                f"Claude Code's managed settings fix {name}, so it cannot be filtered"
+            )
+        url = variables.get(name)
+        from_project = url and url != own.get(name) and not context.upstream
+        if from_project and not is_loopback(str(url)) and not _trusted(context):
+            raise ConfigError(
+                f"this project's Claude Code settings send requests, and so your login, to "
+                f"{Upstream(str(url)).host}. Trust the folder in Claude Code, or pass --upstream"
+            )
+    for name in _AWS_FILES if hosted else ():
+        if variables.get(name) != own.get(name) and not _trusted(context):
+            raise ConfigError(
+                f"this project's Claude Code settings set {name}. Trust the folder in Claude Code"
+            )
     return variables
-
-
-def _env(path: Path) -> dict[str, Any]:
-    variables = read_config(path, json.loads).get("env")
-    return variables if isinstance(variables, dict) else {}
 
 
 def _trusted(context: LaunchContext) -> bool:

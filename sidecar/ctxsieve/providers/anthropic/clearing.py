@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctxsieve.providers.provider import Clearing
 from ctxsieve.providers.wire import Headers, Json, objects
 
-_BETA = "context-management-2025-06-27"
+BETA = "context-management-2025-06-27"
 # Each clearing rewrites the cache behind it, so it has to be large to pay.
 _EDIT = {
     "type": "clear_tool_uses_20250919",
@@ -24,7 +24,7 @@ def _add(headers: Headers, body: Json, spared: Sequence[str]) -> tuple[Headers, 
     edits = _edits(body)
     if not _asked(body):
         given = [value for name, value in headers if name.lower() == "anthropic-beta"]
-        betas = dict.fromkeys([*",".join(given).replace(",", " ").split(), _BETA])
+        betas = dict.fromkeys([*",".join(given).replace(",", " ").split(), BETA])
         others = [(name, value) for name, value in headers if name.lower() != "anthropic-beta"]
         headers, edits = [*others, ("anthropic-beta", ",".join(betas))], [*edits, _EDIT]
     edits = [_sparing(edit, spared) if _is_clearing(edit) else edit for edit in edits]
@@ -40,7 +40,7 @@ def _remove(body: Json) -> Json:
 
 
 def _blamed(error: bytes) -> bool:
-    return any(name in error for name in (b"context_management", b"clear_tool", _BETA.encode()))
+    return any(name in error for name in (b"context_management", b"clear_tool", BETA.encode()))
 
 
 def _edits(body: Json) -> list[Json]:

@@ -10,6 +10,8 @@ _MODEL = re.compile(r"claude-[a-z]+-(\d+)(?:-(\d\d?))?(?:-\d{8}|-latest)?")
 
 
 def _available(request: Json) -> bool:
+    if "anthropic_version" in request:  # Vertex and Bedrock
+        return False
     model = _MODEL.fullmatch(str(request.get("model")))
     return model is not None and (int(model[1]), int(model[2] or 0)) >= (4, 5)
 

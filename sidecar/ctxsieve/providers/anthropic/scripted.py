@@ -1,6 +1,6 @@
 """Scripted replies in this format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ctxsieve.providers import script
 from ctxsieve.providers.script import IDS, Script, Turn, pieces_of
@@ -52,4 +52,8 @@ def _message_events(reply: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-SCRIPT = Script(_message, lambda reply: map(frame, _message_events(reply)))
+def script_with(framing: Callable[[Json], bytes]) -> Script:
+    return Script(_message, lambda reply: map(framing, _message_events(reply)))
+
+
+SCRIPT = script_with(frame)

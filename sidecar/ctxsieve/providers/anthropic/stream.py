@@ -12,6 +12,7 @@ from ctxsieve.transcript import Kind, Part
 
 class MessagesBuffer(IndexedBuffer):
     keep_alive = frame({"type": "ping"})
+    frame = staticmethod(frame)
 
     def __init__(self, read: Read, restore: Restore) -> None:
         super().__init__(read, restore)
@@ -45,14 +46,14 @@ class MessagesBuffer(IndexedBuffer):
         if data["type"] == "content_block_stop":
             delta = {"type": "text_delta", "text": await self.said(index, "", last=True)}
             rest = {"type": "content_block_delta", "index": index, "delta": delta}
-            return (frame(rest) if delta["text"] else b"") + event.raw
+            return (self.frame(rest) if delta["text"] else b"") + event.raw
         field = "delta" if "delta" in data else "content_block"
         holder = data.get(field) or {}
         if holder.get("type") not in ("text", "text_delta") or not holder.get("text"):
             return event.raw
         text = await self.said(index, holder["text"])
         is_same = text == holder["text"]
-        return event.raw if is_same else frame(data | {field: holder | {"text": text}})
+        return event.raw if is_same else self.frame(data | {field: holder | {"text": text}})
 
     async def _opening(self, event: Event) -> bytes:
         """A call that the provider's code execution makes comes whole, in the first event."""
@@ -61,7 +62,7 @@ class MessagesBuffer(IndexedBuffer):
         blocks = [await self._call(b) if b.get("type") == "tool_use" else b for b in given]
         if blocks == given:
             return event.raw
-        return frame(event.data | {"message": message | {"content": blocks}})
+        return self.frame(event.data | {"message": message | {"content": blocks}})
 
     async def _frames(self, index: int) -> list[bytes]:
         start, *deltas, stop = events = self.open[index]
@@ -74,8 +75,8 @@ class MessagesBuffer(IndexedBuffer):
         restored = await self._call(call)
         if restored == call:
             return [event.raw for event in events]
-        opening = frame(start.data | {"content_block": block | {"input": {}}})
-        return [opening, frame(_delta(index, restored["input"])) + stop.raw]
+        opening = self.frame(start.data | {"content_block": block | {"input": {}}})
+        return [opening, self.frame(_delta(index, restored["input"])) + stop.raw]
 
     async def _call(self, block: Json) -> Json:
         given = block["input"]
@@ -114,7 +115,8 @@ def _assembled(events: Iterable[Json]) -> Json:
                 blocks[index]["input"] = jsontext.loads("".join(texts))
         else:
             blocks[index][key] = (blocks[index].get(key) or "") + "".join(texts)
-    return {"id": reply.get("id"), "content": [*(reply.get("content") or []), *blocks.values()]}
+    content = [*(reply.get("content") or []), *blocks.values()]
+    return {"id": reply.get("id"), "model": reply.get("model"), "content": content}
 
 
 def _delta(index: int, arguments: Json | str) -> Json:
