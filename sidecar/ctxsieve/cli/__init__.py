@@ -19,6 +19,7 @@ _SECTIONS = {
     "Manage what is stored": ("sessions", "recall", "memory", "gc"),
     "Set up": ("doctor", "serve", "mcp", "address"),
 }
+_NAMES = sorted(chain(*_SECTIONS.values()))
 _HANDLED_BY_CLICK = (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError)
 
 
@@ -26,13 +27,29 @@ class _Failure(click.ClickException):
     exit_code = 2  # 1 is left for a command's own verdict, as with grep
 
 
+def _command(name: str) -> click.Command:
+    command: click.Command = import_module(f"{__name__}.commands.{name}").command
+    return command
+
+
 class _Commands(click.Group):
+    """Loads only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _NAMES:
+            return _command(cmd_name)
+        self.commands = {name: _command(name) for name in _NAMES}  # for click's "Did you mean"
+        return None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
+        width = max(map(len, _NAMES))
         for title, names in _SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
-                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                    [(n.ljust(width), _command(n).get_short_help_str(200)) for n in names]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -63,7 +80,3 @@ def main() -> None:
     """Make coding agents send less, and keep private things private."""
     tune_memory()
     click.get_current_context().call_on_close(telemetry.flush)
-
-
-for _name in chain(*_SECTIONS.values()):
-    main.add_command(import_module(f"{__name__}.commands.{_name}").command)

@@ -1,5 +1,6 @@
 """Memory settings for a process that is ctxsieve's own."""
 
+import atexit
 import gc
 import sys
 
@@ -9,6 +10,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 def tune_memory() -> None:
     # Parsing one request makes thousands of objects, which would set off collections in vain.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # or Python's last collections take a tenth of a short command
     if sys.platform == "linux":
         import ctypes
 

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
 
 from ctxsieve.cost.listed import listing
 from ctxsieve.cost.names import at_tier, bare, split_tier
 from ctxsieve.cost.prices import CacheTerms, Price
-from ctxsieve.workspace.settings import PriceOverride, Settings
+
+if TYPE_CHECKING:
+    from ctxsieve.workspace.settings import PriceOverride, Settings
 
 
 class Pricing:
-    def __init__(self, settings: Callable[[], Settings]) -> None:
+    def __init__(self, settings: Callable[[], "Settings"]) -> None:
         self._settings = settings
 
     def price(
@@ -48,7 +51,7 @@ class Pricing:
         return replace(stated, read=price.cache_read / price.input, write=write / price.input)
 
 
-def _own(own: PriceOverride, listed: Price | None) -> Price:
+def _own(own: "PriceOverride", listed: Price | None) -> Price:
     """The user sets the tokens' prices. Searches keep their list price."""
     read = own.input if own.cache_read is None else own.cache_read
     write = own.input if own.cache_write is None else own.cache_write

@@ -218,7 +218,7 @@ def _rules(
     former = str(workspace.home / FORMER_NAMES)  # nobody stated these, and they lapse by themselves
     return Rules(
         paths=[_wire(rule, rule in unmatched) for rule in rules if rule.file != former],
-        env=guard.variables,
+        env=[wire.VariableRule(**rule._asdict()) for rule in guard.variables],
         allowed=sorted(redactor.finder.allowed),
         notes=allowed_notes(user_file(workspace.environ)),
         alerts=alerts,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.index.known import Label
@@ -12,8 +13,13 @@ from ctxsieve.privacy.rarity import is_rare
 from ctxsieve.privacy.secrets import looks_secret
 from ctxsieve.privacy.variables import name_regex
 from ctxsieve.workspace.folders import home_folder as home_folder
-from ctxsieve.workspace.settings import Sections
-from ctxsieve_protocol.privacy import VariableRule
+from ctxsieve.workspace.privacy_settings import Sections
+
+
+class VariableRule(NamedTuple):
+    pattern: str
+    file: str | None  # that states it
+    names: list[str]  # that it matches
 
 
 @dataclass(frozen=True, slots=True)

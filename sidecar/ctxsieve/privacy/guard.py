@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import SieveError
 from ctxsieve.privacy import access, listings
-from ctxsieve.privacy.environment import aliases_for, home_folder, private_variables
+from ctxsieve.privacy.environment import VariableRule, aliases_for, home_folder, private_variables
 from ctxsieve.privacy.finder import Finder
 from ctxsieve.privacy.followed import FollowedProjects
 from ctxsieve.privacy.index.coverage import gap_alerts
@@ -31,8 +32,10 @@ from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.transcript import Kind, Message, Part, Role
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.policy import policy_file
-from ctxsieve.workspace.settings import Privacy, Sections, privacy_settings
-from ctxsieve_protocol import privacy as wire
+from ctxsieve.workspace.privacy_settings import DefaultPrivacy, Sections, privacy_settings
+
+if TYPE_CHECKING:
+    from ctxsieve_protocol import privacy as wire
 
 _MOST_LEARNT = 4000
 
@@ -61,7 +64,7 @@ class Guard:
         self.memory = PrivacyMemory(store, keys.state)
         self._progress = progress
         self._files = PrivateFiles(store, store.fingerprint(keys.state), self.memory, progress)
-        self.variables: list[wire.VariableRule] = []
+        self.variables: list[VariableRule] = []
 
     def snapshot(self, calls: Iterable[Part] = ()) -> Redactor:
         """Under the rules and files as they are now, above all where these new calls have been."""
@@ -136,7 +139,9 @@ class Guard:
             return self._given.pop(name, None) is not None
 
     @staticmethod
-    def findings(findings: Iterable[Finding]) -> list[wire.Finding]:
+    def findings(findings: Iterable[Finding]) -> list["wire.Finding"]:
+        from ctxsieve_protocol import privacy as wire
+
         counts = Counter((f.kind, f.placeholder, f.source) for f in findings)
         return [
             wire.Finding(kind=kind, placeholder=placeholder, source=source, count=count)
@@ -216,7 +221,7 @@ class Guard:
         for value in [*known.values, *(v for named in variables.values.values() for v in named)]:
             self._vault.keep(value)
         registered = [*(name for _, section in sections for name in section.env), *self._given]
-        policy = dict(sections).get(policy_file(), Privacy())
+        policy = dict(sections).get(policy_file(), DefaultPrivacy())
         finder = Finder(
             self._vault,
             survey.rulebook.paths,

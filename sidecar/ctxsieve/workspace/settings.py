@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from ctxsieve.errors import ConfigError
 from ctxsieve.workspace.faults import at_key, invalid, not_toml
 from ctxsieve.workspace.folders import WORKSPACE_FILE as WORKSPACE_FILE
 from ctxsieve.workspace.folders import find_root as find_root
@@ -17,7 +16,8 @@ from ctxsieve.workspace.folders import state_folder as state_folder
 from ctxsieve.workspace.folders import user_file as user_file
 from ctxsieve.workspace.layers import Key, flattened, in_force, nested
 from ctxsieve.workspace.policy import policy_file
-from ctxsieve.workspace.stamps import read_config, stamp
+from ctxsieve.workspace.settings_files import Stamped, stamped
+from ctxsieve.workspace.stamps import read_config
 
 USER_ONLY = ("retention", "proxy", "fetch", "tools", "telemetry")
 LOOSENING = ("allow", "public", "other_ignore_files", "aliases")  # a workspace can only tighten
@@ -106,9 +106,6 @@ class Privacy(_Section):
     aliases: bool = True
 
 
-Sections = list[tuple[Path, Privacy]]  # each with the file that holds it
-
-
 class Settings(_Section):
     model: str | None = None  # prices text, and requests that name no model
     privacy: Privacy = Privacy()
@@ -127,12 +124,11 @@ class Settings(_Section):
 
 def load_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Settings:
     """Costs one `stat` for each file while none has changed. Leaves `privacy` as the user's own."""
-    return _merged(*_stamped(roots, environ))
+    return _merged(*stamped(roots, environ))
 
 
-def privacy_settings(roots: Sequence[Path], environ: Mapping[str, str]) -> Sections:
-    """Each file's own section, the user's first. They add up rather than override."""
-    (own, _), *others = files = _stamped(roots, environ)
+def privacy_sections(files: Stamped) -> list[tuple[Path, Privacy]]:
+    (own, _), *others = files
     sections = ((path, _read(path, changed, own).privacy) for path, changed in others)
     return [(own, _merged(*files).privacy), *sections]
 
@@ -141,7 +137,7 @@ def stated_settings(
     roots: Sequence[Path], environ: Mapping[str, str]
 ) -> dict[Path, dict[Key, Any]]:
     """What each file says, the weakest first."""
-    return _stated(_stamped(roots, environ))
+    return _stated(stamped(roots, environ))
 
 
 def origin(roots: Sequence[Path], environ: Mapping[str, str], *key: str) -> Path | None:
@@ -150,26 +146,11 @@ def origin(roots: Sequence[Path], environ: Mapping[str, str], *key: str) -> Path
     return stated.file if stated else None
 
 
-def _stamped(roots: Sequence[Path], environ: Mapping[str, str]) -> list[tuple[Path, Hashable]]:
-    own, policy = user_file(environ), policy_file()
-    others = {path: stamp(path) for path in (*_workspace_files(*roots), policy)}
-    if others[policy] is None and policy.is_symlink():
-        raise ConfigError(f"{policy} cannot be read: it links to nothing", str(policy))
-    return [(own, stamp(own)), *((path, now) for path, now in others.items() if now is not None)]
-
-
 def _stated(files: Sequence[tuple[Path, Hashable]]) -> dict[Path, dict[Key, Any]]:
     return {
         path: flattened(_read(path, changed, files[0][0]).model_dump(exclude_unset=True))
         for path, changed in files
     }
-
-
-@lru_cache(maxsize=16)
-def _workspace_files(*roots: Path) -> list[Path]:
-    """The weakest first. An agent may be started in a folder below the one that has settings."""
-    above = (folder for root in roots for folder in root.resolve().parents)
-    return [folder / WORKSPACE_FILE for folder in dict.fromkeys((*roots, *above))][::-1]
 
 
 @lru_cache(maxsize=16)

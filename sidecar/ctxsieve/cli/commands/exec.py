@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Thread
 from typing import NoReturn
 
@@ -32,16 +33,19 @@ def command(words: tuple[str, ...], goal: str | None, budget: int | None, as_jso
     A single argument is a line for the shell: ctxsieve exec -- 'make && make test'.
     `ctxsieve recall HANDLE` prints what was cut. The exit status is the command's.
     """
-    from ctxsieve_protocol.context import COMPACT, CompactParams
+    from ctxsieve.base_service import BaseService, despite_damage
+    from ctxsieve.methods.output import compact
 
-    service = io.open_service()
+    service = BaseService()
     service.guard.snapshot()  # broken privacy settings must stop us before the command has run
     output, code = _run(words)
     line = words[0] if len(words) == 1 else shlex.join(words)
-    params = CompactParams(text=output, command=line, exit_code=code, goal=goal, budget=budget)
-    result = service.call(COMPACT, params)
+    compacting = partial(compact, service.guard, service.handles, service.workspace)
+    result = despite_damage(
+        lambda: compacting(text=output, command=line, exit_code=code, goal=goal, budget=budget)
+    )
     if as_json:
-        io.print_json(result.model_dump() | {"exitCode": code})
+        io.print_json(result._asdict() | {"exitCode": code})
     elif result.text:
         ends_line = result.text.endswith("\n") or result.text == output
         io.print_text(result.text if ends_line else result.text + "\n")

@@ -21,7 +21,7 @@ from ctxsieve.privacy.rules.sources import (
 )
 from ctxsieve.workspace.folders import project_of
 from ctxsieve.workspace.policy import policy_file
-from ctxsieve.workspace.settings import Sections
+from ctxsieve.workspace.privacy_settings import Sections
 from ctxsieve.workspace.stamps import stamp
 
 

@@ -10,7 +10,7 @@ from ctxsieve.privacy.rules.anchored import anchored
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, folded
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, rule_sets
 from ctxsieve.workspace.files import BULK
-from ctxsieve.workspace.settings import WORKSPACE_FILE
+from ctxsieve.workspace.folders import WORKSPACE_FILE
 
 UNMATCHED = "unmatched-rule"  # the code of its alert and of its diagnostic
 _MOST_ENTRIES = 20_000  # a glob over a larger tree is taken to match
