@@ -1,6 +1,6 @@
 """CPU time, children included, until the commands that run most often have done their first job.
 
-    python -m tests.benchmarks.bench_startup [PYTHON of another version, to run beside this one]
+python -m tests.benchmarks.bench_startup [PYTHON of another version, to run beside this one]
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 from ctxsieve_protocol.framing import Framer, frame
 from tests import fakes
 
-ROUNDS = 1
+ROUNDS = 5
 REQUEST = {"model": "gpt-5", "messages": [{"role": "user", "content": "Why does the build fail?"}]}
 
 
@@ -35,7 +35,9 @@ def first_bundle(start):
         replies = []
         while "id" in message and not replies:
             assert (data := os.read(server.stdout.fileno(), 1 << 16))
-            replies = [r for r in map(json.loads, framer.feed(data)) if r.get("id") == message["id"]]
+            replies = [
+                r for r in map(json.loads, framer.feed(data)) if r.get("id") == message["id"]
+            ]
         assert all("result" in reply for reply in replies), replies
     server.kill()
     server.wait()

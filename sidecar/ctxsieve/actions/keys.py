@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from ctxsieve.text.patterns import lazy_regex
+
 
 def _named(pattern: str) -> Callable[[str], bool]:
-    compiled = re.compile(pattern)
+    compiled = lazy_regex(pattern)
 
     @lru_cache(maxsize=1024)
     def test(key: str) -> bool:

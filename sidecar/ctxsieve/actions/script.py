@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_LITERAL = re.compile(
+from ctxsieve.text.patterns import lazy_regex
+
+_LITERAL = lazy_regex(
     r"""//[^\n]*|/\*.*?\*/|(?:\b(?P<key>\w++)["']?\s*+:\s*+|["'](?P<quoted>\w++)["']\s*+:\s*+)?"""
     r"""(?P<raw>String\.raw)?(?P<quote>["'`])(?P<body>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P=quote)""",
     re.S,
 )
-_ESCAPE = re.compile(r"\\(?:u(00[0-9a-fA-F]{2}|[0-9a-cA-C][0-9a-fA-F]{3})|(.))", re.S)
-_TOOL = re.compile(r"\btools\.(\w+)\s*\(")
+_ESCAPE = lazy_regex(r"\\(?:u(00[0-9a-fA-F]{2}|[0-9a-cA-C][0-9a-fA-F]{3})|(.))", re.S)
+_TOOL = lazy_regex(r"\btools\.(\w+)\s*\(")
 
 
 class ScriptString(NamedTuple):

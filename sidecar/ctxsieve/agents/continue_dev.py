@@ -6,10 +6,11 @@ from pathlib import Path
 from ctxsieve.agents.agent import Agent, BaseUrls, Environ, Extension, FoundUrls
 from ctxsieve.agents.launch import user_folder
 from ctxsieve.providers.upstream import ANTHROPIC_API, OPENAI_API
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.stamps import read_config
 
-_MODELS = re.compile(r"^models:.*\n((?:[ \t#-].*\n|\n)*)", re.M)
-_ITEM = re.compile(r"^ *- ", re.M)
+_MODELS = lazy_regex(r"^models:.*\n((?:[ \t#-].*\n|\n)*)", re.M)
+_ITEM = lazy_regex(r"^ *- ", re.M)
 _PROVIDERS = {
     "anthropic": f"{ANTHROPIC_API}/v1/",
     "openai": f"{OPENAI_API}/",

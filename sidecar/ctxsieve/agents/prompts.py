@@ -2,10 +2,12 @@
 
 import re
 
+from ctxsieve.text.patterns import lazy_regex
+
 _FLAGS = re.M | re.S
 
 INSTRUCTION_FILES = tuple(
-    re.compile(pattern, _FLAGS)
+    lazy_regex(pattern, _FLAGS)
     for pattern in (
         # Claude Code
         r"^Contents of (?P<name>[^\n]+?)(?: \([^()\n]*\))?:\n\n"
@@ -22,7 +24,7 @@ INSTRUCTION_FILES = tuple(
 )
 
 SKILL_LISTS = tuple(
-    re.compile(pattern, _FLAGS)
+    lazy_regex(pattern, _FLAGS)
     for pattern in (
         r"^The following skills are available[^\n]*\n\n.*?(?=\n\n(?!- )|^</system-reminder>|\Z)",
         r"<skills_instructions>.*?(?:</skills_instructions>|\Z)",
@@ -30,13 +32,13 @@ SKILL_LISTS = tuple(
     )
 )
 SKILLS = (
-    re.compile(r"<skill>\s*<name>\s*(?P<name>[^<]*?)\s*</name>.*?</skill>", _FLAGS),
-    re.compile(r"^- (?P<name>[\w.:/-]+?)(?:: |$).*?(?=^- |^#|^</|\Z)", _FLAGS),
+    lazy_regex(r"<skill>\s*<name>\s*(?P<name>[^<]*?)\s*</name>.*?</skill>", _FLAGS),
+    lazy_regex(r"^- (?P<name>[\w.:/-]+?)(?:: |$).*?(?=^- |^#|^</|\Z)", _FLAGS),
 )
 
 # What MCP servers say of themselves: the whole section, and one server's part of it.
 SERVER_NOTES = tuple(
-    (re.compile(section, _FLAGS), re.compile(one, _FLAGS))
+    (lazy_regex(section, _FLAGS), lazy_regex(one, _FLAGS))
     for section, one in (
         (
             r"^# MCP Server Instructions\n.*?(?=^# |^The following skills|^</system-reminder>|\Z)",
@@ -51,12 +53,12 @@ SERVER_NOTES = tuple(
 )
 
 # Text that a harness puts in a user's message.
-REMINDER = re.compile(r"\s*<(?:system-reminder|environment_context)>")
+REMINDER = lazy_regex(r"\s*<(?:system-reminder|environment_context)>")
 # A line by which the agent names a tool that it has deferred itself.
-DEFERRED_NAME = re.compile(r"^(?P<name>mcp__[\w-]+__[\w-]+)\n", re.M)
+DEFERRED_NAME = lazy_regex(r"^(?P<name>mcp__[\w-]+__[\w-]+)\n", re.M)
 # Codex declares most tools in the description of the one that runs scripts.
 SCRIPT_TOOL = "exec"
-SCRIPTED_TOOL = re.compile(r"^### `(?P<name>\w+)`\n.*?(?=^##|\Z)", _FLAGS)
+SCRIPTED_TOOL = lazy_regex(r"^### `(?P<name>\w+)`\n.*?(?=^##|\Z)", _FLAGS)
 # These leave the provider's tool search out of the history that they send back.
 LOSE_TOOL_SEARCH = ("opencode",)
 # These name a server's tools `SERVER_TOOL`, with nothing to say that they are a server's.

@@ -1,7 +1,6 @@
 """One column of a table: its values, as numbers or dates where they are such."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
@@ -9,13 +8,14 @@ from functools import cached_property
 
 from ctxsieve.compaction import units
 from ctxsieve.compaction.terms import Comparison
+from ctxsieve.text.patterns import lazy_regex
 
 FEW = 12  # distinct values that are all counted
 WIDEST = 60  # characters of a value that is quoted
-_NUMBER = re.compile(r"[$€£]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(%|[A-Za-zµ]{0,3})")
-_DATE_LIMIT = re.compile(r"(?:19|20)\d\d(?:-|$)")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
+_NUMBER = lazy_regex(r"[$€£]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(%|[A-Za-zµ]{0,3})")
+_DATE_LIMIT = lazy_regex(r"(?:19|20)\d\d(?:-|$)")
+_DATE = lazy_regex(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
+_NAME_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+")
 _UNSET = frozenset(("", "0", "0.0", "-", "f", "false", "no", "null", "none", "<none>", "nan"))
 
 

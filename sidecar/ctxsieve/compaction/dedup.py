@@ -13,15 +13,16 @@ from ctxsieve.compaction.draft import NOTICE, Line, clip
 from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.compaction.kinds import NOTHING, ContentKind, content_kind, parts_of
 from ctxsieve.compaction.outcome import outcome_of
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 _TELLING = 12  # characters: shorter lines, like a lone brace, are too common to look up
 _PLACES = 4  # how many of a line's latest occurrences are remembered
 _MAX_LINES = 20_000  # of one text
-POINTER = re.compile(r"\[ctxsieve: [\w -]+ as in ")
-_PATCH_SIGN = re.compile(r"^[+ ]", re.M)
-_REMARK = re.compile(r"<(system-reminder|warning)>\n?([^<]{120,}?)\n?</\1>")
-_CD = re.compile(r"^cd \S+ *(?:&&|;) *")
+POINTER = lazy_regex(r"\[ctxsieve: [\w -]+ as in ")
+_PATCH_SIGN = lazy_regex(r"^[+ ]", re.M)
+_REMARK = lazy_regex(r"<(system-reminder|warning)>\n?([^<]{120,}?)\n?</\1>")
+_CD = lazy_regex(r"^cd \S+ *(?:&&|;) *")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,12 @@
 """Diffs: changed lines stay exact. Lock files go, and a huge diff is shared among its files."""
 
-import re
-
 from ctxsieve.compaction import signals
 from ctxsieve.compaction.draft import Draft, Line, size_of
 from ctxsieve.compaction.fit import Selection, notices
+from ctxsieve.text.patterns import lazy_regex
 
-_GENERATED = re.compile(r"(?:[.-]lock(?:\.json|\.yaml|b)?|go\.sum|\.min\.(?:js|css)|\.map)$")
-_STAT = re.compile(r"( \S.{0,200}?) +\| +(\d+ [+-]*|Bin .*)")
+_GENERATED = lazy_regex(r"(?:[.-]lock(?:\.json|\.yaml|b)?|go\.sum|\.min\.(?:js|css)|\.map)$")
+_STAT = lazy_regex(r"( \S.{0,200}?) +\| +(\d+ [+-]*|Bin .*)")
 _ROOM = 24_000  # characters
 
 

@@ -1,10 +1,10 @@
 """Which tests of a run failed, and with what error. A new runner is one more row."""
 
-import re
 from itertools import pairwise
 
 from ctxsieve.compaction import signals, terminal
 from ctxsieve.compaction.tools import go_json
+from ctxsieve.text.patterns import lazy_regex
 
 # The line that opens the report of one failure, with the test's name.
 _OPENINGS = (
@@ -19,9 +19,9 @@ _OPENINGS = (
     r" +Failed (\S.*) \[[^\]]*s\]$",  # dotnet test
     r" *\d+\) (\S.*?)(?: ─+)?$| ✘ (\D.*)",  # RSpec, PHPUnit, Playwright, Mocha
 )
-_OPENING = re.compile("|".join(_OPENINGS))
-_SUMMARY = re.compile(r"(?:FAILED|ERROR) \S+?::(.+?)(?: - (.+))?$")  # pytest's short one
-_STATED = re.compile(
+_OPENING = lazy_regex("|".join(_OPENINGS))
+_SUMMARY = lazy_regex(r"(?:FAILED|ERROR) \S+?::(.+?)(?: - (.+))?$")  # pytest's short one
+_STATED = lazy_regex(
     r"E +(\S.*)|[\s│]*((?:[\w.:]*(?:Error|Exception)\b ?:|error: |assertion |Failed asserting).*)"
     r"|\s+(\w+_test\.go:\d+: .*|expect\(.*|expected\b.*)"
 )

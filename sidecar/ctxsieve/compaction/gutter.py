@@ -8,14 +8,15 @@ from ctxsieve.actions import Verb
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.kinds import ContentKind
 from ctxsieve.text.markers import marker
+from ctxsieve.text.patterns import lazy_regex
 
 # An arrow, unlike the tab or space that some tools use, cannot be mistaken for indentation.
 _ARROW = "→"
-_PADDED = re.compile(r"(?=[ \d]{6}[→\t]) *(\d+)[→\t]")  # cat -n, nl and their imitators
-_ANY = re.compile(r" {0,8}(\d{1,8})(?:→|\t|[:|] |[:|](?=\r?$))")
-_GREP = re.compile(r"(\d{1,8})(?:-|(?=:))")  # a hit keeps its number, a line of context need not
-_KEPT = re.compile(rf" {{0,8}}(\d{{1,8}}){_ARROW}")
-_ASKS_FOR_NUMBERS = re.compile(r"\b(?:nl|cat +-[nb])\b")
+_PADDED = lazy_regex(r"(?=[ \d]{6}[→\t]) *(\d+)[→\t]")  # cat -n, nl and their imitators
+_ANY = lazy_regex(r" {0,8}(\d{1,8})(?:→|\t|[:|] |[:|](?=\r?$))")
+_GREP = lazy_regex(r"(\d{1,8})(?:-|(?=:))")  # a hit keeps its number, a line of context need not
+_KEPT = lazy_regex(rf" {{0,8}}(\d{{1,8}}){_ARROW}")
+_ASKS_FOR_NUMBERS = lazy_regex(r"\b(?:nl|cat +-[nb])\b")
 _DATA_FILE = (".tsv", ".tab", ".txt", ".dat")  # its own lines may well begin with a count
 _RUN = 3  # consecutive numbers that make a gutter
 _SHORT = 30  # lines: so small a window is often read in order to edit by line number

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from ctxsieve.text.patterns import lazy_regex
+
 
 class Number(str):
     """A number as it was spelled: 1.10 is a version, and no float."""
 
 
 _DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number)
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
-_OPENING = re.compile(r'^(?:\{\s*"|\[\s*[\[{"])', re.M)
+_TOKEN = lazy_regex(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_OPENING = lazy_regex(r'^(?:\{\s*"|\[\s*[\[{"])', re.M)
 
 
 def loads(text: str) -> Any:

@@ -1,6 +1,5 @@
 """What a result holds, judged by the call that made it."""
 
-import re
 from enum import Flag, auto
 from functools import lru_cache
 
@@ -8,6 +7,7 @@ from ctxsieve.actions import Action, Verb
 from ctxsieve.compaction.signals import template
 from ctxsieve.compaction.testruns import verdict_of
 from ctxsieve.shell import Command, commands
+from ctxsieve.text.patterns import lazy_regex
 
 
 class ContentKind(Flag):
@@ -46,21 +46,21 @@ _PROGRAMS = {
 }
 _KIND_BY_PROGRAM = {name: kind for kind, names in _PROGRAMS.items() for name in names.split(", ")}
 _REMOTE = ("ssh", "docker", "podman", "kubectl")
-_REMOTE_READ = re.compile(r"[^|;&]{1,300}? ((?:cat|nl|sed|head|tail) [^|;&]{1,500})")
-_LOG_FILE = re.compile(r"\.(?:log|out|output)(?:\.\d+)?$")
-_WANTS_OUTPUT = re.compile(
+_REMOTE_READ = lazy_regex(r"[^|;&]{1,300}? ((?:cat|nl|sed|head|tail) [^|;&]{1,500})")
+_LOG_FILE = lazy_regex(r"\.(?:log|out|output)(?:\.\d+)?$")
+_WANTS_OUTPUT = lazy_regex(
     r"(?<!\S)(?:-[a-z]{0,3}s[a-z]{0,3}|-r\w+|-W\S*|-bench\S*|-cover\S*|--(?:no-?capture|capture"
     r"|show-output|cov|durations|collect-only|log-cli|list)\S*)(?!\S)"
 )
 # Stack traces and diagnostics quote code, but are none.
-_QUOTES_CODE = re.compile(r"\n(?:Traceback \(most| +at \S[^\n]{0,300}:\d+\)?\n|[ >]*\d+ [│|] )")
+_QUOTES_CODE = lazy_regex(r"\n(?:Traceback \(most| +at \S[^\n]{0,300}:\d+\)?\n|[ >]*\d+ [│|] )")
 _CODE = r"[;{}]\n|\n[ \t]*(?:def|class|if|for|return|import|func|fn|let|const|self)\b"
 # A pattern, the share of lines that must match it, and what the text then is.
 _SHAPES = (
-    (re.compile(r"\n *\d+(?:→|\t|[:|] )"), 0.7, ContentKind.FILE),
-    (re.compile(r"\n[\w.@/-]*/[\w.@-]+(?=\n)"), 0.8, ContentKind.LISTING),
-    (re.compile(r"\n\n#{1,4} \w[^\n]*\n\n"), 0.03, ContentKind.DOCUMENT),
-    (re.compile(_CODE), 0.2, ContentKind.FILE),
+    (lazy_regex(r"\n *\d+(?:→|\t|[:|] )"), 0.7, ContentKind.FILE),
+    (lazy_regex(r"\n[\w.@/-]*/[\w.@-]+(?=\n)"), 0.8, ContentKind.LISTING),
+    (lazy_regex(r"\n\n#{1,4} \w[^\n]*\n\n"), 0.03, ContentKind.DOCUMENT),
+    (lazy_regex(_CODE), 0.2, ContentKind.FILE),
 )
 
 

@@ -8,14 +8,15 @@ from ctxsieve.compaction import relevance
 from ctxsieve.compaction.draft import Draft, Line, size_of
 from ctxsieve.compaction.fit import Selection, notices
 from ctxsieve.compaction.kinds import ContentKind
+from ctxsieve.text.patterns import lazy_regex
 
-_PATH = re.compile(r"([^\s:,{}]{0,300}[/\\])([^\s:,{}/\\]{1,200}/?)")
-_FOLDER = re.compile(r"\.?[^\s:]{0,300}:")
-_NAME = re.compile(r"[^\s:,{}<]{1,200}")
-_LONG = re.compile(
+_PATH = lazy_regex(r"([^\s:,{}]{0,300}[/\\])([^\s:,{}/\\]{1,200}/?)")
+_FOLDER = lazy_regex(r"\.?[^\s:]{0,300}:")
+_NAME = lazy_regex(r"[^\s:,{}<]{1,200}")
+_LONG = lazy_regex(
     r"([-dl][-rwxsStT]{9})[@+.]? +\d+ +\S+ +\S+ +(\S+) +(?:\w+ +\w+ +[\d:]+|[\d-]+ [\d:]+) (.+)"
 )
-_ABOUT_DETAILS = re.compile(r"\bls +(?:-\w+ +){0,5}(?:-\w*[tuc]|--(?:full-)?time)")
+_ABOUT_DETAILS = lazy_regex(r"\bls +(?:-\w+ +){0,5}(?:-\w*[tuc]|--(?:full-)?time)")
 _MANY = 15  # lines
 _ROOM = 7000  # characters
 _ROW = 25  # names on one line

@@ -1,6 +1,5 @@
 """Test runs, builds, installs and any other log: routine and repeats go, errors stay."""
 
-import re
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -22,13 +21,14 @@ from ctxsieve.compaction.fit import GAP, Selection, notices
 from ctxsieve.compaction.kinds import only_runs_tests
 from ctxsieve.compaction.terms import question_in
 from ctxsieve.compaction.testruns import Verdict, closes_a_run, verdict_of
+from ctxsieve.text.patterns import lazy_regex
 
 # In characters. Up to _WHOLE nothing but routine is cut; errors may go on past _ROOM.
 _WHOLE, _ROOM, _ERROR_ROOM = 3000, 5000, 24_000
 _TASK_ROOM = 1500  # for lines that share a name with a long task, which is often by chance
 _WIDE = 1000
-_RULE = re.compile(r"([-=_⎯─━*#~])\1{19,}")
-_CLOCK = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
+_RULE = lazy_regex(r"([-=_⎯─━*#~])\1{19,}")
+_CLOCK = lazy_regex(r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\b\d+(?:\.\d+)? ?m?s\b")
 
 
 def shorten(draft: Draft) -> None:

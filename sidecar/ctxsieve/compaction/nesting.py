@@ -2,8 +2,10 @@
 
 import re
 
-_NAME = re.compile(r"[\s-]*\"?(?:name|id|key|title|address)\"?\s*[:=]", re.I)
-_MEMBER = re.compile(r"\s+(?:- )?\"?[\w./-]{1,100}\"?: ")
+from ctxsieve.text.patterns import lazy_regex
+
+_NAME = lazy_regex(r"[\s-]*\"?(?:name|id|key|title|address)\"?\s*[:=]", re.I)
+_MEMBER = lazy_regex(r"\s+(?:- )?\"?[\w./-]{1,100}\"?: ")
 _REACH = 400  # lines
 _MOST = 3  # names
 

@@ -10,20 +10,21 @@ from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.compaction.testruns import verdict_of
 from ctxsieve.compaction.tools import go_json
 from ctxsieve.text.markers import safe_slice
+from ctxsieve.text.patterns import lazy_regex
 
 TIMED_OUT = "timed out"
 
 # How tools state the error that stopped them, as opposed to a line that mentions one.
-_FATAL = re.compile(
+_FATAL = lazy_regex(
     r"(?:E +)?[\w.]{0,80}(?:Error|Exception)(?::|$)|(?:error|fatal|ERROR|panic)(?:\[\w+\])?: "
     r"|\S{1,250}(?::| -) (?:fatal )?error\b|npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\* "
     r"|.{0,200}: command not found"
 )
-_REFUSED = re.compile(
+_REFUSED = lazy_regex(
     r"\s*(?:<tool_use_error>|(?:Error|ERROR)\b|Could not find|Failed to|apply_patch \w+ failed)"
 )
-_KILLED = re.compile(r"</command> timed out|^(?:Error: )?[Cc]ommand timed out", re.M)
-_TAG = re.compile(r"</?tool_use_error>")
+_KILLED = lazy_regex(r"</command> timed out|^(?:Error: )?[Cc]ommand timed out", re.M)
+_TAG = lazy_regex(r"</?tool_use_error>")
 _READ = 200_000  # characters, from each end
 
 

@@ -12,34 +12,35 @@ from ctxsieve.compaction import relevance
 from ctxsieve.compaction.draft import Draft, Line, clip
 from ctxsieve.text.encoding import to_bytes
 from ctxsieve.text.markers import marker
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.text.size import BYTES_PER_TOKEN, estimate_tokens
 
 _QUESTION = 400  # characters: a goal this short wants an answer, a longer one is a whole task
 _ANSWER_TOKENS, _TOKENS = 800, 3000
 LARGEST = 3_000_000  # characters
-_START = re.compile(r"^\ufeff?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html[\s>])", re.I | re.M)
-_TITLE = re.compile(r"<title[^>]{0,200}>([^<]{1,300})", re.I)
-_WALL = re.compile(
+_START = lazy_regex(r"^\ufeff?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html[\s>])", re.I | re.M)
+_TITLE = lazy_regex(r"<title[^>]{0,200}>([^<]{1,300})", re.I)
+_WALL = lazy_regex(
     r"just a moment|attention required|access denied|are you a (?:human|robot)|captcha|cf[-_]chl"
     r"|(?:verify|confirm|prove)(?:ing)? (?:that )?you(?: are|.re) (?:a )?human|not a (?:ro)?bot"
     r"|checking your browser|unusual traffic|you have been blocked|pardon our interruption",
     re.I,
 )
-_WALL_MARKUP = re.compile(r"captcha|cf[-_]chl|cf-turnstile|_incapsula_resource", re.I)
+_WALL_MARKUP = lazy_regex(r"captcha|cf[-_]chl|cf-turnstile|_incapsula_resource", re.I)
 _FURNITURE = (
     "nav, footer, [role=navigation], [role=banner], .toc, #toc, .navbox, .mw-editsection, "
     "sup.reference, .headerlink, .linenos, .lineno, .line-numbers-rows"
 )
-_TABLE = re.compile(r"<table\b(?:[^<]++|<(?!/?table\b))*+</table>", re.I)
-_TABLE_TAG = re.compile(r"<(/?)(?:table|tbody|tr|td)\b", re.I)
-_LINK = re.compile(
+_TABLE = lazy_regex(r"<table\b(?:[^<]++|<(?!/?table\b))*+</table>", re.I)
+_TABLE_TAG = lazy_regex(r"<(/?)(?:table|tbody|tr|td)\b", re.I)
+_LINK = lazy_regex(
     r"\[((?:[^\[\]\n\\]|\\.){0,300}+)\]"
     r"\((<[^>\n]{1,999}>|(?:[^\s()]|\([^\s()]{0,99}\)){0,999}+)(?: \"[^\n]{0,300}?\")?\)"
 )
-_CODE = re.compile(r"(^ *(`{3,})[^\n]*\n.*?\n *\2 *$)", re.M | re.S)
-_ANY_CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.S)
-_ITEM = re.compile(r"\n(?=[-*+] |\d+\. )")
-_HEADING = re.compile(r"#{1,6} +(.+)")
+_CODE = lazy_regex(r"(^ *(`{3,})[^\n]*\n.*?\n *\2 *$)", re.M | re.S)
+_ANY_CODE = lazy_regex(r"(```.*?```|`[^`\n]+`)", re.S)
+_ITEM = lazy_regex(r"\n(?=[-*+] |\d+\. )")
+_HEADING = lazy_regex(r"#{1,6} +(.+)")
 
 
 @dataclass(frozen=True, slots=True)

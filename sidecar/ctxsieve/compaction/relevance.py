@@ -1,15 +1,16 @@
 """How much a piece of text bears on the goal."""
 
 import math
-import re
 from collections import Counter
 from functools import lru_cache
 
-_WORD = re.compile(r"[^\W_]{2,40}")
-_TOKEN = re.compile(r"[\w./-]{4,}")
-_CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Za-z\d][_.][A-Za-z]|[A-Za-z][_-]?\d|^\d+$")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ers?|e[ds]|s|e)$")
-_FILLER = re.compile(
+from ctxsieve.text.patterns import lazy_regex
+
+_WORD = lazy_regex(r"[^\W_]{2,40}")
+_TOKEN = lazy_regex(r"[\w./-]{4,}")
+_CODE_LIKE = lazy_regex(r"[a-z][A-Z]|[A-Za-z\d][_.][A-Za-z]|[A-Za-z][_-]?\d|^\d+$")
+_ENDING = lazy_regex(r"(?<=\w{3})(?:ations?|ings?|ers?|e[ds]|s|e)$")
+_FILLER = lazy_regex(
     r"about|an|and|are|as|at|be|by|can|did|do|does|for|from|has|have|how|in|is|it|its|me|of|on|or"
     r"|that|the|their|this|to|was|were|what|when|where|which|who|why|with"
 )

@@ -1,7 +1,8 @@
 """Lines that tools print when all is well. A new tool is one more row."""
 
-import re
 from collections.abc import Iterator
+
+from ctxsieve.text.patterns import lazy_regex
 
 PASS = "passing line"
 _PASSING = (
@@ -55,10 +56,10 @@ _PROGRESS = (
     r".{0,80}\[[=#>. -]{10,}\] *\d+(?:%|/\d+)",  # any progress bar
 )
 _KINDS = {PASS: _PASSING, "progress line": _PROGRESS}
-_ROUTINE = re.compile("|".join(f"({'|'.join(rows)})" for rows in _KINDS.values()))
+_ROUTINE = lazy_regex("|".join(f"({'|'.join(rows)})" for rows in _KINDS.values()))
 _NAMES = ("", *_KINDS)
-_RSPEC_END = re.compile(r"Finished in .* \(files took ")
-_RSPEC_EXAMPLE = re.compile(r"(?:  )+\S(?!.*\((?:FAILED - \d+|PENDING: .*)\)$)")
+_RSPEC_END = lazy_regex(r"Finished in .* \(files took ")
+_RSPEC_EXAMPLE = lazy_regex(r"(?:  )+\S(?!.*\((?:FAILED - \d+|PENDING: .*)\)$)")
 
 
 def kinds_of(texts: list[str]) -> list[str]:

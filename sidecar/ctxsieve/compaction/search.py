@@ -10,17 +10,18 @@ from ctxsieve.compaction.draft import Draft, Line, clip, counted, size_of
 from ctxsieve.compaction.fit import Selection
 from ctxsieve.compaction.listing import by_folder
 from ctxsieve.text.markers import marker
+from ctxsieve.text.patterns import lazy_regex
 
-_HIT = re.compile(r"((?:[A-Za-z]:\\)?[^\s:][^:\t]{0,250}):(\d{1,8}:)?")
-_PATH = re.compile(r"(?:[A-Za-z]:\\)?(?:[\w@~.+()\[\]$ -]*+[/\\])*+[\w@.+()\[\]$-]++")
-_CONTEXT = re.compile(r"-(?:(\d{1,8})-)?")
-_HEADING = re.compile(r"(\S{0,250}[/\\][^:]{1,250}):")
-_UNDER_HEADING = re.compile(r"  Line (\d{1,8}): ")  # OpenCode groups hits itself
-_DEFINITION = re.compile(
+_HIT = lazy_regex(r"((?:[A-Za-z]:\\)?[^\s:][^:\t]{0,250}):(\d{1,8}:)?")
+_PATH = lazy_regex(r"(?:[A-Za-z]:\\)?(?:[\w@~.+()\[\]$ -]*+[/\\])*+[\w@.+()\[\]$-]++")
+_CONTEXT = lazy_regex(r"-(?:(\d{1,8})-)?")
+_HEADING = lazy_regex(r"(\S{0,250}[/\\][^:]{1,250}):")
+_UNDER_HEADING = lazy_regex(r"  Line (\d{1,8}): ")  # OpenCode groups hits itself
+_DEFINITION = lazy_regex(
     r"[\d:]*\s*(?:(?:export|pub|public|async|static|default) )*"
     r"(?:def|class|func|function|fn|type|interface|struct|enum|trait|impl)\b"
 )
-_ALTERNATIVE = re.compile(r"""(?<=[|"'(])[\w-]{3,}(?=\\?\|)|(?<=\S\|)[\w-]{3,}(?=\\?[)"'])""")
+_ALTERNATIVE = lazy_regex(r"""(?<=[|"'(])[\w-]{3,}(?=\\?\|)|(?<=\S\|)[\w-]{3,}(?=\\?[)"'])""")
 _ROOM = 6000  # characters
 _WIDE = 240  # a longer hit is prose or generated, and is clipped in a flood
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ctxsieve.actions import Action
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import groups, pointers
+from ctxsieve.compaction import SMALL, groups, pointers, shorteners
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.compaction.draft import Draft
 from ctxsieve.compaction.envelope import Envelope, unwrap
@@ -16,7 +16,7 @@ from ctxsieve.compaction.truncate import truncate_to_budget
 from ctxsieve.text.markers import HANDLE_LENGTH, marker, markers_for, markers_in
 from ctxsieve.text.size import BYTES_PER_TOKEN, tokens_by_length
 
-_SMALL, _MIN_SAVING = 300, 60  # characters
+_MIN_SAVING = 60  # characters
 _CITES_HANDLE = re.compile(rf"recall \w{{{HANDLE_LENGTH}}}\]")
 
 
@@ -41,14 +41,12 @@ def shorten(
     """Returns None to send `text` as it is. Without a handle nothing is cut, even for a budget."""
     if budget is not None and (handle is None or tokens_by_length(text) <= budget):
         budget = None
-    if len(text) < _SMALL and budget is None:
+    if len(text) < SMALL and budget is None:
         return None
     content, envelope = content_kind(action), unwrap(text)
     done = ContentKind.SHORTENED in content or _CITES_HANDLE.search(envelope.body[-100:])
     if ContentKind.RECALLED in content or (done and budget is None):
         return None
-
-    from ctxsieve.compaction import shorteners  # slow to load, and much output is too short
 
     code = envelope.exit_code if exit_code is None else exit_code
     draft = Draft(envelope.body, content, action, goal, code, handle, budget)

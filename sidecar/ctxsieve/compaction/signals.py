@@ -1,11 +1,12 @@
 """Which lines of a log report an error, which give its place and values, and which are alike."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from random import Random
 
-_ERROR = re.compile(
+from ctxsieve.text.patterns import lazy_regex
+
+_ERROR = lazy_regex(
     r"(?<![\w/.-])(?<!^0 )(?<![^\w.:]0 )(?<!\bno )"
     r"(?:errors?|err!|fail(?:s|ed|ure|ures|ing)?|fatal|critical"
     r"|panic(?:ked)?|exception|traceback(?= \()|assertion|denied|refused|aborted|killed"
@@ -42,11 +43,11 @@ HINTS = (
     *('" 5', "http/1.1 5", '":5', '": 5', "status=5", "\nx ", "\n  x ", 'err"', "err="),
     *(": e0", ": e1", ": f4", ": f8", *"✗✘✕×✖●❌"),
 )
-DETAIL = re.compile(
+DETAIL = lazy_regex(
     r"\s*(?:[-+>→❯] |--> |File \"|at |_{3,} |(?:[Ee]xpected|[Rr]eceived|[Aa]ctual|left|right|got"
     r"|want|Caused by)\b|[\w./\\-]{1,200}\.\w{1,5}[:(][\d:,)]++(?! (?:warning|note|[CRW]\d)))"
 )
-_DESTRUCTIVE = re.compile(
+_DESTRUCTIVE = lazy_regex(
     r"(?<![\w/.])(?<!\b0 )(?<!\b0 to )(?:destroy(?:ed|ing)?|delet(?:e|ed|ing)|dropp(?:ed|ing)"
     r"|(?:drop|truncate) (?:table|column|database|schema|index|constraint)|terminat(?:ed|ing)"
     r"|(?:be|been) (?:replaced|removed)|(?:forces|requires|may cause) replacement|would remove"
@@ -57,7 +58,7 @@ _DESTRUCTIVE_HINTS = (
     *("destroy", "delet", "drop", "truncate ", "terminat", "replace", "remove", "purged", "pruned"),
     *("forced update", "\n[-] "),
 )
-_HEX = re.compile(r"\b[0-9a-f]{7,}\b")
+_HEX = lazy_regex(r"\b[0-9a-f]{7,}\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WIDTH, _NEAR = 2000, 60  # characters; a wider line is searched only near its hints
 _SAMPLE, _ODD = 100, 30  # lines

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,15 +9,16 @@ from itertools import pairwise
 
 from ctxsieve.cancel import checkpoint
 from ctxsieve.compaction import jsonvalues
+from ctxsieve.text.patterns import lazy_regex
 
 _FEWEST = 20  # rows
 _STRAYS = 3  # lines running that are no rows, after which a table has ended
 _DELIMITERS = "\t|│┃,;"
-_RULE = re.compile(r"[\s|:]*[-=+─━┌├└┏┡╭╰╞][-=+|:\s─-╿]{4,}")
-_GAP = re.compile(r" {2,}")
-_HEADING = re.compile(r"[^\s]+(?: [^\s]+)*")
-_NAME = re.compile(r"(?:[^\W\d]|[%#])[^:=]{0,40}")
-_NAMES_NO_COLUMN = re.compile(r"\d\d")
+_RULE = lazy_regex(r"[\s|:]*[-=+─━┌├└┏┡╭╰╞][-=+|:\s─-╿]{4,}")
+_GAP = lazy_regex(r" {2,}")
+_HEADING = lazy_regex(r"[^\s]+(?: [^\s]+)*")
+_NAME = lazy_regex(r"(?:[^\W\d]|[%#])[^:=]{0,40}")
+_NAMES_NO_COLUMN = lazy_regex(r"\d\d")
 
 Cells = list[tuple[str, str]]
 _Split = Callable[[str], list[str] | None]

@@ -1,13 +1,12 @@
 """Output as a terminal would have shown it: no colours, and no overwritten progress."""
 
-import re
-
 from ctxsieve.compaction.draft import Draft
 from ctxsieve.compaction.kinds import ContentKind
+from ctxsieve.text.patterns import lazy_regex
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|\(B)")
-_PROGRESS = re.compile(r"\d ?%|\d/\d|\d:\d\d:\d\d |--:--|[⠀-⣿]|\A[\s|/\\-]*\Z")
-_SPELLED = re.compile(r"\^\[\[[\d;]{0,20}m")  # how `gh` prints the colours in a log
+_ESCAPE = lazy_regex(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|\(B)")
+_PROGRESS = lazy_regex(r"\d ?%|\d/\d|\d:\d\d:\d\d |--:--|[⠀-⣿]|\A[\s|/\\-]*\Z")
+_SPELLED = lazy_regex(r"\^\[\[[\d;]{0,20}m")  # how `gh` prints the colours in a log
 
 
 def plain(text: str) -> str:

@@ -7,36 +7,37 @@ from functools import lru_cache
 from typing import TypeVar
 
 from ctxsieve.compaction import relevance, units
+from ctxsieve.text.patterns import lazy_regex
 
 _QUESTION = 500  # characters: a goal this short is a question, a longer one is a whole task
 _BRIEF = 150  # characters
 _MOST = 24  # terms
-_SENTENCE_ASKED = re.compile(r"(?:^|(?<=[.!?] ))(?:[^\n.!?]|\.(?! )){1,300}\?(?!\S)", re.M)
-_TOKEN = re.compile(r"\w(?:[\w.:@/*-]{0,100}[\w*])?")
-_WILDCARD = re.compile(r"v?((?:\d+\.)+)[x*](?:\.[x*])?")
-_STATUS_CLASS = re.compile(r"(\d)xx")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ie[sd]|e[ds]|(?<!s)s|[ey])$")
-_DOUBLED = re.compile(r"(?<=\w{2})(\w)\1$")
+_SENTENCE_ASKED = lazy_regex(r"(?:^|(?<=[.!?] ))(?:[^\n.!?]|\.(?! )){1,300}\?(?!\S)", re.M)
+_TOKEN = lazy_regex(r"\w(?:[\w.:@/*-]{0,100}[\w*])?")
+_WILDCARD = lazy_regex(r"v?((?:\d+\.)+)[x*](?:\.[x*])?")
+_STATUS_CLASS = lazy_regex(r"(\d)xx")
+_ENDING = lazy_regex(r"(?<=\w{3})(?:ations?|ing|ie[sd]|e[ds]|(?<!s)s|[ey])$")
+_DOUBLED = lazy_regex(r"(?<=\w{2})(\w)\1$")
 _INFLECTED = r"\w?(?:e[dsr]?|s|ing|y|ie[sd]|ations?|ures?)"
-_COMPARISON = re.compile(
+_COMPARISON = lazy_regex(
     r"(?:\b(?:(?P<above>over|above|after|since|exceed\w*|at least|(?:more|greater|larger|bigger"
     r"|higher|longer|slower|later|newer) than)|under|below|before|at most|(?:less|fewer|smaller"
     r"|lower|shorter|faster|earlier|cheaper) than) |(?P<sign>>)=? ?|<=? ?)[$€£]?"
     r"(?P<limit>\d{4}-\d\d[\dT:-]*|-?\d[\d,]*(?:\.\d+)?)(?= ?(?P<unit>[a-zµ]*))",
     re.I,
 )
-_COMPARATIVE = re.compile(r"\b(?:than|exceed\w*|above|below|over|under)\b", re.I)
-_INCLUSIVE = re.compile(r"at |since|[<>]=", re.I)
-_NEGATION = re.compile(
+_COMPARATIVE = lazy_regex(r"\b(?:than|exceed\w*|above|below|over|under)\b", re.I)
+_INCLUSIVE = lazy_regex(r"at |since|[<>]=", re.I)
+_NEGATION = lazy_regex(
     r"(?:\b(?:not|non|never|except|without|other than|outside)|n['’]t)\b[ -]([^,;?!]{1,60})", re.I
 )
-_SUPERLATIVE = re.compile(
+_SUPERLATIVE = lazy_regex(
     r"\b(?:(?:slow|fast|long|short|larg|bigg|small|high|low)est|max(?:imum)?|min(?:imum)?|peak"
     r"|worst|top \d+)\b",
     re.I,
 )
 _Ordered = TypeVar("_Ordered", float, str)
-_TOP = re.compile(r"\b(?:top|bottom|first|last) (\d{1,2})\b|\b(\d{1,2}) (?:\w+est|most|least)\b")
+_TOP = lazy_regex(r"\b(?:top|bottom|first|last) (\d{1,2})\b|\b(\d{1,2}) (?:\w+est|most|least)\b")
 _MONTHS = "january february march april may june july august september october november december"
 _FILLER = """
 a about after all also an and any are as at be been before but by can check could data did do does

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from ctxsieve.text.patterns import lazy_regex
+
 _WORDS = {
     **dict.fromkeys(("failed", "fail", "failing", "failures", "unexpected successes"), "failed"),
     **dict.fromkeys(("error", "errors"), "errors"),
@@ -15,7 +17,7 @@ _WORDS = {
     "deselected": "deselected",
     **dict.fromkeys(("cancelled", "interrupted"), "cancelled"),
 }
-_COUNT = re.compile(rf"(\d{{1,9}}) ({'|'.join(_WORDS)})\b")
+_COUNT = lazy_regex(rf"(\d{{1,9}}) ({'|'.join(_WORDS)})\b")
 # One row for each runner: the line that holds its counts.
 _SUMMARIES = (
     r"=* ?(?:\d+ [a-z]+(?:, )?){1,9} in [\d.]+ ?s",  # pytest
@@ -25,7 +27,7 @@ _SUMMARIES = (
 )
 # Runners that name their counts in a set order, or give only a total.
 _NAMED_SUMMARIES = tuple(
-    re.compile(f"\n{row}", re.M)
+    lazy_regex(f"\n{row}", re.M)
     for row in (
         r"(?:\[\w+\] )?Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), "  # Maven
         r"Errors: (?P<errors>\d+), Skipped: (?P<skipped>\d+)(?:, Flakes: \d+)?\r?$",
@@ -44,26 +46,26 @@ _NAMED_SUMMARIES = tuple(
         r"(?:, Failures: (?P<failed>\d+))?(?:[^\n]*Skipped: (?P<skipped>\d+))?",
     )
 )
-_PLAYWRIGHT = re.compile(
+_PLAYWRIGHT = lazy_regex(
     r"\n  (\d{1,9}) (failed|passed|skipped|interrupted)(?: \(\S+\))?\r?$", re.M
 )
-_GRADLE_TEST = re.compile(r"\n\S[^\n]* > [^\n]* (PASSED|SKIPPED)\b")
-_SUMMARY = re.compile(f"\n((?:{'|'.join(_SUMMARIES)})[^\n]*)", re.M)
-_BROKEN_SUITES = re.compile(r"\n *(?:Test Suites:|Test Files|Errors) +(\d{1,9}) (?:failed|error)")
-_UNITTEST = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([^\n]*)\))?")
-_NODE = re.compile(r"\n[#ℹ] (pass|fail|skipped|cancelled) (\d{1,9})\b")
-_GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
-_GO_PACKAGE = re.compile(r"\n(ok|FAIL) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])([^\n]*)")
-_INTERRUPTED = re.compile(r"\n!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|Interrupted)\b")
+_GRADLE_TEST = lazy_regex(r"\n\S[^\n]* > [^\n]* (PASSED|SKIPPED)\b")
+_SUMMARY = lazy_regex(f"\n((?:{'|'.join(_SUMMARIES)})[^\n]*)", re.M)
+_BROKEN_SUITES = lazy_regex(r"\n *(?:Test Suites:|Test Files|Errors) +(\d{1,9}) (?:failed|error)")
+_UNITTEST = lazy_regex(r"\nRan (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(?: \(([^\n]*)\))?")
+_NODE = lazy_regex(r"\n[#ℹ] (pass|fail|skipped|cancelled) (\d{1,9})\b")
+_GO_TEST = lazy_regex(r"\n--- (PASS|FAIL|SKIP): ")
+_GO_PACKAGE = lazy_regex(r"\n(ok|FAIL) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])([^\n]*)")
+_INTERRUPTED = lazy_regex(r"\n!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|Interrupted)\b")
 # What a runner prints last: its summary, or the bookkeeping after it.
-_CLOSING = re.compile(
+_CLOSING = lazy_regex(
     "|".join(_SUMMARIES) + r"|OK(?: \(.*\))?$|ok *\t|\? +\t|[#ℹ] duration_ms |Ran (?:all|\d+) test"
     r"|Time: | +Duration |Done in [\d.]+m?s"
 )
 # pytest and cargo hide what passing tests print, Jest and Vitest label it, others mix it in.
-_CONSOLE = re.compile(r"\n(?: +console\.\w+\n|std(?:out|err) \| )")
-_UNCAPTURED = re.compile(r"\nRan \d+ tests? | passing \(|\n[#ℹ] pass ")
-_UNEXPECTED = re.compile(
+_CONSOLE = lazy_regex(r"\n(?: +console\.\w+\n|std(?:out|err) \| )")
+_UNCAPTURED = lazy_regex(r"\nRan \d+ tests? | passing \(|\n[#ℹ] pass ")
+_UNEXPECTED = lazy_regex(
     r"\n(?![.\-s]*$|.* \.\.\. (?:ok|skipped.*)$|Ran \d|OK|PASS|ok\s|\?\s| *(?:===|---) [A-Z]"
     r"| *[✓✔>$] |\(pass\)| +\d+ \w+|bun test|\S+:$|[#ℹ] (?:Subtest|\w+ [\d.]+$)|TAP |1\.\.\d"
     r"| +(?:---$|\.\.\.$|duration_ms: |type: ))",

@@ -1,23 +1,23 @@
 """Tracebacks: the project's own frames all stay, once; of a library's, only the innermost."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxsieve.compaction.draft import Draft, Line, counted, size_of
 from ctxsieve.text.markers import marker
+from ctxsieve.text.patterns import lazy_regex
 
-_PYTHON = re.compile(r'[ |]*File "[^"]+", line \d|\S+\.py:\d+: in ')  # Python's way, and pytest's
-_GO_PLACE = re.compile(r"\t\S+\.go:\d+")
+_PYTHON = lazy_regex(r'[ |]*File "[^"]+", line \d|\S+\.py:\d+: in ')  # Python's way, and pytest's
+_GO_PLACE = lazy_regex(r"\t\S+\.go:\d+")
 # The others name the innermost frame first, in one line.
-_FRAME = re.compile(
+_FRAME = lazy_regex(
     r"\s+(?:at|❯) \S.*(?::(?:line )?\d+|\))(?: ~?\[.*\]| \{)?\r?$"  # JavaScript, the JVM, .NET
     r"|\s+(?:# |from )\S+:\d+:in "  # Ruby
     r"|#\d+ +(?:\S+\(\d+\): |0x[0-9a-f]+ in )|[ │]*\S+\.php:\d+\r?$"  # PHP, gdb
     r"|\s+\d+: +\S*(?:::|_unwind)"  # Rust
 )
-_LIBRARY = re.compile(
+_LIBRARY = lazy_regex(
     r"(?:site|dist)-packages|[/\\]lib[/\\]python|<frozen |node_modules[/\\]|[ (]node:"
     r"|\(<anonymous>\)|/rustc/|/\.cargo/registry/|/gems/|/lib/ruby/|[/\\]vendor[/\\]|/usr/share/php/"
     r"|/pkg/mod/|/go[\w.-]*/src/(?:runtime|testing|reflect|net)/"

@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ctxsieve.text.patterns import lazy_regex
+
 TIERS = ("fast", "priority", "flex", "ultrafast")  # service tiers with prices of their own
 
-_DECORATION = re.compile(r"\[\w+\]$|@.*|-v\d+(?::\d+)?$|-\d{8}\b|-\d{4}-\d\d-\d\d\b|-latest\b")
+_DECORATION = lazy_regex(r"\[\w+\]$|@.*|-v\d+(?::\d+)?$|-\d{8}\b|-\d{4}-\d\d-\d\d\b|-latest\b")
 _VERSION = r"(?P<major>\d\d?)(?:[-.](?P<minor>\d\d?))?"
 _SPELLINGS = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         rf"(?P<line>claude)-(?P<family>[a-z]+)-{_VERSION}",
         rf"(?P<line>claude)-{_VERSION}-(?P<family>[a-z]+)",

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ctxsieve.text.file_kinds import is_prose
+from ctxsieve.text.patterns import lazy_regex
 
-_IMPORT = re.compile(
+_IMPORT = lazy_regex(
     r"^[ \t]*(?:from|import|(?:pub )?(?:use|mod)|using|require(?:_relative|_once)?|# *include"
     r"|(?:export .*|\} )from|(?:const|let|var) .*= *require)\b(.*)",
     re.M,
 )
-_WORD = re.compile(r"[\w-]+")
-_MODULE_ENDING = re.compile(r"(?:/(?:__init__|index|mod))?\.\w+$")
+_WORD = lazy_regex(r"[\w-]+")
+_MODULE_ENDING = lazy_regex(r"(?:/(?:__init__|index|mod))?\.\w+$")
 _HEAD = 10_000  # characters in which a file's imports are looked for
 
 

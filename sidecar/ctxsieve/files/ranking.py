@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ctxsieve.files.passages import Passage
 from ctxsieve.text.file_kinds import is_prose, is_test
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.text.terms import distinct_terms, goal_terms, terms_in
 
 _SATURATION = 1.2  # BM25's k1
@@ -31,11 +32,11 @@ _ANSWER, _FILE_IN_ANSWER = 6.0, 0.2
 _ASIDE = 0.5  # the share of their match that tests and prose keep, unless the goal is about them
 _CODE_FOR_USERS = 0.7  # and the share that code keeps, for a question about using it
 
-_HOW_TO = re.compile(r"(?:(?:how|where) (?:do|can|should)|can) (?:i|we|you)\b|how to\b", re.I)
-_QUESTION = re.compile(r"(?:how|what|why|where|when|which|who|explain)\b|.*\?\s*$", re.I)
-_FAILURE = re.compile(r"(?:error|exception|traceback|fatal|panic|failed)\b", re.I)
-_ABOUT_PROSE = re.compile(r"\b(?:docs?|documentation|readme|changelog|guide|manual)\b|\.md\b", re.I)
-_ABOUT_TESTS = re.compile(r"\b(?:tests|(?:a|the|failing|flaky) test|specs)\b|test_|_test\b", re.I)
+_HOW_TO = lazy_regex(r"(?:(?:how|where) (?:do|can|should)|can) (?:i|we|you)\b|how to\b", re.I)
+_QUESTION = lazy_regex(r"(?:how|what|why|where|when|which|who|explain)\b|.*\?\s*$", re.I)
+_FAILURE = lazy_regex(r"(?:error|exception|traceback|fatal|panic|failed)\b", re.I)
+_ABOUT_PROSE = lazy_regex(r"\b(?:docs?|documentation|readme|changelog|guide|manual)\b|\.md\b", re.I)
+_ABOUT_TESTS = lazy_regex(r"\b(?:tests|(?:a|the|failing|flaky) test|specs)\b|test_|_test\b", re.I)
 
 
 class Matches(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ctxsieve.actions import action_of
-from ctxsieve.compaction.shorten import shorten
+from ctxsieve.compaction import SMALL
 from ctxsieve.errors import CancelledError, log_internal
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.session.recall import Handles
@@ -38,12 +38,15 @@ def compact(
     )
     text, action = result.text, action_of(call)
     handle = handles.keep(text, call)
+    if len(text) < SMALL and not budget:  # which spares loading the shorteners
+        return Compacted(text=text, handle=handle)
+    from ctxsieve.compaction.shorten import shorten
+    from ctxsieve.cost.tokenizers import in_counted_tokens
+    from ctxsieve.session.first_sight import fitted
+
     goal = guard.redact(goal or "").text
     try:
         if budget:
-            from ctxsieve.cost.tokenizers import in_counted_tokens
-            from ctxsieve.session.first_sight import fitted
-
             budget = in_counted_tokens(budget, workspace.settings().model)
             short = fitted(text, action, handle, goal, budget * 9 // 10, exit_code)
         else:

@@ -38,6 +38,7 @@ from ctxsieve_protocol.privacy import (
     RegisterParams,
     Rules,
     UnregisterParams,
+    VariableRule,
 )
 
 
@@ -218,7 +219,7 @@ def _rules(
     former = str(workspace.home / FORMER_NAMES)  # nobody stated these, and they lapse by themselves
     return Rules(
         paths=[_wire(rule, rule in unmatched) for rule in rules if rule.file != former],
-        env=[wire.VariableRule(**rule._asdict()) for rule in guard.variables],
+        env=[VariableRule(**rule._asdict()) for rule in guard.variables],
         allowed=sorted(redactor.finder.allowed),
         notes=allowed_notes(user_file(workspace.environ)),
         alerts=alerts,

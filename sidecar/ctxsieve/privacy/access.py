@@ -16,21 +16,22 @@ from ctxsieve.actions.script import strings_in_script
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.shell import Script, parse, programs
 from ctxsieve.shell.flow import Exposure, doubtful, mentions, shown_by
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 _SHOWS = frozenset(("cat", "content", "contents", "fetch", "get", "grep", "open", "read", "view"))
 _MANAGES = frozenset(
     "add copy create delete exists info list mkdir move remove rename stat write".split()  # noqa: SIM905
 )
-_STARTS_ANEW = re.compile(r'"create_file"|"old_?[sS]tr(?:ing)?": ?""')
-_UNKNOWN_START = re.compile(r"^(?!\$\{?HOME\b).*[$`][^/]*/")
-_GLOB = re.compile(r"[*?]|\[[^/]+\]")
+_STARTS_ANEW = lazy_regex(r'"create_file"|"old_?[sS]tr(?:ing)?": ?""')
+_UNKNOWN_START = lazy_regex(r"^(?!\$\{?HOME\b).*[$`][^/]*/")
+_GLOB = lazy_regex(r"[*?]|\[[^/]+\]")
 _COMPOSES = ("", ":", "cat", "echo", "printf", "tee")
-_WRITES_IN_CODE = re.compile(
+_WRITES_IN_CODE = lazy_regex(
     r"""open\(\s*["']([^"'\n]+)["']\s*,\s*(?:mode\s*=\s*)?["']w"""
     r"""|["']([^"'\n]+)["']\s*\)\.write_(?:text|bytes)|(?:writeFile(?:Sync)?|File\.write)\(\s*["']([^"'\n]+)"""
 )
-_READS_IN_CODE = re.compile(r"\.read|readFile|\.load|readlines")
+_READS_IN_CODE = lazy_regex(r"\.read|readFile|\.load|readlines")
 _MOST_MATCHES = 2000
 _MOST_SEARCHED = 10_000  # entries of folders that are not private themselves
 

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ctxsieve.privacy.index.known import places
 from ctxsieve.privacy.placeholders import LOCAL_PATH, Span, splice
+from ctxsieve.text.patterns import lazy_regex
 
-_SEPARATOR = re.compile(r"(?:\\*/|\\+|%2[fF]|%5[cC])$")
-_DASHED = re.compile(r"(?:^|[^\w-])(?:[A-Za-z]-)?-$")
-_NAME_GOES_ON = re.compile(r"[\w-]|\.\w")
-_PATH_SO_FAR = re.compile(
+_SEPARATOR = lazy_regex(r"(?:\\*/|\\+|%2[fF]|%5[cC])$")
+_DASHED = lazy_regex(r"(?:^|[^\w-])(?:[A-Za-z]-)?-$")
+_NAME_GOES_ON = lazy_regex(r"[\w-]|\.\w")
+_PATH_SO_FAR = lazy_regex(
     r"""(?:^|[\s"'`=(\[,;>]|\\n|file://|(?<![a-z]):(?!//))(?:[/~]|[A-Za-z]:[\\/])[\w./\\@+~-]*$"""
 )
 _WORD, _LONGEST = 300, len("home-3fa9c1")  # characters

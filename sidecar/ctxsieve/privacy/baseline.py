@@ -6,7 +6,6 @@ machine whose environment holds it.
 """
 
 import hashlib
-import re
 import unicodedata
 from pathlib import Path
 from urllib.parse import quote
@@ -14,13 +13,14 @@ from urllib.parse import quote
 from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.scan import Hit
 from ctxsieve.text.encoding import to_bytes
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.stamps import read_config
 
 BASELINE_FILE = ".ctxsieve-baseline"
 
 _HEADING = "# Findings that `ctxsieve scan` accepts. Models still get none of them."
 _WHOLE_FILE = "private"  # stands for the fingerprint, where a private file may be committed
-_ENTRY = re.compile(rf"(\S+)\s+([0-9a-f]{{6}}|{_WHOLE_FILE})(?:\s.*)?")
+_ENTRY = lazy_regex(rf"(\S+)\s+([0-9a-f]{{6}}|{_WHOLE_FILE})(?:\s.*)?")
 
 
 class Baseline:

@@ -1,6 +1,5 @@
 """What a guarded agent may not do. Its requests never reach us, so we can only say no."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
@@ -14,9 +13,10 @@ from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.privacy.searches import private_hit
 from ctxsieve.shell import programs
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
-_ATTACHED = re.compile(r"(?:(?<!\S)@|#file:)([^\s,;]*[^\s,;.?!:)])")  # as agents let users attach
+_ATTACHED = lazy_regex(r"(?:(?<!\S)@|#file:)([^\s,;]*[^\s,;.?!:)])")  # as agents let users attach
 _FIND_NAMES = ("file_search", "findFiles")  # tools whose `query` is a glob, and that show no text
 _MOST_NAMED = 3
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ctxsieve.shell import Command, programs
 from ctxsieve.shell.command import program_name
+from ctxsieve.text.patterns import lazy_regex
 
 _PUBLISHERS = ("git", "gh", "glab", "hub", "hg", "jj", "svn", "tea")
 _TAKE_MESSAGES = ("ed", "ex", "logger", "mail", "mutt", "sendmail", "vi", "vim", "wall")
@@ -15,15 +16,15 @@ _PRIVATE_VERBS = frozenset(
     "auth clone config credential fetch grep log ls-remote pull remote secret".split()  # noqa: SIM905
 )
 _MESSAGE = r"body|caption|comment|content|description|message|msg|notes?|subject|summary|text|title"
-_MESSAGE_OPTION = re.compile(rf"-a?m|--?(?:\w+-)?(?:{_MESSAGE})", re.I)
-_IN_MESSAGE = re.compile(rf"""\b(?:{_MESSAGE})\\?["']?\s*[:=]\s*\\?["']?[^"'&]*$""", re.I)
-_NAMED = re.compile(
+_MESSAGE_OPTION = lazy_regex(rf"-a?m|--?(?:\w+-)?(?:{_MESSAGE})", re.I)
+_IN_MESSAGE = lazy_regex(rf"""\b(?:{_MESSAGE})\\?["']?\s*[:=]\s*\\?["']?[^"'&]*$""", re.I)
+_NAMED = lazy_regex(
     r"(?:(?:auth|token|key|secret|pass|pwd|credential|cookie)[\w-]*\\?[\"']?\s*[:=]\s*(?:\w+ )?"
     r"|\b(?:bearer|basic) |(?:password|identified by) ['\"]|(?:^|\s)--?\w[\w-]* ?)\\?[\"']?\S*$",
     re.I,
 )
-_IN_ADDRESS = re.compile(r"\w+://\S*|\w+@\S*:\S*")
-_RUNS_MORE = re.compile(
+_IN_ADDRESS = lazy_regex(r"\w+://\S*|\w+@\S*:\S*")
+_RUNS_MORE = lazy_regex(
     r"\b(?:git|gh|glab)\W{1,4}(?:commit|tag|pr|issue|mr)\b|\s>>?\s*[\w./~-]+\s*$|\| *tee\b"
 )
 

@@ -12,17 +12,18 @@ from ctxsieve.privacy.placeholders import PRIVATE_FILE, Span
 from ctxsieve.privacy.rarity import is_commonplace
 from ctxsieve.privacy.variables import definitions
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 
-_LINE = re.compile(r"[^\r\n]+")
-_WRAPPED = re.compile(r'"(?:output|stdout|stderr|content|text|result)": ?"((?:[^"\\]++|\\.)*+)"')
-_ESCAPED_LINE = re.compile(r"(?:\\[nr])*+((?:[^\\]++|\\[^nr])++)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_NUMBER = re.compile(r"^\s*\d+[\s:|→│-]")
-_WORD = re.compile(r"[^\W_]+(?:[.@-][^\W_]+)*")
-_DIFF_SIGN = re.compile(r"^[-+<>]")
+_LINE = lazy_regex(r"[^\r\n]+")
+_WRAPPED = lazy_regex(r'"(?:output|stdout|stderr|content|text|result)": ?"((?:[^"\\]++|\\.)*+)"')
+_ESCAPED_LINE = lazy_regex(r"(?:\\[nr])*+((?:[^\\]++|\\[^nr])++)")
+_COLOUR = lazy_regex(r"\x1b\[[\d;]*[A-Za-z]")
+_NUMBER = lazy_regex(r"^\s*\d+[\s:|→│-]")
+_WORD = lazy_regex(r"[^\W_]+(?:[.@-][^\W_]+)*")
+_DIFF_SIGN = lazy_regex(r"^[-+<>]")
 _PIECE = 6  # characters
 _KEY_LENGTH = 64  # a harness may cut a long line short
-_DISTINCTIVE = re.compile(r"\S+@\S+|(?=.*\d).{12,}")
+_DISTINCTIVE = lazy_regex(r"\S+@\S+|(?=.*\d).{12,}")
 
 
 class DrawnLines:

@@ -1,14 +1,14 @@
 """A placeholder ends a word, and so can expose a secret that was glued to the one it replaced."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 from ctxsieve.privacy.placeholders import LOCAL_PATH, Finding, Span
+from ctxsieve.text.patterns import lazy_regex
 
 _NEAR = 500  # characters
 # Aliases abound, and only one that stands in a credential's place can change a verdict.
-_CREDENTIAL = re.compile(r"(?i)(?:auth|bearer|token|secret|pass|key)\S*+\s*+\S*\Z")
+_CREDENTIAL = lazy_regex(r"(?i)(?:auth|bearer|token|secret|pass|key)\S*+\s*+\S*\Z")
 
 
 def exposed(

@@ -26,14 +26,15 @@ from ctxsieve.privacy.placeholders import (
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.privacy.secrets import Detector
 from ctxsieve.privacy.variables import Assignments
+from ctxsieve.text.patterns import lazy_regex
 
-_OURS = re.compile(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps [^\[\]\n]+\]")
-_BETWEEN_LINES = re.compile(r"(?:[\W\d_]|\\[nrt]){0,200}+")
-_UNWORDY = re.compile(r"[^\W_]{20}|(?=[^\W_]{8})[a-z]*+[A-Z\d]")
-_LEFT_OVER = re.compile(r"[^\W_]{8}")
+_OURS = lazy_regex(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps [^\[\]\n]+\]")
+_BETWEEN_LINES = lazy_regex(r"(?:[\W\d_]|\\[nrt]){0,200}+")
+_UNWORDY = lazy_regex(r"[^\W_]{20}|(?=[^\W_]{8})[a-z]*+[A-Z\d]")
+_LEFT_OVER = lazy_regex(r"[^\W_]{8}")
 # UTF-16 that was taken for UTF-8 has a zero beside each letter, which JSON may have escaped.
-_ZERO = re.compile(r"(?:\0|\\{1,4}+u0000)++")
-_WIDE = re.compile(rf"(?:{_ZERO.pattern}\w){{3}}")
+_ZERO = lazy_regex(r"(?:\0|\\{1,4}+u0000)++")
+_WIDE = lazy_regex(rf"(?:{_ZERO.pattern}\w){{3}}")
 
 
 @dataclass(frozen=True)

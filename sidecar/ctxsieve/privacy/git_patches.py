@@ -1,7 +1,6 @@
 """Which files `git diff` and its kin would print. They need not name them, so git is asked."""
 
 import os
-import re
 import subprocess
 from contextlib import suppress
 from itertools import pairwise
@@ -11,13 +10,14 @@ from ctxsieve.errors import NotFoundError
 from ctxsieve.privacy import access
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.shell import Command, programs
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
-_PATCH = re.compile(r"-[puUL]|--patch|--unified|--word-diff|--color-words")
-_SUMMARY = re.compile(r"-s$|--(?:(?:num|short)?stat|name-only|name-status|quiet|no-patch|check)")
+_PATCH = lazy_regex(r"-[puUL]|--patch|--unified|--word-diff|--color-words")
+_SUMMARY = lazy_regex(r"-s$|--(?:(?:num|short)?stat|name-only|name-status|quiet|no-patch|check)")
 # The only options that we pass on: they choose commits or sides, and run and write nothing.
-_CHOOSES = re.compile(r"--|--(?:cached|staged|merge-base|all|follow)|-n?\d+|--max-count=\d+")
-_HARMLESS = re.compile(r"-[pubw]|-U\d+|--(?:patch|unified|stat|oneline|color|no-|ignore-|word-).*")
+_CHOOSES = lazy_regex(r"--|--(?:cached|staged|merge-base|all|follow)|-n?\d+|--max-count=\d+")
+_HARMLESS = lazy_regex(r"-[pubw]|-U\d+|--(?:patch|unified|stat|oneline|color|no-|ignore-|word-).*")
 # A repository's own configuration could name programs for git to run.
 _GIT = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
 _GIT += ["-c", "diff.relative=false"]

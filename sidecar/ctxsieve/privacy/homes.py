@@ -12,6 +12,7 @@ from ctxsieve.privacy.credentials import code_publishes, takes_as_credential
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.shell import Command, Script, programs
 from ctxsieve.shell.flow import mentions
+from ctxsieve.text.patterns import lazy_regex
 
 _PASS_TEXT_ON = programs.ECHOES | programs.LINE_FILTERS | programs.RESHAPERS | programs.GREPS | {
     "sponge", "printenv", "env", "set",
@@ -19,13 +20,13 @@ _PASS_TEXT_ON = programs.ECHOES | programs.LINE_FILTERS | programs.RESHAPERS | p
 _CMDLETS_THAT_WRITE = ("set-content", "add-content", "out-file", "new-item", "tee-object")
 _PATCHERS = ("apply_patch", "applypatch", "patch")
 _MAKE_NAMES = ("touch", "mkdir", *programs.COPIERS)
-_READS_ENVIRONMENT = re.compile(r"\bENV(?:IRON)?\b|environ\b|getenv|\benv\b", re.I)
-_SCRIPT_WRITES = re.compile(r"""print.*> ?"|(?:^|[;/}\d])w \S""")
-_CODE_WRITES = re.compile(
+_READS_ENVIRONMENT = lazy_regex(r"\bENV(?:IRON)?\b|environ\b|getenv|\benv\b", re.I)
+_SCRIPT_WRITES = lazy_regex(r"""print.*> ?"|(?:^|[;/}\d])w \S""")
+_CODE_WRITES = lazy_regex(
     r"""open\([^\n]*["'][wax]b?\+?["']|write_(?:text|bytes)|(?:write|append)File|File\.(?:write|open)"""
     r"|file_put_contents|\bto_csv\b|inplace"
 )
-_CODE_OPENS = re.compile(
+_CODE_OPENS = lazy_regex(
     r"""(?:open|Path|File(?:Sync)?|File\.write|file_put_contents)\(\s*["']([^"'\n]+)["']"""
 )
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ctxsieve.privacy.placeholders import PRIVATE_FILE, Span
+from ctxsieve.text.patterns import lazy_regex
 
 Namer = Callable[[str], str | None]  # the name of the private file at a path
 
@@ -17,20 +18,20 @@ CUE = (
 )
 
 # In the view below, \r\n stands for an escaped line break.
-_NAMED = re.compile(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):(?:\d++(:))?")
+_NAMED = lazy_regex(r"\n([\w./\\~][\w./\\~@+-]*+(?::[\\/][\w./\\~@+-]++)?):(?:\d++(:))?")
 # With a line number behind it, a name may hold any sign, and follow a revision as in `git grep`.
-_NUMBERED = re.compile(r"\n(?:[\w./~^-]{2,60}+:(?=[^:\r\n]++:\d))?([^:\r\n]{1,300}+):\d++(:)")
-_NUMBER = re.compile(r":\d++:")
-_SEARCHED = re.compile(r"\n([^:\r\n]{1,300}+):()")
-_HEADED = re.compile(
+_NUMBERED = lazy_regex(r"\n(?:[\w./~^-]{2,60}+:(?=[^:\r\n]++:\d))?([^:\r\n]{1,300}+):\d++(:)")
+_NUMBER = lazy_regex(r":\d++:")
+_SEARCHED = lazy_regex(r"\n([^:\r\n]{1,300}+):()")
+_HEADED = lazy_regex(
     r"^(?:File: |# )?(?!\d++[:-])(\S[^\r\n]{0,300})\r?\n"
     r"((?:(?:L?\d++[:-]|│| *+\d++ \|)[^\n]*+\n?|--\n)++)",
     re.M,
 )
-_WRAPPED = re.compile(r'"(?:output|stdout|content|text)": ?"')
+_WRAPPED = lazy_regex(r'"(?:output|stdout|content|text)": ?"')
 _QUOTED = r"(?:[^\"\\\r\n]|\\.)"
-_DIFF = re.compile(r"\n--- ([^\t\r\n]+).*\n\+\+\+ ([^\t\r\n]+).*\n(?=@@)")
-_OCTAL = re.compile(r"(?:\\+[0-3][0-7]{2})+")
+_DIFF = lazy_regex(r"\n--- ([^\t\r\n]+).*\n\+\+\+ ([^\t\r\n]+).*\n(?=@@)")
+_OCTAL = lazy_regex(r"(?:\\+[0-3][0-7]{2})+")
 _HUNKS = r"(?:(?!--- .*\n\+\+\+ )[-+ @\\]{0}*+(?:\r?\n)?)++"
 
 

@@ -1,13 +1,13 @@
 """The strings inside JSON text, changed one by one while every other byte stays."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxsieve.privacy.placeholders import splice
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 
-_STRING = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?')
+_STRING = lazy_regex(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(\s*:)?')
 
 
 class JsonString(NamedTuple):

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from ctxsieve.text.encoding import to_bytes
 from ctxsieve.text.markers import marker
+from ctxsieve.text.patterns import lazy_regex
 
 PRIVATE_FILE, VARIABLE, LOCAL_PATH = "private-file", "variable", "local-path"
 PRIVATE_VALUE = "private-value"
 
-PLACEHOLDER = re.compile(
+PLACEHOLDER = lazy_regex(
     r"__SIEVE_(?P<kind>[a-z0-9_]{1,60}?)_(?P<hash>[0-9a-f]{12})__"
     r"|\[ctxsieve: (?P<lines>\d+ lines )?withheld, from private file [^\[\]\n]{1,200}? "
     r"#(?P<noted>[0-9a-f]{12})\]"

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 from ctxsieve.shell import Command, Script, parse, programs
 from ctxsieve.shell.syntax import Document, Quote, Syntax
+from ctxsieve.text.patterns import lazy_regex
 
-_INERT = re.compile(r"[\w.,:/@%+=-]*")
+_INERT = lazy_regex(r"[\w.,:/@%+=-]*")
 # They read their arguments or input as code, so the shell's own quoting would not be enough.
-_TAKES_CODE = re.compile(r"ssh|su|watch|xargs|perl|[gm]?awk|sed|[jy]q|pwsh|powershell|cmd|eval")
-_TAKES_QUERIES = re.compile(r"psql|mysql|sqlite3|mongosh")
+_TAKES_CODE = lazy_regex(r"ssh|su|watch|xargs|perl|[gm]?awk|sed|[jy]q|pwsh|powershell|cmd|eval")
+_TAKES_QUERIES = lazy_regex(r"psql|mysql|sqlite3|mongosh")
 
 
 def is_inert(value: str) -> bool:

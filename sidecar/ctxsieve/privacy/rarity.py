@@ -3,6 +3,7 @@
 import re
 
 from ctxsieve.privacy.secrets.values import is_blanked, is_random, words
+from ctxsieve.text.patterns import lazy_regex
 
 _COMMON = frozenset(
     """
@@ -33,7 +34,7 @@ _COMMON = frozenset(
     you your
     """.split()  # noqa: SIM905
 )
-_BOILERPLATE = re.compile(
+_BOILERPLATE = lazy_regex(
     r"^[^\w\n]*+(?:"
     r"(?:import|package|using|use)(?: static)? [\w.:*]++(?:, [\w.]++| as \w++|\{.*)*+;?\s*$"
     r"|from [\w.]++ import .*|import .* from .*|include [<\"].*"
@@ -42,15 +43,15 @@ _BOILERPLATE = re.compile(
     re.M,
 )
 _WEIGHT = 10  # characters in uncommon words
-_CODE = re.compile(r"[=(){}<>\[\]_]|:\s*$|\w\.\w\w")
-_LOCAL = re.compile(r"[\w+]+://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|[a-z-]+)(?::\d+)?(?:/|$)")
-_PATH = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]|\w+:///")
+_CODE = lazy_regex(r"[=(){}<>\[\]_]|:\s*$|\w\.\w\w")
+_LOCAL = lazy_regex(r"[\w+]+://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|[a-z-]+)(?::\d+)?(?:/|$)")
+_PATH = lazy_regex(r"(?:~|\.\.?|[A-Za-z]:)?[/\\]|\w+:///")
 # A time zone or a class, as settings name them.
-_STOCK = re.compile(
+_STOCK = lazy_regex(
     r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/[A-Za-z_/]+"
     r"|(?:[a-z_]+\.){2,}(?:[A-Z][a-z]+){2,}"
 )
-_ADDRESS = re.compile(r"(?!127\.|0\.|255\.)\d{1,3}(?:\.\d{1,3}){3}")
+_ADDRESS = lazy_regex(r"(?!127\.|0\.|255\.)\d{1,3}(?:\.\d{1,3}){3}")
 
 
 def _weight(text: str) -> int:

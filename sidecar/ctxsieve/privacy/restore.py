@@ -17,12 +17,13 @@ from ctxsieve.privacy.uses import Place, Use, Uses, place_in_script
 from ctxsieve.shell import Script, parse
 from ctxsieve.text import jsontext
 from ctxsieve.text.markers import markers_in
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 Change = tuple[int, int, str]
 
 # Cut short, split, or in other letters.
-_MANGLED = re.compile(r"(?<![a-z])SIEVE\\?_[a-z0-9_\\]{0,70}?[0-9a-f]{6}|__SIEVE_[a-z]\w*", re.I)
+_MANGLED = lazy_regex(r"(?<![a-z])SIEVE\\?_[a-z0-9_\\]{0,70}?[0-9a-f]{6}|__SIEVE_[a-z]\w*", re.I)
 
 
 def restore_text(redactor: Redactor, text: str) -> tuple[str, list[str]]:

@@ -18,20 +18,21 @@ from ctxsieve.privacy import access
 from ctxsieve.privacy.rules.paths import Paths, is_within
 from ctxsieve.shell import Command
 from ctxsieve.shell.flow import Exposure
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 _GREPS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
-_TAKES_A_VALUE = re.compile(
+_TAKES_A_VALUE = lazy_regex(
     r"-[ABCTdefgjmt]|--(?:(?:ex|in)clude(?:-dir)?|i?glob|regexp|type|\S*context)"
 )
-_ANY_LINE = re.compile(r"-[a-zA-Z]*[vf][a-zA-Z]*|--invert-match|--file(?:=.*)?|--passthru")
-_NAMES_ONLY = re.compile(r"-[a-zA-Z]*[clq][a-zA-Z]*|--files(?:-with.*)?|--count|--quiet")
-_HIDDEN_TOO = re.compile(r"--hidden|-[a-zA-Z]*(?:uu|\.).*|-g|--i?glob.*")
+_ANY_LINE = lazy_regex(r"-[a-zA-Z]*[vf][a-zA-Z]*|--invert-match|--file(?:=.*)?|--passthru")
+_NAMES_ONLY = lazy_regex(r"-[a-zA-Z]*[clq][a-zA-Z]*|--files(?:-with.*)?|--count|--quiet")
+_HIDDEN_TOO = lazy_regex(r"--hidden|-[a-zA-Z]*(?:uu|\.).*|-g|--i?glob.*")
 _INCLUDE_KEYS = ("glob", "glob_pattern", "include", "includePattern", "include_pattern")
 _PLACE_KEYS = ("path", "paths", "file_path")
-_LISTS_NAMES = re.compile(r"glob|list|^(?:ls|find)$", re.I)
-_BY_MEANING = re.compile(r"semantic|codebase", re.I)
-_BRACES = re.compile(r"\{([^{}]*)\}")
+_LISTS_NAMES = lazy_regex(r"glob|list|^(?:ls|find)$", re.I)
+_BY_MEANING = lazy_regex(r"semantic|codebase", re.I)
+_BRACES = lazy_regex(r"\{([^{}]*)\}")
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 import re
 
+from ctxsieve.text.patterns import lazy_regex
+
 _STATUS = (
     r"(?:\[?(?:Error: )?(?:The command|Command|Process)? ?(?:(?:completed|finished|failed) with )?"
     r"(?:exit(?:ed with)?|return)[ _]?(?:code|status)?[:=]? ?-?\d{1,4}\.?\]?"
@@ -10,18 +12,18 @@ _STATUS = (
     r"|Script (?:completed|failed)|Process running with session ID \d+|Process Group PGID: \d+"
     r"|(?:Error|Signal|Stderr|Background PIDs): \((?:none|empty)\))"
 )
-_HEAD = re.compile(rf"(?:{_STATUS}\r?\n)*+", re.I)
-_TAIL = re.compile(rf"(?:(?:\r?\n)++{_STATUS}|</output>)++\s*+\Z", re.I)
+_HEAD = lazy_regex(rf"(?:{_STATUS}\r?\n)*+", re.I)
+_TAIL = lazy_regex(rf"(?:(?:\r?\n)++{_STATUS}|</output>)++\s*+\Z", re.I)
 # That a file is missing gives nothing away, and the agent needs to know it.
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = lazy_regex(
     rf"{_STATUS}|\(?no (?:output|matches found|files found)\)?\.?|\(\w+ completed with no output\)"
     r"|.*(?:No such file|File does not exist|File not found|ENOENT).*"
     r"|\w+: .*: (?:Is a directory|Permission denied)|",
     re.I,
 )
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_STREAM = re.compile(rf'"(?:output|stdout|stderr)"\s*:\s*({_STRING})')
-_BOOKKEEPING = re.compile(
+_STREAM = lazy_regex(rf'"(?:output|stdout|stderr)"\s*:\s*({_STRING})')
+_BOOKKEEPING = lazy_regex(
     r'(?:[{},\s]|"metadata"\s*:|"chunk_id"\s*:\s*"[0-9a-f]{1,12}"|"(?:exit_?code|return_?code|status'
     r'|success|timed_out|session_id|duration\w*|wall_time\w*|original_token_count)"\s*:\s*[-\w.]{1,24})*+',
     re.I,

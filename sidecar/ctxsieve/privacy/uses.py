@@ -9,6 +9,7 @@ from ctxsieve.actions.roles import is_lookup
 from ctxsieve.actions.script import ScriptString
 from ctxsieve.shell import wrappers
 from ctxsieve.shell.command import program_name
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 
@@ -30,7 +31,7 @@ class Place(NamedTuple):
     file: str = ""  # for Use.FILE, if an argument beside it names one
 
 
-_LOCAL_PATH = re.compile(r"(?:file://)?(?:\w:)?[/\\]")
+_LOCAL_PATH = lazy_regex(r"(?:file://)?(?:\w:)?[/\\]")
 _ONLY_READS = ("", "get", "head", "navigate", "open", "goto", "search", "fetch", "open_page")
 _SHELL_TOOLS = ("", "exec_command", "shell", "shell_command", "write_stdin")
 

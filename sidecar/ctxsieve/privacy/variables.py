@@ -8,21 +8,22 @@ import re2
 
 from ctxsieve.privacy.placeholders import VARIABLE, Span
 from ctxsieve.privacy.secrets.literals import read_literal
+from ctxsieve.text.patterns import lazy_regex
 
-_ENV_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*|rc)?|[^/]+\.env)$", re.I)
-_DEFINITION = re.compile(
+_ENV_FILE = lazy_regex(r"(?:^|/)(?:\.env(?:\.[^/]*|rc)?|[^/]+\.env)$", re.I)
+_DEFINITION = lazy_regex(
     r"""^[ \t]*+(?:export[ \t]++|-[ ])?["']?(?P<name>[A-Za-z_][\w.-]*+)["']?[ \t]*+[=:][ \t]*+"""
     r"""(?:"(?P<double>(?:[^"\\]|\\.){0,20000}+)"|'(?P<single>[^']{0,20000}+)'|(?P<bare>[^\r\n]*))""",
     re.M,
 )
-_VALUE = re.compile(
+_VALUE = lazy_regex(
     r"""(?:\\*+["'])?\]?(?P<sign>[ \t]*+[=:](?![=:])[ \t]*+)"""
     r"""(?:(?P<quote>\\*+["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4000}+)(?P=quote)"""
     r"""|(?P<bare>(?:[^\s"'`\\]|\\(?![nrt"\\]))++)(?P<rest>[^\r\n"'`\\]*+))"""
 )
-_BETWEEN_STRINGS = re.compile(r"\s*+[,:\]}](?:[\s,:\[\]{}\d.+-]|true|false|null|\\+n)*+")
-_REFERENCE = re.compile(r"\$[{(A-Za-z_]|%\w+%|\{[{\w]|<|\[ctxsieve|__SIEVE_")
-_CODE = re.compile(r"[\w.]+[(\[]|(?:os|process|self|settings|config|env)\.|None[,)]")
+_BETWEEN_STRINGS = lazy_regex(r"\s*+[,:\]}](?:[\s,:\[\]{}\d.+-]|true|false|null|\\+n)*+")
+_REFERENCE = lazy_regex(r"\$[{(A-Za-z_]|%\w+%|\{[{\w]|<|\[ctxsieve|__SIEVE_")
+_CODE = lazy_regex(r"[\w.]+[(\[]|(?:os|process|self|settings|config|env)\.|None[,)]")
 
 
 def is_env_file(name: str) -> bool:

@@ -17,12 +17,13 @@ from ctxsieve.compaction.envelope import unwrap
 from ctxsieve.compaction.gutter import read_back
 from ctxsieve.reading import OLD_TEXT, named_strings
 from ctxsieve.shell import commands
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 _UNSEEN = "\0"  # stands for a line that the transcript has not shown
-_NEW_TEXT = re.compile(r"new_?(?:str|string|text)", re.I)
-_PLAIN_READ = re.compile(r"(?:cat|sed -n ['\"]?(?P<start>\d{1,6}),[\d$]+p['\"]?) \S+")
-_HUNK = re.compile(r"^@@.*\n", re.M)
+_NEW_TEXT = lazy_regex(r"new_?(?:str|string|text)", re.I)
+_PLAIN_READ = lazy_regex(r"(?:cat|sed -n ['\"]?(?P<start>\d{1,6}),[\d$]+p['\"]?) \S+")
+_HUNK = lazy_regex(r"^@@.*\n", re.M)
 _LONGEST_FILE = 50_000  # lines
 
 

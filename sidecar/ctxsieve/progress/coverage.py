@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 
+from ctxsieve.text.patterns import lazy_regex
+
 _LINES = r"(?P<lines>\d[\d, \-]*(?:(?:->(?:\d+|exit))[\d, \-]*)*)"
 _PATH = r"(?P<path>[^\s|:]+\.\w+)"
 _ROWS = (
@@ -12,11 +14,11 @@ _ROWS = (
     rf"{_PATH} \([\d.]+%\)(?:: Missing lines {_LINES})?",  # diff-cover
     rf"\|\| {_PATH}: {_LINES}",  # cargo-tarpaulin
 )
-_ROW = [re.compile(rf"^{row} *\r?$", re.M) for row in _ROWS]
-_GO_BLOCK = re.compile(rf"^{_PATH}:(?P<first>\d+)\.\d+,(?P<last>\d+)\.\d+ \d+ (?P<runs>\d+)", re.M)
-_IS_REPORT = re.compile(r"Missing|[Uu]ncovered [Ll]ine|\.go:\d+\.\d+,")
+_ROW = [lazy_regex(rf"^{row} *\r?$", re.M) for row in _ROWS]
+_GO_BLOCK = lazy_regex(rf"^{_PATH}:(?P<first>\d+)\.\d+,(?P<last>\d+)\.\d+ \d+ (?P<runs>\d+)", re.M)
+_IS_REPORT = lazy_regex(r"Missing|[Uu]ncovered [Ll]ine|\.go:\d+\.\d+,")
 # A branch that was not taken, as in `3->5`, names two lines that were run.
-_RANGE = re.compile(r"(?<![\d>-])(\d{1,7})(?:-(\d{1,7}))?(?![\d-])")
+_RANGE = lazy_regex(r"(?<![\d>-])(\d{1,7})(?:-(\d{1,7}))?(?![\d-])")
 _SCANNED = 500_000
 
 Report = dict[str, list[range]]

@@ -4,16 +4,17 @@ import re
 
 from ctxsieve.actions import Action, action_of, arguments_of
 from ctxsieve.progress.fitting import one_line
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 _ABOUT_KEYS = ("pattern", "query", "url", "description", "subject", "handle", "path")
-_SCRIPTED_TOOL = re.compile(r"\bawait tools\.(\w+)|\b(ALL_TOOLS)\b")
-_PLUMBING = re.compile(
+_SCRIPTED_TOOL = lazy_regex(r"\bawait tools\.(\w+)|\b(ALL_TOOLS)\b")
+_PLUMBING = lazy_regex(
     r"\A\s*cd \S+ *(?:&&|;|\n)\s*| 2>&1| ?\| ?(?:head|tail)(?: -\w+)?(?: \d+)?$|^#.*\n|\\\n", re.M
 )
-_HEREDOC = re.compile(r" ?<<-? ?['\"]?(\w+)['\"]?(.*)\n(?s:.*?)(?:\n\1$|\Z)", re.M)
-_WORKSPACE = re.compile(r"(?:[A-Za-z]:)?[/\\]ws-[0-9a-f]{6}[/\\]")  # its folder, once redacted
-_DEEP_PATH = re.compile(r"(?<![\w:/.])[\w.~-]*(?:/[\w.@-]+){2,}((?:/[\w.@-]+){2})")
+_HEREDOC = lazy_regex(r" ?<<-? ?['\"]?(\w+)['\"]?(.*)\n(?s:.*?)(?:\n\1$|\Z)", re.M)
+_WORKSPACE = lazy_regex(r"(?:[A-Za-z]:)?[/\\]ws-[0-9a-f]{6}[/\\]")  # its folder, once redacted
+_DEEP_PATH = lazy_regex(r"(?<![\w:/.])[\w.~-]*(?:/[\w.@-]+){2,}((?:/[\w.@-]+){2})")
 
 
 def deed_of(call: Part) -> Action:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from ctxsieve.progress.fitting import ceiling, fitted, one_line
 from ctxsieve.progress.work import WorkLog
 from ctxsieve.text.figures import counted
+from ctxsieve.text.patterns import lazy_regex
 
-_HEADING = re.compile(r"^#{1,6} +(.*?)[.:]?[ \r]*$", re.M)
-_DECORATION = re.compile(r"^THOUGHT:|^```\w*|(?<!\w)\*\*(?=\w|`)|(?<=[\w:`])\*\*(?!\w)", re.M)
-_SELF_LINK = re.compile(r"\[(http[^\s\]]+)\]\(\1\)")
+_HEADING = lazy_regex(r"^#{1,6} +(.*?)[.:]?[ \r]*$", re.M)
+_DECORATION = lazy_regex(r"^THOUGHT:|^```\w*|(?<!\w)\*\*(?=\w|`)|(?<=[\w:`])\*\*(?!\w)", re.M)
+_SELF_LINK = lazy_regex(r"\[(http[^\s\]]+)\]\(\1\)")
 _SMALLEST_ITEM = 24  # tokens; a stub that is shorter says nothing
 
 

@@ -1,17 +1,17 @@
 """The agent's own to-do list, as its planning tools leave it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ctxsieve.actions import arguments_of
 from ctxsieve.progress.fitting import one_line
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 _TITLE_KEYS = ("content", "step", "subject", "title", "description")
-_NUMBER = re.compile(r"#(\w+)")
-_SCRIPTED = re.compile(
+_NUMBER = lazy_regex(r"#(\w+)")
+_SCRIPTED = lazy_regex(
     r"""\bstep["']?\s*:\s*(["'`])(.{1,300}?)\1\s*,\s*["']?status["']?\s*:\s*["'`](\w+)"""
 )
 

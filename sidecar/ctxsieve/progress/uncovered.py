@@ -1,17 +1,17 @@
 """Changed lines that an agent's new tests do not run, by the word of a coverage report."""
 
-import re
 from collections import defaultdict
 
 from ctxsieve.actions import Action, Verb, file_name
 from ctxsieve.progress.changes import FileCopy, changes_in, numbered_lines
 from ctxsieve.progress.coverage import Report, entry_for, lines_not_run
 from ctxsieve.text.figures import spans
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
-CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
-TEST_FILE = re.compile(r"(?:^|[._-])(?:test|spec)s?[._-]")
-_IN_TESTS = re.compile(r"(?:^|[/\\])(?:tests?|__tests__|spec)[/\\]")
+CODE = lazy_regex(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|scala|c|cc|cpp|h|hpp)$")
+TEST_FILE = lazy_regex(r"(?:^|[._-])(?:test|spec)s?[._-]")
+_IN_TESTS = lazy_regex(r"(?:^|[/\\])(?:tests?|__tests__|spec)[/\\]")
 
 
 class Uncovered:

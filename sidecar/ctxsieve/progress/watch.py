@@ -11,24 +11,25 @@ from ctxsieve.compaction.outcome import CallOutcome, outcome_of
 from ctxsieve.progress.uncovered import CODE, TEST_FILE, Uncovered
 from ctxsieve.reading import OLD_TEXT, is_prompt, named_strings, readable, whole_results
 from ctxsieve.shell import commands
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Message, Part, Role
 
 _REPEATS, _READS = 3, 4
 _OPENING = 1500  # characters of a result, in which a refusal stands
-_MISSING = re.compile(
+_MISSING = lazy_regex(
     r"No such file or directory|(?:File|[Pp]ath \S*) ?does not exist|File not found|ENOENT"
 )
-_CHANGED_SINCE = re.compile(r"has been (?:unexpectedly )?modified")
-_NOT_THERE = re.compile(
+_CHANGED_SINCE = lazy_regex(r"has been (?:unexpectedly )?modified")
+_NOT_THERE = lazy_regex(
     r"to replace not found|did not appear verbatim|oldString not found|Failed to find expected"
     r"|[Cc]ould not find (?:the exact|oldString|the string)"
 )
-_EXPECTED_LINES = re.compile(r"Failed to find expected lines in [^\n]*\n(.*\S)", re.S)
-_LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t|[:|] ?)", re.M)
-_HANDS_BACK = re.compile(r"\?(?:\W|$)|\bwait")  # a reply that asks or waits is not finished
-_ADMITTED = re.compile(r"fail|error|broke", re.I)
-_EXCUSED = re.compile(r"(?:no need to|don.t|do not) (?:run|test)", re.I)
-_SCRATCH = re.compile(r"^(?:/private|/var)?/tmp/")
+_EXPECTED_LINES = lazy_regex(r"Failed to find expected lines in [^\n]*\n(.*\S)", re.S)
+_LINE_NUMBER = lazy_regex(r"^ *\d+(?:→|\t|[:|] ?)", re.M)
+_HANDS_BACK = lazy_regex(r"\?(?:\W|$)|\bwait")  # a reply that asks or waits is not finished
+_ADMITTED = lazy_regex(r"fail|error|broke", re.I)
+_EXCUSED = lazy_regex(r"(?:no need to|don.t|do not) (?:run|test)", re.I)
+_SCRATCH = lazy_regex(r"^(?:/private|/var)?/tmp/")
 _FINISHING_TOOLS = ("finish", "submit", "attempt_completion")
 _DELEGATING_TOOLS = ("task", "agent", "wait_agent")  # what a side agent ran is not seen here
 _BOOKKEEPING = ("git", "gh", "cd", "echo", "cat", "sed", "tee", "rm", "apply_patch", "***")

@@ -10,12 +10,13 @@ from ctxsieve.progress.fitting import one_line
 from ctxsieve.progress.labels import command_label, deed_of, label_of, relative, short
 from ctxsieve.progress.todos import Todos
 from ctxsieve.shell import commands
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Message, Part, Role
 
-_COMMITTED = re.compile(r"^\[[^\s\]]+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)", re.M)
-_UNFINISHED = re.compile(r"running (?:with (?:session|cell) ID|in background with ID:) (\w+)")
-_POLLED = re.compile(r"""\b(?:session|cell)_id["'\\]*: *["'\\]*(\w+)""")
-_FENCE = re.compile(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
+_COMMITTED = lazy_regex(r"^\[[^\s\]]+ (?:\(root-commit\) )?([0-9a-f]{7,12})\] (.+)", re.M)
+_UNFINISHED = lazy_regex(r"running (?:with (?:session|cell) ID|in background with ID:) (\w+)")
+_POLLED = lazy_regex(r"""\b(?:session|cell)_id["'\\]*: *["'\\]*(\w+)""")
+_FENCE = lazy_regex(r"^```\w*(?:bash|sh)\w*\n(.*?)\n```", re.M | re.S)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from ctxsieve.agents import prompts
 from ctxsieve.providers.tools import Tool, declared
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Message, Role
 from ctxsieve_protocol.prompt import PromptKind
 
 SKILL_LIST = "skill list"
-_SERVER = re.compile(r"mcp__(.+?)(?:__|$)")
-_FOLDER_ALIAS = re.compile(r"^[/\\]?(?:ws|(home))-[0-9a-f]{6}[/\\]")
+_SERVER = lazy_regex(r"mcp__(.+?)(?:__|$)")
+_FOLDER_ALIAS = lazy_regex(r"^[/\\]?(?:ws|(home))-[0-9a-f]{6}[/\\]")
 
 
 @dataclass(frozen=True, slots=True)

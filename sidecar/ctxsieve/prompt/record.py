@@ -1,6 +1,5 @@
 """What each session was offered and what it used. It is kept, and forgotten, with the session."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -13,11 +12,12 @@ from ctxsieve.session.repository import Sessions
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Part, Role
 
 SKILL = "skill:"  # before a skill's name, among the names of tools
-_SCRIPTED_CALL = re.compile(r"\btools\.(\w+)\(")
-_SKILL_FILE = re.compile(r"[/\\]([\w.:-]+)[/\\]+SKILL\.md")
+_SCRIPTED_CALL = lazy_regex(r"\btools\.(\w+)\(")
+_SKILL_FILE = lazy_regex(r"[/\\]([\w.:-]+)[/\\]+SKILL\.md")
 
 
 class Choice(BaseModel):

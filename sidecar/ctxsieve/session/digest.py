@@ -12,29 +12,30 @@ from ctxsieve.compaction.tracebacks import is_library
 from ctxsieve.reading import OLD_TEXT, named_strings
 from ctxsieve.text.figures import counted
 from ctxsieve.text.markers import markers_in
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
 SHORT_RESULT = 160  # characters; a result this short is quoted whole
 DONE = "done"
-_CONFIRMED = re.compile(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
-_DEEP_FOLDER = re.compile(r"(?<=^cd )(?:/[^\s/]+)+(?=/[^\s/]+ &&)")
-_SCRIPT_START = re.compile(r"^(?:const \w+ ?= ?)?await tools\.")
-_CODE_SPAN = re.compile(r'(?<=[`"])(?=\S{0,80}?(?:[a-z][A-Z]|\w[_.]\w))[\w./-]{4,80}+(?=[`"(])')
+_CONFIRMED = lazy_regex(r"\b(?:[Ss]uccess|has been (?:updated|edited)|[Uu]pdated (?:task|the))")
+_DEEP_FOLDER = lazy_regex(r"(?<=^cd )(?:/[^\s/]+)+(?=/[^\s/]+ &&)")
+_SCRIPT_START = lazy_regex(r"^(?:const \w+ ?= ?)?await tools\.")
+_CODE_SPAN = lazy_regex(r'(?<=[`"])(?=\S{0,80}?(?:[a-z][A-Z]|\w[_.]\w))[\w./-]{4,80}+(?=[`"(])')
 _PROSE, _GLIMPSE = 160, 70
-_SENTENCES = re.compile(r".*\D[.!?](?= )")
-_LABEL = re.compile(r"^[A-Z]{4,}: ")
-_ADDRESS = re.compile(r"://\S*+")
-_HEREDOC_WRITE = re.compile(r"cat [^\n]{0,200}<<")
+_SENTENCES = lazy_regex(r".*\D[.!?](?= )")
+_LABEL = lazy_regex(r"^[A-Z]{4,}: ")
+_ADDRESS = lazy_regex(r"://\S*+")
+_HEREDOC_WRITE = lazy_regex(r"cat [^\n]{0,200}<<")
 _SCANNED = 200_000
 _MOST_NAMES, _MOST_FILES, _MOST_ERRORS = 40, 20, 4
-_DEFINITION = re.compile(
+_DEFINITION = lazy_regex(
     r"^[ \t]*+(?:[\w./-]++[:-](?=\d))?(?:\d++[\t→:| -])?[ \t+]*+"
     r"(?:(?:export|default|pub(?:\(\w+\))?|async|static|public|private|protected|abstract) )*+"
     r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|struct|enum|trait|interface|type|impl"
     r"|module|#define|(?<=export )const) (\w{3,})",
     re.M,
 )
-_PATH = re.compile(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1,4}\b(?![(.])")
+_PATH = lazy_regex(r"(?<![\w./@-])(?:[\w.@-]*+/)*+[\w-]++(?:\.[\w-]++)*\.[a-z]{1,4}\b(?![(.])")
 
 
 def result_digest(action: Action, text: str, failed: bool) -> str:

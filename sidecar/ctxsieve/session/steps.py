@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from ctxsieve.actions import Action, Verb, action_of
 from ctxsieve.providers.anchors import is_anchor
 from ctxsieve.session.view import SentView
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Message, Part, Role
 
-_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
-_SIDE_AGENT = re.compile(r"^task(?:output)?$|agent", re.I)
+_FILE_NAME = lazy_regex(r"(?<![\w.-])[\w.-]{1,80}+(?<=\w\w)")
+_SIDE_AGENT = lazy_regex(r"^task(?:output)?$|agent", re.I)
 _NAMING_CHARACTERS = 20_000
 
 

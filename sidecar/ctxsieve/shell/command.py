@@ -1,15 +1,16 @@
 """A script, as the simple commands that it runs."""
 
 import posixpath
-import re
 from dataclasses import dataclass, field
 
+from ctxsieve.text.patterns import lazy_regex
+
 _IN_PLACE = {
-    "sed": re.compile(r"-[Enrsz]*i|--in-place"),
-    "perl": re.compile(r"-[0-9alnpw]*i"),
-    "yq": re.compile(r"-i$|--inplace"),
+    "sed": lazy_regex(r"-[Enrsz]*i|--in-place"),
+    "perl": lazy_regex(r"-[0-9alnpw]*i"),
+    "yq": lazy_regex(r"-i$|--inplace"),
 }
-_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|\$\{?HOME\b")
+_ABSOLUTE = lazy_regex(r"[/\\~]|[A-Za-z]:[/\\]|\$\{?HOME\b")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

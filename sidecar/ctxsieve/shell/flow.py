@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 
 from ctxsieve.shell import programs
 from ctxsieve.shell.command import Command, Script, joined
+from ctxsieve.text.patterns import lazy_regex
 
 
 class Exposure(IntEnum):
@@ -25,21 +26,21 @@ class Exposure(IntEnum):
 
 Stream = dict[str, Exposure]  # by path, from where the script started
 
-_PATH_LIKE = re.compile(r"[\w./\\~*?@+-]+(?::[/\\][\w./\\~*?@+-]+)?")
-_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,300})["'])""")
-_GREP_QUIET = re.compile(r"-[a-zA-Z]*[cq][a-zA-Z]*|--count|--quiet")
-_GREP_NAMES = re.compile(r"-[a-zA-Z]*l[a-zA-Z]*|-L|--files.*")
-_GREP_UNLABELLED = re.compile(r"-[a-zA-Z]*h[a-zA-Z]*|--no-filename")
-_GREP_RESHAPES = re.compile(r"-[a-zA-Z]*o[a-zA-Z]*|--only-matching|--replace.*|--json")
-_GREP_RECURSES = re.compile(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive")
-_SED_SELECTS = re.compile(r"(?:(?:[\d$,+~ ]|/[^/]*/)*!?[pdq];? *)+")
-_GIT_PATCH = re.compile(r"-[puUL]|--patch|--unified")
-_GIT_SUMMARY = re.compile(r"--(?:(?:num|short)?stat|name-only|name-status|quiet)")
-_DUMPS = re.compile(
+_PATH_LIKE = lazy_regex(r"[\w./\\~*?@+-]+(?::[/\\][\w./\\~*?@+-]+)?")
+_QUOTED = lazy_regex(r"""(?=["']([^"'\n]{1,300})["'])""")
+_GREP_QUIET = lazy_regex(r"-[a-zA-Z]*[cq][a-zA-Z]*|--count|--quiet")
+_GREP_NAMES = lazy_regex(r"-[a-zA-Z]*l[a-zA-Z]*|-L|--files.*")
+_GREP_UNLABELLED = lazy_regex(r"-[a-zA-Z]*h[a-zA-Z]*|--no-filename")
+_GREP_RESHAPES = lazy_regex(r"-[a-zA-Z]*o[a-zA-Z]*|--only-matching|--replace.*|--json")
+_GREP_RECURSES = lazy_regex(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive")
+_SED_SELECTS = lazy_regex(r"(?:(?:[\d$,+~ ]|/[^/]*/)*!?[pdq];? *)+")
+_GIT_PATCH = lazy_regex(r"-[puUL]|--patch|--unified")
+_GIT_SUMMARY = lazy_regex(r"--(?:(?:num|short)?stat|name-only|name-status|quiet)")
+_DUMPS = lazy_regex(
     r"\b(?:print|puts|log|stdout\.write)\b[^\n;]{0,60}?"
     r"\b(?:open|Path|readFileSync|File\.read|file_get_contents)\(([^)\n]{1,300})"
 )
-_LOADS_SETTINGS = re.compile(r"--(?:env|dotenv)[-_]?file")
+_LOADS_SETTINGS = lazy_regex(r"--(?:env|dotenv)[-_]?file")
 
 
 def mentions(text: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from ctxsieve.shell.command import Command, joined, program_name
+from ctxsieve.text.patterns import lazy_regex
 
 
 def _names(text: str) -> frozenset[str]:
@@ -45,33 +46,33 @@ READ_ONLY = (
     _names("add-content cat findstr gc get-content git more rg select-string sls type") | ECHOES
 )
 COPIERS = _names("cp install ln mv rsync")
-INTERPRETER = re.compile(
+INTERPRETER = lazy_regex(
     r"(?:ba|da|z|k|fi)?sh|python[\d.]*|py|node|deno|bun|tsx|ruby|perl|php|java"
 )
 
 _SCRIPT_FIRST = _names("sed perl awk gawk mawk jq yq") | GREPS
 _SCRIPT_OPTIONS = _names("-e -f --regexp --expression --file")
 _VALUED = {
-    **dict.fromkeys(("head", "tail"), re.compile("-[nc]")),
-    **dict.fromkeys(("awk", "gawk", "mawk"), re.compile("-[Ffv]")),
-    **dict.fromkeys(("cp", "install", "mv"), re.compile("-[gmot]")),
+    **dict.fromkeys(("head", "tail"), lazy_regex("-[nc]")),
+    **dict.fromkeys(("awk", "gawk", "mawk"), lazy_regex("-[Ffv]")),
+    **dict.fromkeys(("cp", "install", "mv"), lazy_regex("-[gmot]")),
     **dict.fromkeys(
-        GREPS, re.compile(r"-[ABCTefgmt]|--(?:(?:ex|in)clude(?:-dir)?|i?glob|regexp|type)")
+        GREPS, lazy_regex(r"-[ABCTefgmt]|--(?:(?:ex|in)clude(?:-dir)?|i?glob|regexp|type)")
     ),
-    "cut": re.compile("-[bcdf]"),
-    "git": re.compile("-[Cc]"),
-    "perl": re.compile(r"-\w*e"),
-    "sed": re.compile("-[ef]"),
-    "truncate": re.compile("-s"),
-    "xargs": re.compile("-[EILPadns]"),
+    "cut": lazy_regex("-[bcdf]"),
+    "git": lazy_regex("-[Cc]"),
+    "perl": lazy_regex(r"-\w*e"),
+    "sed": lazy_regex("-[ef]"),
+    "truncate": lazy_regex("-s"),
+    "xargs": lazy_regex("-[EILPadns]"),
 }
 _OUTPUT_OPTIONS = {
-    "curl": re.compile(r"-[a-zA-Z]*o|--output"),
-    "wget": re.compile(r"-[a-z]*O|--output-document"),
-    "openssl": re.compile("-out|-keyout"),
-    **dict.fromkeys(("sort", "iconv", "pandoc", "shuf"), re.compile("-o|--output")),
+    "curl": lazy_regex(r"-[a-zA-Z]*o|--output"),
+    "wget": lazy_regex(r"-[a-z]*O|--output-document"),
+    "openssl": lazy_regex("-out|-keyout"),
+    **dict.fromkeys(("sort", "iconv", "pandoc", "shuf"), lazy_regex("-o|--output")),
 }
-_KEEPS_TARGET = re.compile(r"-[a-zA-Z]*n[a-zA-Z]*|--no-clobber|--update=none|--ignore-existing")
+_KEEPS_TARGET = lazy_regex(r"-[a-zA-Z]*n[a-zA-Z]*|--no-clobber|--update=none|--ignore-existing")
 
 
 def operands(command: Command) -> list[str]:

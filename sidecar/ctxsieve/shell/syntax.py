@@ -12,11 +12,13 @@ from enum import Enum, auto
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ctxsieve.text.patterns import lazy_regex
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_OPENING = re.compile(rb"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;|&<>()'"\\])+)""")
-_LINE_BREAK = re.compile(rb"(?<!\\)\n")
+_OPENING = lazy_regex(rb"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;|&<>()'"\\])+)""")
+_LINE_BREAK = lazy_regex(rb"(?<!\\)\n")
 _MOST_BYTES, _MOST_DOCUMENTS = 1 << 20, 50
 # The grammar's scanner crashes the process on some high code points, as in `{\U000e0001`. To a
 # shell they are all just parts of a word, so it is given `%` for each of their bytes.

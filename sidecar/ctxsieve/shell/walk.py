@@ -10,6 +10,7 @@ from ctxsieve.shell.programs import VARIABLE_READERS
 from ctxsieve.shell.syntax import Document, Syntax, as_string
 from ctxsieve.shell.words import Value, Words, sources_of
 from ctxsieve.shell.wrappers import is_foreign, nested_script, unwrapped
+from ctxsieve.text.patterns import lazy_regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,8 +21,8 @@ _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignme
 _WORDS = ("word", "string", "raw_string", "concatenation", "expansion", "simple_expansion")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _REDIRECTS = ("file_redirect", "herestring_redirect", "heredoc_redirect")
-_NO_FILE = re.compile(r"/dev/(?:null|stdout|stderr|stdin|tty|fd/\d+)|\$null|nul|>\(.*", re.I | re.S)
-_EXISTS = re.compile(r"""(! )?(?:test|\[\[?) (! )?-[efs] ["']?([^\s"']+)["']?(?: \]\]?)?""")
+_NO_FILE = lazy_regex(r"/dev/(?:null|stdout|stderr|stdin|tty|fd/\d+)|\$null|nul|>\(.*", re.I | re.S)
+_EXISTS = lazy_regex(r"""(! )?(?:test|\[\[?) (! )?-[efs] ["']?([^\s"']+)["']?(?: \]\]?)?""")
 _DEEPEST = 8  # shells within shells
 
 

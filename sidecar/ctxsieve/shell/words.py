@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING
 
 from ctxsieve.shell.command import Command
 from ctxsieve.shell.syntax import Syntax
+from ctxsieve.text.patterns import lazy_regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # A backslash before a letter stays: it is far more often part of a Windows path than an escape.
-_ESCAPE = re.compile(r"\\\n|\\([^\w.])")
-_STRING_ESCAPE = re.compile(r'\\\n|\\([$`"\\])')
-_VARIABLE = re.compile(r"\$\{?[!#]?(\w+)")
-_PLAIN_VARIABLE = re.compile(r"\$\w+|\$\{\w+(?:\[[@*\d]\]|:?[-?=][^}]*)?\}")
-_DEFAULT = re.compile(r"\$\{\w+:?[-=]([^}$`]+)\}")
-_HIDDEN_CODE = re.compile(r"(?<!\\)(?:`|\$\(|\n)")
-_BRACES = re.compile(r"(?<!\$)\{([^{},\s]*(?:,[^{},\s]*)+)\}")
+_ESCAPE = lazy_regex(r"\\\n|\\([^\w.])")
+_STRING_ESCAPE = lazy_regex(r'\\\n|\\([$`"\\])')
+_VARIABLE = lazy_regex(r"\$\{?[!#]?(\w+)")
+_PLAIN_VARIABLE = lazy_regex(r"\$\w+|\$\{\w+(?:\[[@*\d]\]|:?[-?=][^}]*)?\}")
+_DEFAULT = lazy_regex(r"\$\{\w+:?[-=]([^}$`]+)\}")
+_HIDDEN_CODE = lazy_regex(r"(?<!\\)(?:`|\$\(|\n)")
+_BRACES = lazy_regex(r"(?<!\$)\{([^{},\s]*(?:,[^{},\s]*)+)\}")
 _MOST_VALUES = 64
 _LONGEST_VARIABLE = 20_000
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ctxsieve.shell.command import Command, program_name
+from ctxsieve.text.patterns import lazy_regex
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
 
@@ -26,11 +27,11 @@ _PREFIXES = {
 }
 # With these it runs nothing, or runs it in some other way.
 _NOT_PLAIN = {"command": ("-v", "-V"), "env": ("-C", "--chdir", "-S")}
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_DURATION = re.compile(r"[\d.]+[smhd]?")
-_SUBSTITUTION = re.compile(r"\$\(.*\)|`.*`", re.S)
-_RUNS_TEXT = re.compile(r"-[a-z]*c[a-z]*")
-_CMDLET = re.compile(
+_ASSIGNMENT = lazy_regex(r"[A-Za-z_]\w*=")
+_DURATION = lazy_regex(r"[\d.]+[smhd]?")
+_SUBSTITUTION = lazy_regex(r"\$\(.*\)|`.*`", re.S)
+_RUNS_TEXT = lazy_regex(r"-[a-z]*c[a-z]*")
+_CMDLET = lazy_regex(
     r"(?:^|[;|\n]) *(?:Get|Set|Out|Add|New|Clear|Copy|Move|Remove|Select|Import|Export)-[A-Z][a-z]"
 )
 

@@ -2,21 +2,23 @@
 
 import re
 
-_PROSE = re.compile(r"\.(?:md|mdx|markdown|rst|txt|adoc)$|(?:^|/)readme$", re.I)
-_TEST = re.compile(
+from ctxsieve.text.patterns import lazy_regex
+
+_PROSE = lazy_regex(r"\.(?:md|mdx|markdown|rst|txt|adoc)$|(?:^|/)readme$", re.I)
+_TEST = lazy_regex(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata|fixtures|e2e|benchmarks?)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py)$|(?:[._-](?:test|spec)|[a-z]Tests?)\.\w+$"
 )
-LOCKFILE = re.compile(
+LOCKFILE = lazy_regex(
     r"(?:\.lock|\.lockb|\.lockfile|[-.]lock\.(?:json|ya?ml|hcl)"
     r"|/(?:npm-shrinkwrap\.json|go\.sum|Package\.resolved|pylock\.toml))$"
 )
-GENERATED_FILE = re.compile(
+GENERATED_FILE = lazy_regex(
     r"(?:\.min\.(?:[cm]?js|css)|\.(?:[cm]?js|css|ts)\.map|\.snap|_pb2(?:_grpc)?\.pyi?|\.tsbuildinfo"
     r"|\.pb\.(?:go|cc|h)|\.(?:g|freezed)\.dart|\.(?:generated|[Dd]esigner)\.\w+)$"
 )
-_NO_SOURCE = re.compile(r"/(?:dist|vendor|__generated__)/|\.egg-info/|\.svg$")
-_GENERATED_NOTICE = re.compile(
+_NO_SOURCE = lazy_regex(r"/(?:dist|vendor|__generated__)/|\.egg-info/|\.svg$")
+_GENERATED_NOTICE = lazy_regex(
     r"^[^\w\n]{1,12}(?:@generated\b"
     r"|(?:(?:this (?:file|code) (?:is|was|has been)|code|file) )?"
     r"(?:(?:auto(?:matically)?|machine)[- ]?generated\b(?= *(?:by|from|with|file|code|[^\w\s]|$))"

@@ -1,16 +1,17 @@
 """Finds the items of a JSON document, as it spells them, so that a match comes back whole."""
 
 import json
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
+from ctxsieve.text.patterns import lazy_regex
+
 LARGEST = 12_000  # characters of an array's item that is given whole
 _LARGEST_MEMBER = 1000  # of an object's member
 _DEEPEST, _DOCUMENTS = 30, 20
-_BETWEEN = re.compile(r"[\s,:]*")
-_OPENING = re.compile(r'\{\s*"|\[\s*[\[{"\d]')
+_BETWEEN = lazy_regex(r"[\s,:]*")
+_OPENING = lazy_regex(r'\{\s*"|\[\s*[\[{"\d]')
 _DECODER = json.JSONDecoder(parse_int=str)
 
 _Holds = Callable[[int, int], bool]  # whether there is a match between two offsets

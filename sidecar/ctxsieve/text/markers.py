@@ -1,12 +1,13 @@
 """The marker that every cut leaves behind: what is missing, and the handle that recalls it."""
 
-import re
 from collections.abc import Iterable
+
+from ctxsieve.text.patterns import lazy_regex
 
 HANDLE_LENGTH = 10
 
-_MARKER = re.compile(r"\[ctxsieve: [^\[\]\n]{1,400}\]")
-_WHOLE = re.compile(rf"__SIEVE_\w{{1,80}}?_[0-9a-f]{{12}}__|{_MARKER.pattern}")
+_MARKER = lazy_regex(r"\[ctxsieve: [^\[\]\n]{1,400}\]")
+_WHOLE = lazy_regex(rf"__SIEVE_\w{{1,80}}?_[0-9a-f]{{12}}__|{_MARKER.pattern}")
 _LONGEST_WHOLE, _LONGEST_SAID = 420, 340  # characters
 
 

@@ -5,30 +5,31 @@ an edit leaves the file unparsable.
 """
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ctxsieve.text.patterns import lazy_regex
+
 _HEADER_LIMIT = 240  # characters; bounds the backtracking below
-_DECLARATION = re.compile(
+_DECLARATION = lazy_regex(
     r"(?:[\w()]+ ){0,4}?"
     r"(?:(?P<function>def|defp|fn|fun|func|function\*?|sub)"
     r"|class|defmodule|enum|impl|interface|module|namespace|object|record|struct|trait|type)"
     r"(?: +[\w(]|[(<])"
 )
-_ARROW = re.compile(r"[\w ]+(?::[^=]+)?= *(?:async\b *)?(?:function\b|\(.*\).*=>|\w+ *=>|\($)")
-_METHOD = re.compile(r"(?:[\w<>\[\],.*&:~@?#]+ +)*[*&#]*[\w:~]+ *(?:<[^(]*>)?\(")
-_STATEMENT = re.compile(
+_ARROW = lazy_regex(r"[\w ]+(?::[^=]+)?= *(?:async\b *)?(?:function\b|\(.*\).*=>|\w+ *=>|\($)")
+_METHOD = lazy_regex(r"(?:[\w<>\[\],.*&:~@?#]+ +)*[*&#]*[\w:~]+ *(?:<[^(]*>)?\(")
+_STATEMENT = lazy_regex(
     r"(?:assert|await|case|catch|do|elif|else|except|for|foreach|if|lock|match|new|raise|return"
     r"|switch|throw|try|using|when|while|with|yield)\b"
 )
-_CLOSER = re.compile(r"\}|end\b")
+_CLOSER = lazy_regex(r"\}|end\b")
 _CONTINUATION = (")", "]", "{", "where", "public:", "private:", "protected:")
 _COMMENT = ("#", "//")
-_STRING = re.compile(r"""(?:"{3}.*?"{3}|'{3}.*?'{3})|("{3}|'{3})|"[^"]*"|'[^']*'""")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
-_UNDERLINE = re.compile(r" {0,3}(?:(=+)|-+)\s*$")
+_STRING = lazy_regex(r"""(?:"{3}.*?"{3}|'{3}.*?'{3})|("{3}|'{3})|"[^"]*"|'[^']*'""")
+_HEADING = lazy_regex(r" {0,3}(#{1,6})(?:\s|$)")
+_FENCE = lazy_regex(r"\s*(`{3,}|~{3,})(.*)")
+_UNDERLINE = lazy_regex(r" {0,3}(?:(=+)|-+)\s*$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from ctxsieve.errors import InputError
 from ctxsieve.text.figures import counted
 from ctxsieve.text.markers import marker, safe_slice
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.text.size import BYTES_PER_TOKEN, estimate_tokens, tokens_by_length
 
 _MARKER_TOKENS = 40
-_CLOSING_LINE = re.compile(r"^(?:\d+:)?([ \t]*)[}\]],?\r?\n", re.M)
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|, ?')
+_CLOSING_LINE = lazy_regex(r"^(?:\d+:)?([ \t]*)[}\]],?\r?\n", re.M)
+_JSON_TOKEN = lazy_regex(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|, ?')
 
 
 @dataclass(frozen=True, slots=True)

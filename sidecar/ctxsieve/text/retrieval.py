@@ -1,21 +1,21 @@
 """Ranked search over texts: BM25 on windows of lines, by SQLite's FTS5 in memory."""
 
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 from ctxsieve.cancel import checkpoint
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.text.terms import FILLER, spaced
 
 _WINDOW_LINES = 12
 _WINDOW_CHARS = 900
 _MAX_TERMS = 128
 
-_WORD = re.compile(r"[^\W_]+(?:[_.-]+[^\W_]+)*")
-_CAMEL_CASE = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]++(?:[A-Z][a-z]++)++")
-_HUMP = re.compile(r"(?=[A-Z])")
+_WORD = lazy_regex(r"[^\W_]+(?:[_.-]+[^\W_]+)*")
+_CAMEL_CASE = lazy_regex(r"(?<![A-Za-z])[A-Za-z][a-z]++(?:[A-Z][a-z]++)++")
+_HUMP = lazy_regex(r"(?=[A-Z])")
 
 
 @dataclass(frozen=True, slots=True)

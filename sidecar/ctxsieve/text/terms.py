@@ -5,9 +5,11 @@ from collections import Counter
 from functools import lru_cache
 from itertools import chain, pairwise
 
+from ctxsieve.text.patterns import lazy_regex
+
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSPACED_RUN = lazy_regex(f"[{_UNSPACED}]+")
+_SURROGATE = lazy_regex("[\ud800-\udfff]")
 _FILLERS = (
     "a about all also an and any are as at be been but by can could did do does for from had has "
     "have how i if in into is it its just let me my no not now of on or our please s should so t "
@@ -16,11 +18,11 @@ _FILLERS = (
 )
 FILLER = frozenset(_FILLERS.split())
 
-_NAME = re.compile(r"\w+")
+_NAME = lazy_regex(r"\w+")
 _BETWEEN_NAMES = {code: " " for code in range(128) if not _NAME.match(chr(code))}
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z\d_]+|\d+")
-_PLURAL = re.compile(r"(?<=\w\w[^sui])s$")
-_ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ion|ed|er|or|ly|ie|e|y)$")
+_PART = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z\d_]+|\d+")
+_PLURAL = lazy_regex(r"(?<=\w\w[^sui])s$")
+_ENDING = lazy_regex(r"(?<=\w{3})(?:ation|ing|ion|ed|er|or|ly|ie|e|y)$")
 _LONGEST_NAME = 60
 _GOAL_CHARACTERS = 4000  # from each end: a long goal says most in its first words and its latest
 _LATER_WEIGHT = 0.6  # of the words after a goal's first line

@@ -12,6 +12,7 @@ from ctxsieve.actions import arguments_of, keys
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.actions.roles import Verb, role_by_name, words_of
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Part
 
 
@@ -63,7 +64,7 @@ class Block:
 
 
 _SEARCH = r"(?:<{5,9}|-{5,9}) SEARCH>?[ \t\r]*$"
-_OPENING = re.compile(
+_OPENING = lazy_regex(
     rf"^[ \t]*(?P<search>{_SEARCH})|^(?P<patch>\*\*\* Begin Patch)"
     r"|(?P<fence>(?<!`)`{3,}+|^~{3,}+|^<(?:source|code|pre|codeblock|sourcecode)>)"
     r"(?P<info>[^`\n]{0,200})\n"
@@ -71,24 +72,24 @@ _OPENING = re.compile(
     re.M,
 )
 # What may yet become an opening, at the end of the text so far.
-_BEGUN = re.compile(
+_BEGUN = lazy_regex(
     r"(?:(?:`{3,}+|^~{3,}+|^<\w+>)[^`\n]{0,200}|`++|<(?:[\w=.-]*|invoke [\w=\".-]*)"
     r"|^[ \t]*+(?:[<~-]++(?: [SEARCH]*)?|\*++(?: [Begin Patch]*)?)?)\Z",
     re.M,
 )
-_FENCED_SEARCH = re.compile(rf"(?:(?![`~]{{3}})[^\n]*\n)?[ \t]*(?P<search>{_SEARCH})", re.M)
-_REPLACED = re.compile(r"^[ \t]*(?:>{5,9}|\+{5,9}) REPLACE", re.M)
-_AFTER_REPLACED = re.compile(r"[^\n]*\n\s*?(?:`{3,}|~{3,}|</\w+>)(?=[ \t\r]*(?:\n|\Z))")
-_NEXT_LINE = re.compile(r"[^\n]*\n\s*\S[^\n]*\n")
-_PARAMETER = re.compile(r"""<(?:parameter(?:=| name="))?(\w+)"?>""")
-_TOOL_OPENED = re.compile(r"[ \t]*<(?:[a-z]+_\w+>|function=|invoke )")
-_TOOL_CLOSED = re.compile(r"</(?:[a-z]+_\w+|function|invoke)>\r?\n\Z")
-_JSON_ARGUMENTS = re.compile(r'"(?:arguments|parameters|input|args)"\s*:\s*(?=\{)')
-_NAME = re.compile(r"(?:[A-Za-z]:)?[\w./\\@+~()\[\]-]*\w|(?:[\w./\\-]+ ){1,3}[\w./\\-]+\.\w{1,8}")
+_FENCED_SEARCH = lazy_regex(rf"(?:(?![`~]{{3}})[^\n]*\n)?[ \t]*(?P<search>{_SEARCH})", re.M)
+_REPLACED = lazy_regex(r"^[ \t]*(?:>{5,9}|\+{5,9}) REPLACE", re.M)
+_AFTER_REPLACED = lazy_regex(r"[^\n]*\n\s*?(?:`{3,}|~{3,}|</\w+>)(?=[ \t\r]*(?:\n|\Z))")
+_NEXT_LINE = lazy_regex(r"[^\n]*\n\s*\S[^\n]*\n")
+_PARAMETER = lazy_regex(r"""<(?:parameter(?:=| name="))?(\w+)"?>""")
+_TOOL_OPENED = lazy_regex(r"[ \t]*<(?:[a-z]+_\w+>|function=|invoke )")
+_TOOL_CLOSED = lazy_regex(r"</(?:[a-z]+_\w+|function|invoke)>\r?\n\Z")
+_JSON_ARGUMENTS = lazy_regex(r'"(?:arguments|parameters|input|args)"\s*:\s*(?=\{)')
+_NAME = lazy_regex(r"(?:[A-Za-z]:)?[\w./\\@+~()\[\]-]*\w|(?:[\w./\\-]+ ){1,3}[\w./\\-]+\.\w{1,8}")
 _SHELLS = frozenset(("bash", "sh", "shell", "zsh", "console", "powershell", "pwsh", "cmd", "bat"))
 _WRAPPERS = ("tool_call", "tool_use", "function_call")
 # These speak to the user, or only hold other tags.
-_NO_CALLS = re.compile(r"ask_\w+|\w+_(?:respond|response|answer|calls|details|progress)")
+_NO_CALLS = lazy_regex(r"ask_\w+|\w+_(?:respond|response|answer|calls|details|progress)")
 
 
 def blocks_in(text: str, style: Style) -> Iterator[Block]:

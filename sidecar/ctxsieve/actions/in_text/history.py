@@ -16,23 +16,24 @@ from ctxsieve.actions.in_text.blocks import Block, Form, blocks_in
 from ctxsieve.actions.in_text.stand_ins import as_written
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import IMPLIED, Kind, Message, Part, Role, Transcript
 
 Unrestore = Callable[[str], str]  # from a restored argument to the model's own
 
 _ANSWERED = (Form.COMMAND, Form.TAG, Form.JSON)
 # How harnesses open a result, as a person would not.
-_LOOKS_LIKE_OUTPUT = re.compile(
+_LOOKS_LIKE_OUTPUT = lazy_regex(
     r"\s*(?:<(?:returncode|exception|output|stdout|observation|result|tool_\w+|function_results)\b"
     r"|\{\s*\"(?:returncode|exit_?code|output|stdout)\"|\[\w+[^\n]*\] Result:|I ran this command:"
     r"|\[?(?:exit|return)[ _]?(?:code|status)?[:=]? ?-?\d|\$ \S"
     r"|(?:observation|stdout|(?:(?:command|tool|execution) )?(?:output|result))( of [^\n]*)?:)",
     re.I,
 )
-_HEADING = re.compile(r"\[\w+[^\n]*\] Result:\s*|EXECUTION RESULT of [^\n]*\n")
-_ATTACHED = re.compile(r'<file_content path="([^"\n]+)">\n(.*?)(?:\n</file_content>|\Z)', re.S)
-_NOT_OUTPUT = re.compile(r"\n{0,2}<environment_details>\n|The user [^\n]{0,100}\n<feedback>")
-_FROM_A_PERSON = re.compile(r"(?:\[\w+[^\n]*\] Result:\s*)?<(?:user_message|answer|task)>")
+_HEADING = lazy_regex(r"\[\w+[^\n]*\] Result:\s*|EXECUTION RESULT of [^\n]*\n")
+_ATTACHED = lazy_regex(r'<file_content path="([^"\n]+)">\n(.*?)(?:\n</file_content>|\Z)', re.S)
+_NOT_OUTPUT = lazy_regex(r"\n{0,2}<environment_details>\n|The user [^\n]{0,100}\n<feedback>")
+_FROM_A_PERSON = lazy_regex(r"(?:\[\w+[^\n]*\] Result:\s*)?<(?:user_message|answer|task)>")
 
 
 def with_calls(request: Transcript, style: Style, unrestore: Unrestore) -> Transcript:

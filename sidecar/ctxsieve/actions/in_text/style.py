@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Kind, Role, Transcript
 
 
@@ -13,16 +14,16 @@ class Style(StrEnum):
     UNSTATED = "unstated"  # perhaps a chat, so only a block that says what it is for is a call
 
 
-_EDITS = re.compile(r"file listing|SEARCH/REPLACE|unified diff|\*\*\* Begin Patch", re.I)
-_COMMANDS = re.compile(
+_EDITS = lazy_regex(r"file listing|SEARCH/REPLACE|unified diff|\*\*\* Begin Patch", re.I)
+_COMMANDS = lazy_regex(
     r"\b(?:bash|shell|code|command) (?:block|fence)|\bfence[sd]?\b|triple backticks"
     r"|```\w*(?:bash|sh|shell)\w*\s|\b(?:XML|tool)(?:-style)? tags\b|<function=|<tool_call>",
     re.I,
 )
-_HAS_A_SHELL = re.compile(
+_HAS_A_SHELL = lazy_regex(
     r"\b(?:bash|shell|terminal)\b|\b(?:run|execut)\w* [^.\n]{0,30}command", re.I
 )
-_RUNS_ONE = re.compile(r"\b(?:exactly|only) one\b[^.\n]{0,30}\b(?:command|bash|shell)", re.I)
+_RUNS_ONE = lazy_regex(r"\b(?:exactly|only) one\b[^.\n]{0,30}\b(?:command|bash|shell)", re.I)
 
 
 def style_of(request: Transcript) -> Style:

@@ -132,7 +132,7 @@ class _Output(Thread):
     def text(self) -> str:
         head, tail = bytes(self._head), bytes(self._tail)
         if not self._dropped:
-            return decode(head + tail)
+            return decode(head + tail) if head else ""
         # Whole lines only: half of a secret would not be recognised.
         lost = marker(f"about {self._dropped:,} bytes were too many to keep, and are lost", None)
         start, end = head.rpartition(b"\n")[0], tail.partition(b"\n")[2]

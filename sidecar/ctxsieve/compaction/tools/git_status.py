@@ -1,18 +1,18 @@
 """`git status`, and the files of a commit: every name stays, grouped by state and folder."""
 
-import re
 from itertools import groupby
 
 from ctxsieve.compaction import groups
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.groups import Group
 from ctxsieve.compaction.listing import by_folder
+from ctxsieve.text.patterns import lazy_regex
 
-_LONG = re.compile(r"\t(?:([a-z ]+:) +)?(\S.*)| ((?:create|delete) mode \d+) (\S.*)")
-_SHORT = re.compile(r"([ MADRCTU?!]{2})(?<!  ) (\S.*)")
+_LONG = lazy_regex(r"\t(?:([a-z ]+:) +)?(\S.*)| ((?:create|delete) mode \d+) (\S.*)")
+_SHORT = lazy_regex(r"([ MADRCTU?!]{2})(?<!  ) (\S.*)")
 _HEADINGS = ("Changes to be", "Changes not staged", "Untracked files:", "Unmerged paths:")
-_ASKS_FOR_STATUS = re.compile(r"\bgit\b[^|;&\n]{0,200} status\b")
-_GONE = re.compile(r"\s*(?:delete|.?D\b)")
+_ASKS_FOR_STATUS = lazy_regex(r"\bgit\b[^|;&\n]{0,200} status\b")
+_GONE = lazy_regex(r"\s*(?:delete|.?D\b)")
 _MANY = 15  # files
 
 

@@ -1,16 +1,16 @@
 """pytest's long tracebacks, which print the whole source of every frame."""
 
-import re
 from collections.abc import Iterator
 
 from ctxsieve.compaction.draft import Draft, Line
 from ctxsieve.compaction.fit import gap
 from ctxsieve.compaction.tracebacks import Frame, Trimmer
+from ctxsieve.text.patterns import lazy_regex
 
-_TITLE = re.compile(r"_+ .*[^_ ].* _+\r?$")
-_BETWEEN = re.compile(r"(?:_ ){10,}")
-_PLACE = re.compile(r"(\S+\.py:\d+): ?(?:\w*|in \S+)\r?$")
-_DEF = re.compile(r" +(?:async )?def ")
+_TITLE = lazy_regex(r"_+ .*[^_ ].* _+\r?$")
+_BETWEEN = lazy_regex(r"(?:_ ){10,}")
+_PLACE = lazy_regex(r"(\S+\.py:\d+): ?(?:\w*|in \S+)\r?$")
+_DEF = lazy_regex(r" +(?:async )?def ")
 _CONTEXT = 8  # lines of source that stay above the one that failed
 _CROWDED = 5000  # characters of a result, past which source is cut
 

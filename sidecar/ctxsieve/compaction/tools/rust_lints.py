@@ -1,11 +1,10 @@
 """rustc and clippy: a lint that repeats is shown once in full, and then by its places."""
 
-import re
-
 from ctxsieve.compaction.draft import Draft, counted
+from ctxsieve.text.patterns import lazy_regex
 
-_TITLE = re.compile(r"(?:warning|error): ")
-_PLACE = re.compile(r" +--> (\S+:\d+:\d+)")
+_TITLE = lazy_regex(r"(?:warning|error): ")
+_PLACE = lazy_regex(r" +--> (\S+:\d+:\d+)")
 _REPEATS = 3
 
 

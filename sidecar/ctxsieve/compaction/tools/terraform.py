@@ -1,22 +1,22 @@
 """Plans of Terraform and OpenTofu: every change is named, and the values share the room left."""
 
-import re
 from itertools import pairwise
 
 from ctxsieve.compaction import groups, relevance
 from ctxsieve.compaction.draft import Draft, size_of
 from ctxsieve.compaction.fit import Selection
 from ctxsieve.compaction.groups import Group
+from ctxsieve.text.patterns import lazy_regex
 
 # Terragrunt puts its own prefix before each line.
 _PREFIX = r"(?:\S+ STDOUT (?:\[[^\]]+\] )?\w+: )?"
-_HEADING = re.compile(
+_HEADING = lazy_regex(
     _PREFIX + r"  # \S.* (?:(?:will|must) be (\w+)|has (?:changed|moved|been)|will no longer)"
 )
-_BODY = re.compile(_PREFIX + r"(?: {2,}\S|[-+]/[-+] | <= |\s*$)")
-_REASON = re.compile(r"# forces replacement|^" + _PREFIX + r"  # \(")
-_CHANGED = re.compile(_PREFIX + r" +~ .* -> (?!\(known after apply\))")
-_SAYS_NOTHING = re.compile(r"\+ \S+ += \(known after apply\)$|# \(\d+ unchanged \w+ hidden\)$")
+_BODY = lazy_regex(_PREFIX + r"(?: {2,}\S|[-+]/[-+] | <= |\s*$)")
+_REASON = lazy_regex(r"# forces replacement|^" + _PREFIX + r"  # \(")
+_CHANGED = lazy_regex(_PREFIX + r" +~ .* -> (?!\(known after apply\))")
+_SAYS_NOTHING = lazy_regex(r"\+ \S+ += \(known after apply\)$|# \(\d+ unchanged \w+ hidden\)$")
 _ROOM = 10_000  # characters
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ctxsieve.errors import InputError
+from ctxsieve.text.patterns import lazy_regex
 
 _MAX_ROWS = 2000
 _DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe"}  # the first wins a tie
@@ -19,14 +20,14 @@ _DATE = (
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?"
 _DIGITS = r"(?:\d{1,3}(?:[,.' \xa0\u202f]\d{3})+|0|[1-9]\d*)"
 _TYPES = {  # the first that fits every cell
-    "boolean": re.compile("true|false|yes|no"),
-    "integer": re.compile(r"[-+]?(?:0|[1-9]\d*)"),
-    "date": re.compile(_DATE),
-    "number": re.compile(rf"[-+−]?(?:{_DIGITS}(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d+)?"),
-    "datetime": re.compile(f"{_DATE}(?:[t ]{_TIME})?"),
-    "time": re.compile(_TIME),
+    "boolean": lazy_regex("true|false|yes|no"),
+    "integer": lazy_regex(r"[-+]?(?:0|[1-9]\d*)"),
+    "date": lazy_regex(_DATE),
+    "number": lazy_regex(rf"[-+−]?(?:{_DIGITS}(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d+)?"),
+    "datetime": lazy_regex(f"{_DATE}(?:[t ]{_TIME})?"),
+    "time": lazy_regex(_TIME),
 }
-_DECIMAL_COMMA = re.compile(r",(?:\d\d?|\d{4,})$")
+_DECIMAL_COMMA = lazy_regex(r",(?:\d\d?|\d{4,})$")
 
 Row = tuple[int, list[str]]  # the line where it starts, and its cells
 

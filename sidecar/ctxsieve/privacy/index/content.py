@@ -1,6 +1,5 @@
 """Recognises the lines, rows and values of private files in any text, by their fingerprints."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,13 +14,14 @@ from ctxsieve.privacy.index.units import Unit
 from ctxsieve.privacy.placeholders import PRIVATE_FILE, PRIVATE_VALUE, Span
 from ctxsieve.privacy.rarity import is_commonplace, is_telling
 from ctxsieve.privacy.secrets.values import is_random
+from ctxsieve.text.patterns import lazy_regex
 
 _PIECE, _OVERLAP = 1 << 17, 1 << 12  # characters; a long text is searched piece by piece
 _NEAR_LINE, _NEAR_CELL = 2000, 200  # normalized bytes
 _NUMBERS = 21  # the most digits between two lines: a diff may show several line numbers
 _IDEOGRAPHS = 0xE3  # from this first byte on, scripts may put no blanks between words
-_CLOSING = re.compile(r"[^\w\s\"'\\]{0,6}")
-_BREAK = re.compile(rb"[\n\"]")
+_CLOSING = lazy_regex(r"[^\w\s\"'\\]{0,6}")
+_BREAK = lazy_regex(rb"[\n\"]")
 
 
 class Hit(NamedTuple):

@@ -11,22 +11,23 @@ from functools import cached_property
 from itertools import compress, count
 
 from ctxsieve.text.encoding import to_bytes
+from ctxsieve.text.patterns import lazy_regex
 
 DROPPED = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]")
+COLOUR = lazy_regex(r"\x1b\[[0-9;]{0,40}[A-Za-z]")
 _SIGN_CODE = rb"(?:[012][0-9a-fA-F]|3[a-fA-F]|[46]0|[57][b-fB-F])"
 # Signs that HTML, a URL or JSON spells with letters and digits, by their first character.
 SPELT_SIGNS = {
-    "&": re.compile(rb"&(?:amp;)?(?:amp|lt|gt|quot|apos|nbsp|#[0-9]{1,4}|#x[0-9a-fA-F]{1,4});"),
-    "%": re.compile(rb"%" + _SIGN_CODE),
-    "\\": re.compile(rb"\\u00(?:1[bB]\[[0-9;]{0,40}[A-Za-z]|%b)" % _SIGN_CODE),
+    "&": lazy_regex(rb"&(?:amp;)?(?:amp|lt|gt|quot|apos|nbsp|#[0-9]{1,4}|#x[0-9a-fA-F]{1,4});"),
+    "%": lazy_regex(rb"%" + _SIGN_CODE),
+    "\\": lazy_regex(rb"\\u00(?:1[bB]\[[0-9;]{0,40}[A-Za-z]|%b)" % _SIGN_CODE),
 }
 
 KEPT = bytes(byte not in DROPPED for byte in range(256))
-_WIDE_SIGN = re.compile(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
+_WIDE_SIGN = lazy_regex(rb"\xe2[\x80-\x9f].")  # curly quotes, dashes, arrows and frames
 _CONTINUATIONS = bytes([1, *range(0x80, 0xC0)])  # 1 stands for them in a blanked sign
-_OPEN_ESCAPE = re.compile(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
-_ESCAPED_LETTER = re.compile(
+_OPEN_ESCAPE = lazy_regex(r"\\+(?:u[0-9a-fA-F]{0,3})?$")
+_ESCAPED_LETTER = lazy_regex(
     r"\\{1,4}+u(d[89ab][0-9a-f]{2})\\{1,4}+u(d[c-f][0-9a-f]{2})"
     r"|\\{1,4}+u(?!00[0-7])([0-9a-f]{4})",
     re.I,

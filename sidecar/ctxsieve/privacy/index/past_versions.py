@@ -5,7 +5,6 @@ hash. The checksum is quick enough to try wherever a line, string or sentence en
 """
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from zlib import crc32
@@ -13,10 +12,11 @@ from zlib import crc32
 from ctxsieve.privacy.index.normalized import DROPPED, NormalizedText, squash
 from ctxsieve.privacy.placeholders import PRIVATE_FILE, Span
 from ctxsieve.privacy.rarity import is_telling
+from ctxsieve.text.patterns import lazy_regex
 
 _TAIL = 12
 _ENDINGS = b"\n\"'`?!"
-_FULL_STOP = re.compile(rb"\. ")  # quicker than bytes.replace
+_FULL_STOP = lazy_regex(rb"\. ")  # quicker than bytes.replace
 _TO_BREAKS = bytes.maketrans(_ENDINGS, b"\n" * len(_ENDINGS))
 _OTHERS = DROPPED.translate(None, _ENDINGS)
 

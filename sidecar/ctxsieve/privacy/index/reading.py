@@ -1,6 +1,5 @@
 """Reads a private file as blocks of text, in bounded memory."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from functools import partial
@@ -8,12 +7,13 @@ from pathlib import Path
 from typing import IO
 
 from ctxsieve.text.encoding import readings, whole_characters
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.databases import read_only
 
 SQLITE_HEADER = b"SQLite format 3\0"
 _BLOCK = 1 << 19  # bytes
 _READINGS = 1 << 19  # characters, beyond the two likeliest readings of a block
-_PUBLIC_KEY = re.compile(
+_PUBLIC_KEY = lazy_regex(
     r"-----BEGIN ((?:[A-Z0-9]+ )?PUBLIC KEY|CERTIFICATE)-----(?:[\w+/=\s>*#]|\\[nr]){1,9000}+"
     r"-----END \1-----|\b(?:ssh-(?:rsa|ed25519)|ecdsa-sha2-nistp\d+) AAAA[\w+/=]++"
 )

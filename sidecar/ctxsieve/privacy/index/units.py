@@ -8,25 +8,26 @@ from typing import NamedTuple
 from ctxsieve.privacy.index.normalized import DROPPED, cleaned, unescaped
 from ctxsieve.privacy.rarity import is_rare
 from ctxsieve.privacy.secrets import Detector
+from ctxsieve.text.patterns import lazy_regex
 
-_TABLE_NAME = re.compile(r"\.(?:[ctp]sv|tab|json|jsonl|ndjson|geojson|sql)$", re.I)
-_JSON_KEY = re.compile(r'"[^"\n]{0,80}+"\s*+:')
+_TABLE_NAME = lazy_regex(r"\.(?:[ctp]sv|tab|json|jsonl|ndjson|geojson|sql)$", re.I)
+_JSON_KEY = lazy_regex(r'"[^"\n]{0,80}+"\s*+:')
 _CELL_ENDS = str.maketrans(dict.fromkeys(",;\t|\"'{}[]", "\n"))
 _SIGNS = DROPPED.replace(b"\n", b"")
 
-_TOKEN = re.compile(r"(?<![\w+/-])[\w+/-]{16,200}+", re.A)
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)++")
+_TOKEN = lazy_regex(r"(?<![\w+/-])[\w+/-]{16,200}+", re.A)
+_EMAIL = lazy_regex(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)++")
 # A whole cell: one word that holds digits, or digits in groups, as for a phone, card or account.
-_ID = re.compile(
+_ID = lazy_regex(
     r"^ *+((?=[A-Za-z_-]*+\d)(?=[\d_-]*+[A-Za-z])[\w-]{10,}+"
     r"|(?:[A-Z]{2}|\+)?\(?\d[\d ()-]{8,}+) *+\r?$",
     re.M | re.A,
 )
 # Dates, times since 1970, round numbers and short ones: programs print the same by chance.
-_NO_ID = re.compile(
+_NO_ID = lazy_regex(
     r"\d{4}-\d\d-\d\d.*|\d\d-\d\d-\d{4}.*|1\d{9}(?:\d{3})?|.*00000|\D*(?:\d\D*){0,3}"
 )
-_FEW_DIGITS = re.compile(r"\W*+(?:\d\W*+){0,8}+")
+_FEW_DIGITS = lazy_regex(r"\W*+(?:\d\W*+){0,8}+")
 
 
 class Unit(IntEnum):

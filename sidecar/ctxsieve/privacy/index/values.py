@@ -17,19 +17,20 @@ from ctxsieve.privacy.rules.sources import EXAMPLES
 from ctxsieve.privacy.secrets import Detector, looks_secret
 from ctxsieve.privacy.secrets.values import is_random
 from ctxsieve.privacy.variables import definitions
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.files import MOST_TEXT, read_text
 
 _VALUES_PER_FILE = 300
-_SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tfvars)$|credentials$")
-_TOKEN = re.compile(r"[\w+/=-]{16,200}")
-_CREDENTIAL_NAME = re.compile(r"(?i)(?:^|_)(?:pass(?:word|wd)?|pwd?|pin|secret|token|key)$")
-_ORDINARY_NAME = re.compile(
+_SETTINGS_FILE = lazy_regex(r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tfvars)$|credentials$")
+_TOKEN = lazy_regex(r"[\w+/=-]{16,200}")
+_CREDENTIAL_NAME = lazy_regex(r"(?i)(?:^|_)(?:pass(?:word|wd)?|pwd?|pin|secret|token|key)$")
+_ORDINARY_NAME = lazy_regex(
     r"(?:^|_)(?:APP|APP_NAME|PROJECT_NAME|SERVICE_NAME|MODULE|CLASS|BACKEND|ENGINE|DRIVER|ENV"
     r"|ENVIRONMENT|MODE|LEVEL|FORMAT|LOCALE|LANG|REGION|MODEL|IMAGE|PROFILES?|OPTIONS|OPTS)$"
 )
-_PLAIN_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,8}+|\d{1,5}+|[-_.:/=,() ]++)[a-z]?)++")
-_SIGN = re.compile(r"""\\*+["']?[ \t]*+[=:][ \t]*+\\*+["']?""")
-_WORD_GOES_ON = re.compile(r"\.?\w")
+_PLAIN_WORDS = lazy_regex(r"(?:(?:[A-Z]?[a-z]{2,20}+|[A-Z]{2,8}+|\d{1,5}+|[-_.:/=,() ]++)[a-z]?)++")
+_SIGN = lazy_regex(r"""\\*+["']?[ \t]*+[=:][ \t]*+\\*+["']?""")
+_WORD_GOES_ON = lazy_regex(r"\.?\w")
 # Where a project repeats its ordinary settings for all to see.
 _COMPANIONS = ("*compose*.y*ml", "Dockerfile*", "README*", "Makefile", "Procfile", "package.json")
 _COMPANIONS_BELOW = (".github/workflows/*.y*ml", ".gitlab-ci.yml", ".flaskenv", "pyproject.toml")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from ctxsieve.privacy.rules.paths import folded, is_within, literal_pattern
+from ctxsieve.text.patterns import lazy_regex
 
-_START = re.compile(r"~/|//|\./|/")
-_GLOB = re.compile(r"(?<!\\)[*?\[]")
+_START = lazy_regex(r"~/|//|\./|/")
+_GLOB = lazy_regex(r"(?<!\\)[*?\[]")
 
 
 @dataclass(frozen=True, slots=True)

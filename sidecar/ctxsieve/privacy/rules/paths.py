@@ -16,8 +16,9 @@ from typing import Protocol
 import re2
 
 from ctxsieve.errors import ConfigError
+from ctxsieve.text.patterns import lazy_regex
 
-_DRIVE = re.compile(r"[A-Za-z]:/")
+_DRIVE = lazy_regex(r"[A-Za-z]:/")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,19 +8,20 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from ctxsieve.privacy.rules.paths import is_within
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.files import read_text
 from ctxsieve.workspace.folders import ROOT_SIGNS, find_root, project_of
 
 # ruff: noqa: PTH112, PTH113, PTH208 (these never raise for an odd name, and cost less)
 
 _FOLDER = r"((?:[A-Za-z]:)?[/\\][^\n<>\"'`]{1,400})"
-_STATED = re.compile(
+_STATED = lazy_regex(
     rf"(?:<cwd>|\b(?:working|workspace|project|current) (?:root )?(?:directory|folder|root)\b"
     rf"(?: is)?:?|working in the directory:|\bcwd[\"']?:|with the following folders:\s+-"
     rf"|\bworkspace path:|\bdirectories:\**\s+-)[ *(`\"']*{_FOLDER}",
     re.I,
 )
-_HOLDS_PRIVATE = re.compile(r"\.ctxsieve(?:ignore|\.toml)|\.env(?:\.\w+)?")
+_HOLDS_PRIVATE = lazy_regex(r"\.ctxsieve(?:ignore|\.toml)|\.env(?:\.\w+)?")
 
 
 def stated_project(texts: Iterable[str], home: Path) -> Path | None:

@@ -1,11 +1,11 @@
 """Where path rules come from: the defaults, ignore files, and the settings."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ctxsieve.privacy.rules.paths import PathPattern, RuleSet, literal_pattern
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.workspace.policy import account_homes
 
 IGNORE_FILE = ".ctxsieveignore"
@@ -57,7 +57,7 @@ _DEFAULTS = (
     "*.tfstate",
     "*.tfstate.backup",
 )
-_DENIED_READ = re.compile(r"Read\((.+)\)")
+_DENIED_READ = lazy_regex(r"Read\((.+)\)")
 
 
 def default_rules(public: Sequence[str], state: str) -> RuleSet:

@@ -23,6 +23,7 @@ from ctxsieve.privacy.secrets.values import (
     unescaped,
     words,
 )
+from ctxsieve.text.patterns import lazy_regex
 
 
 class Link(Enum):
@@ -83,21 +84,21 @@ _LINKS = (
 )
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
-_SCHEME = re.compile(
+_SCHEME = lazy_regex(
     r"(?i:bearer|basic|token|bot|api-?key|key|oauth|negotiate|ntlm|ssws|splunk|sso-key)[ +]"
 )
-_LINE_START = re.compile(r"(?:^|\n|\\n|\d[\t:→])[+-]?\Z")
-_DECLARES = re.compile(r"(?:\b(?:ENV|ARG|set|setx|setenv|SetEnv|set -g?x|define) +)\Z")
-_SETS = re.compile(
+_LINE_START = lazy_regex(r"(?:^|\n|\\n|\d[\t:→])[+-]?\Z")
+_DECLARES = lazy_regex(r"(?:\b(?:ENV|ARG|set|setx|setenv|SetEnv|set -g?x|define) +)\Z")
+_SETS = lazy_regex(
     r"(?i)(?:env|environ\.get|default|define|property|variable|fetch|set|put|setopt)\s*\(\s*(?:\\*.)?\Z"
 )
-_CLOSING_TAG = re.compile(rf"{_GAP}(?:</|\]\]>)")
-_WORD_BEFORE = re.compile(r"(\w+) \Z")
-_MAVEN_GROUP = re.compile(r"-?(?:com|org|io|net|dev|de|co|me|androidx|software)(?:\.[a-z\d-]+)+")
-_MAVEN_ARTIFACT = re.compile(r"[a-z]+\d?[a-z]?(?:[.-][a-z]+\d?[a-z]?)*(?:[:-][\d$].*|:jar.*)?")
-_USER_AND_PASSWORD = re.compile(r"[A-Za-z][\w.@-]*:(?![/:])(?=.*\d)(?=.*[A-Za-z])(\S{8,})")
-_MADE_UP = re.compile(r"(?=.*\d|(?:[a-z]+-){3})(?!.*(?i:\bkey))\S{10,64}")
-_SENTENCE = re.compile(
+_CLOSING_TAG = lazy_regex(rf"{_GAP}(?:</|\]\]>)")
+_WORD_BEFORE = lazy_regex(r"(\w+) \Z")
+_MAVEN_GROUP = lazy_regex(r"-?(?:com|org|io|net|dev|de|co|me|androidx|software)(?:\.[a-z\d-]+)+")
+_MAVEN_ARTIFACT = lazy_regex(r"[a-z]+\d?[a-z]?(?:[.-][a-z]+\d?[a-z]?)*(?:[:-][\d$].*|:jar.*)?")
+_USER_AND_PASSWORD = lazy_regex(r"[A-Za-z][\w.@-]*:(?![/:])(?=.*\d)(?=.*[A-Za-z])(\S{8,})")
+_MADE_UP = lazy_regex(r"(?=.*\d|(?:[a-z]+-){3})(?!.*(?i:\bkey))\S{10,64}")
+_SENTENCE = lazy_regex(
     r"[A-Za-z][a-z]*[.!?]?|\D*[^\x00-\x7f]\D*|.*[^\x00-\x7f]{2}.*|[A-Za-z]+'[a-z]{1,2}|[a-z]+(?:[_.:/|-][a-z]+|[A-Z][a-z]+)"
 )
 

@@ -7,6 +7,7 @@ from functools import partial
 from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Recognizer, Secret, captured
 from ctxsieve.privacy.secrets.literals import read_literal
 from ctxsieve.privacy.secrets.values import is_login, is_password, is_random
+from ctxsieve.text.patterns import lazy_regex
 
 _USER = r"""[^\s:/"'\\<>]*"""
 _PASSWORD = r"""([^\s/"\\<>`]+)"""
@@ -76,8 +77,8 @@ def _is_bundler_password(value: str) -> bool:
     return is_password(value) and not value.startswith("//")  # a mirror's address
 
 
-_COOKIE = re.compile(r""" ?([^\s=;,"'\\]++)=(\\*+"(?=[\w+/=.%|:-]++\\*"))?([^\s;,"'`\\]*+)""")
-_SESSION = re.compile(r"(?i)sess|sid|auth|token|jwt|login|remember|secret|key")
+_COOKIE = lazy_regex(r""" ?([^\s=;,"'\\]++)=(\\*+"(?=[\w+/=.%|:-]++\\*"))?([^\s;,"'`\\]*+)""")
+_SESSION = lazy_regex(r"(?i)sess|sid|auth|token|jwt|login|remember|secret|key")
 _ATTRIBUTES = frozenset(("expires", "max-age", "domain", "path", "samesite", "priority"))
 
 

@@ -1,6 +1,5 @@
 """Runs the recognizers: a prefilter picks those that match at all, then each reads alone."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -12,6 +11,7 @@ from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.secrets import assignments, carriers, encodings, keys, kubernetes, tokens
 from ctxsieve.privacy.secrets.base import Match, Secret
 from ctxsieve.privacy.secrets.names import classify
+from ctxsieve.text.patterns import lazy_regex
 
 # Where findings overlap, the earlier recognizer names the kind.
 _MODULES = (keys, tokens, carriers, assignments, kubernetes)
@@ -22,7 +22,7 @@ _BASE64, _ESCAPE, _COLOUR = range(len(_RECOGNIZERS), len(_PATTERNS))
 _CUES = (*(it.cue or it.pattern for it in _RECOGNIZERS), encodings.BASE64_CUE, *_ENCODINGS[1:])
 _MAX_DEPTH = 3  # encodings within encodings
 
-_OWN_MARKS = re.compile(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
+_OWN_MARKS = lazy_regex(r"__SIEVE_[a-z0-9_]{1,80}_[0-9a-f]{12}__|\[ctxsieve: [^\[\]\n]{1,400}\]")
 
 
 class Detector:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ctxsieve.privacy.secrets.base import Match, Secret
 from ctxsieve.privacy.secrets.values import from_base64
+from ctxsieve.text.patterns import lazy_regex
 
 Find = Callable[[str], list[Secret]]
 
@@ -16,14 +17,14 @@ ESCAPE = (
     r"%(?:25)?(?:[2-7][0-9A-Fa-f]|0[9ADad])|\\\\{0,7}(?:u00[2-7][0-9A-Fa-f]|/)"
     r"|&(?:quot|apos|amp|lt|gt|#3[49]|#x2[27F]);"
 )
-_COLOUR, _ESCAPE = re.compile(COLOUR), re.compile(ESCAPE)
+_COLOUR, _ESCAPE = lazy_regex(COLOUR), lazy_regex(ESCAPE)
 _ENTITIES = {"quot": '"', "#34": '"', "amp": "&", "lt": "<", "gt": ">", "#x22": '"', "#x2F": "/"}
 
 # Four base64 characters that encode three of ASCII text; about one random group in eleven does.
 _TEXT_GROUP = "[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][[:alnum:]+/_-]"
 BASE64 = rf"(?:^|[^[:alnum:]]|\\[nt])((?:{_TEXT_GROUP}){{4}}[[:alnum:]+/_-]*=*)"
 BASE64_CUE = rf"(?:[^[:alnum:]]|\\[nt])(?:{_TEXT_GROUP}){{4}}"
-_WRAPPED = re.compile(r"(?:\r?\n|\\++n)[ \t]*+([A-Za-z0-9+/]++=*+)(?=[\r\n\\\"']|\Z)")
+_WRAPPED = lazy_regex(r"(?:\r?\n|\\++n)[ \t]*+([A-Za-z0-9+/]++=*+)(?=[\r\n\\\"']|\Z)")
 _WRAP_WIDTHS = (60, 64, 76)
 
 

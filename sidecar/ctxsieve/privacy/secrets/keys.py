@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ctxsieve.privacy.secrets.base import BLANK, QUOTE, Match, Range, Recognizer, Secret
 from ctxsieve.privacy.secrets.values import is_random, is_wordy
+from ctxsieve.text.patterns import lazy_regex
 
 _LONGEST = 32_768  # how far before an END line a key may begin
 _GAP = 400  # the most that may stand between two lines of a key: prefixes, or armour headers
@@ -18,13 +19,13 @@ _OPENINGS = (
     r"|b3BlbnNzaC1rZXktdjEA{4}"
 )
 # An escape is matched first so that its letter is not taken for part of the line after it.
-_RUN = re.compile(r"\\++(?:[bfnrt]|u[0-9a-fA-F]{4})|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")
-_BREAK = re.compile(r"\n|\\++n")
-_LINE_END = re.compile(
+_RUN = lazy_regex(r"\\++(?:[bfnrt]|u[0-9a-fA-F]{4})|((?:[A-Za-z0-9+/]|\\++/)++={0,2})")
+_BREAK = lazy_regex(r"\n|\\++n")
+_LINE_END = lazy_regex(
     r"""\.{3}|(?:[ \t\r"'`,;+.$]|\^M|\\++[rt"']|\\(?=\s))*+(?:\n|\\++n|\Z|[)\]}]|-{4}|<br|&#|…)"""
 )
-_LAST_GAP = re.compile(r"(?!(?s:.*)__SIEVE_)(?:\W|\\r)*?(?:\n|\\n).*")
-_END = re.compile(r"-{4,5} ?END |Private-MAC")
+_LAST_GAP = lazy_regex(r"(?!(?s:.*)__SIEVE_)(?:\W|\\r)*?(?:\n|\\n).*")
+_END = lazy_regex(r"-{4,5} ?END |Private-MAC")
 
 
 def _is_body(text: str, run: re.Match[str]) -> bool:
@@ -122,7 +123,7 @@ def _read_keys(text: str, matches: Iterator[Match]) -> Iterator[Secret]:
         done = max(end, lines[-1][1]) if lines else end
 
 
-_JWK_PART = re.compile(r"""["'](?:d|p|q|dp|dq|qi|k)\\*+["']: ?\\*+["']([\w+/=-]{20,}+)""")
+_JWK_PART = lazy_regex(r"""["'](?:d|p|q|dp|dq|qi|k)\\*+["']: ?\\*+["']([\w+/=-]{20,}+)""")
 
 
 def _read_web_keys(text: str, matches: Iterator[Match]) -> Iterator[Secret]:

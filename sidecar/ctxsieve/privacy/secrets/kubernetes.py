@@ -7,19 +7,20 @@ from typing import NamedTuple
 from ctxsieve.privacy.secrets.base import BLANK, BREAK, QUOTE, Match, Range, Recognizer, Secret
 from ctxsieve.privacy.secrets.literals import read_literal
 from ctxsieve.privacy.secrets.values import is_blanked, is_reference
+from ctxsieve.text.patterns import lazy_regex
 
 _KIND = "kubernetes-secret"
 _SECRET_KIND = rf"kind{QUOTE}?:{BLANK}*{QUOTE}?Secret\b"
 
 # What a reading tool, grep or a diff puts before a line, and then the line's own indent.
-_LINE = re.compile(
+_LINE = lazy_regex(
     r"(?: *\d+(?:\t|\\+t|→|\| ?|[:-])|[\w./-]+[:-]\d+[:-])?"
     r"(?P<indent>(?:\+|-(?!--(?!-)))? *(?P<item>- +)?)"
 )
-_KEY = re.compile(r"""\\*["']?([\w./-]+)\\*["']?:(?: +|$)""")
-_BLOCK = re.compile(r"[|>][+\d-]*(?: +#.*)?")
-_PAIR = re.compile(r"""(?:[\s,]|\\+[nrt]|\d+(?:\t|→|\\+t))*+\\*+["']?[\w.-]++\\*+["']?: *+(?=\S)""")
-_STRUCTURE = re.compile(r"""[{}]|\b(?:kind|data|stringData)\\*+["']?: ?\\*+["']?(Secret\b|\{)""")
+_KEY = lazy_regex(r"""\\*["']?([\w./-]+)\\*["']?:(?: +|$)""")
+_BLOCK = lazy_regex(r"[|>][+\d-]*(?: +#.*)?")
+_PAIR = lazy_regex(r"""(?:[\s,]|\\+[nrt]|\d+(?:\t|→|\\+t))*+\\*+["']?[\w.-]++\\*+["']?: *+(?=\S)""")
+_STRUCTURE = lazy_regex(r"""[{}]|\b(?:kind|data|stringData)\\*+["']?: ?\\*+["']?(Secret\b|\{)""")
 
 
 class _Line(NamedTuple):

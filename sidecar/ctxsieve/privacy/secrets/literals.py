@@ -4,44 +4,45 @@ import re
 from typing import NamedTuple
 
 from ctxsieve.privacy.secrets.values import is_jumbled, is_random, is_wordy, names_credential
+from ctxsieve.text.patterns import lazy_regex
 
 _LONGEST = 8192
 _LINE = 200  # how much of a line is looked at to judge a value
 
-_OPENING = re.compile(r"""[bBrRuUL@$]?(\\*+)("{3}|'{3}|["'`])""")
+_OPENING = lazy_regex(r"""[bBrRuUL@$]?(\\*+)("{3}|'{3}|["'`])""")
 # A string ends at its quote or, if that is missing, with its line or the JSON string around it.
 _CLOSING = {
-    quote: re.compile(rf'(?<!\\)(\\*+)(?:({quote}|[nr])|"(?:[,}}\]\n]|\\++n|\Z)|\Z)|[\r\n]')
+    quote: lazy_regex(rf'(?<!\\)(\\*+)(?:({quote}|[nr])|"(?:[,}}\]\n]|\\++n|\Z)|\Z)|[\r\n]')
     for quote in "\"'`"
 }
-_CLOSES_SOON = re.compile(r"""[^\s\\=:"'`]{1,64}+(["'`])(?!\w)""")
+_CLOSES_SOON = lazy_regex(r"""[^\s\\=:"'`]{1,64}+(["'`])(?!\w)""")
 # What follows a string's closing quote when we took it for an opening one: "token=" + t + "&a".
-_BETWEEN_STRINGS = re.compile(
+_BETWEEN_STRINGS = lazy_regex(
     r"""(?=.*\s) (?: [\s+.,%&|;:)\]}>] .* [\s+.,(&|:=\[{] | [)\]}]*[,;] .* | [\s)\]}] .* [;)] )
     | [+.,&|;)\]}]++ (?: [A-Za-z_$][\w.?()$\[\]]*[+.,&|(:] | [\[{(]* )""",
     re.VERBOSE,
 )
-_BARE = re.compile(
+_BARE = lazy_regex(
     r"""(?: [^\s"'`\\<\x00-\x1f]++
     | <(?!/[\w:.-]*>|br\b) | \\++(?!["'nrt\s]|$) | (?<=[^\s=:(\[,])['`](?=\w\w) )++""",
     re.VERBOSE,
 )
-_BRACKETED_WORDS = re.compile(r"""[<(\[{][A-Za-z][a-z]*(?: [^\s<>(){}\[\]"\\]+){1,12}[>)\]}]""")
+_BRACKETED_WORDS = lazy_regex(r"""[<(\[{][A-Za-z][a-z]*(?: [^\s<>(){}\[\]"\\]+){1,12}[>)\]}]""")
 _NAME = r"(?:[A-Z_]++|[A-Za-z_](?:[a-z]++|[A-Z][a-z]{2}|[_.\[\]-]++[A-Z]?|I[Dd]|SSL)*+)\d?"
-_NEXT_PAIR = re.compile(rf"(?:&amp;|[&;,]){_NAME}=|,{_NAME}:|(?:&&|\|\||;)(?:[a-z]{{4,}}+)?$")
+_NEXT_PAIR = lazy_regex(rf"(?:&amp;|[&;,]){_NAME}=|,{_NAME}:|(?:&&|\|\||;)(?:[a-z]{{4,}}+)?$")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
-_PADDED = re.compile(r"[A-Za-z0-9+/]{6,}+==?")
-_SYNTAX = re.compile(
+_PADDED = lazy_regex(r"[A-Za-z0-9+/]{6,}+==?")
+_SYNTAX = lazy_regex(
     r"""^(?: == | (?:\w{1,2}|\(\w?\))=> | \{\w+: | -?\w{1,2}\}[a-z]{3} | \w+(?:\.\w+)+[(\[]
     | (?:[A-Z][a-z]{2,}\w* | [a-z]{3,}[_A-Z]\w*)\( | [A-Za-z_$]{1,12}\d?(?:\.|->|::)[a-z_]{3} )
     | \([fbr]$ | \?\?$ | this\. | \.[a-z]{4}\w*[;(]""",
     re.VERBOSE,
 )
-_SYMBOL_SOUP = re.compile(r"(?=.{10})(?=.*[a-z])(?=.*[A-Z])(?=.*\d).+[@#^~%]")
-_EXPRESSION = re.compile(r"[-+*&@!:~(\[{<]*([A-Za-z_$][\w$]*+)(.*?)[!?]?")
-_OPERATOR = re.compile(r"[.(\[<,)\]}+|=/:;?]|->")
-_TYPE_OR_COUNTER = re.compile(
+_SYMBOL_SOUP = lazy_regex(r"(?=.{10})(?=.*[a-z])(?=.*[A-Z])(?=.*\d).+[@#^~%]")
+_EXPRESSION = lazy_regex(r"[-+*&@!:~(\[{<]*([A-Za-z_$][\w$]*+)(.*?)[!?]?")
+_OPERATOR = lazy_regex(r"[.(\[<,)\]}+|=/:;?]|->")
+_TYPE_OR_COUNTER = lazy_regex(
     r"(?i)(?:int|float|utf|sha|md|base|auth|^[uifb])\d|^.{1,4}\d$|_.*\D\d?$"
 )
 

@@ -1,10 +1,10 @@
 """What the name of a variable, field or option says about its value."""
 
-import re
 from enum import Enum
 from functools import lru_cache
 
 from ctxsieve.privacy.secrets.values import is_password, is_random, words
+from ctxsieve.text.patterns import lazy_regex
 
 
 class Expected(Enum):
@@ -31,7 +31,7 @@ def _word_set(text: str) -> frozenset[str]:
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "psk", "mnemonic")
 _SHORT_PASSWORDS = _word_set("pass pw pwd")
-_RUN_TOGETHER = re.compile(r"(.+?)(?:pass|pwd?)")  # as in MYSQLPASS
+_RUN_TOGETHER = lazy_regex(r"(.+?)(?:pass|pwd?)")  # as in MYSQLPASS
 # What stands before "pass" or "pwd" in words that have nothing to do with passwords.
 _OTHER_PASSES = _word_set("""
     by com encom sur over under tres low high band all multi render sub pre post ask get old""")
@@ -76,9 +76,9 @@ _OPEN_TOKENS = _word_set("""
     mask stop starting start end special idempotency progress lock change contract base quote
     public request action input output per""")
 _SHARED_SECRETS = _SECRET_KEYS | _word_set("cookie oauth nextauth token radius turn")
-_DIGEST = re.compile(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
-_HUMAN_MADE = re.compile(r"(?!.*(?:[Tt]oken|Key|^key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*")
-_TOKEN_ALPHABET = re.compile(r"[\w+/=.~%:|-]+")
+_DIGEST = lazy_regex(r"(?:\w+[-_:/])*(?:0x)?[0-9a-fA-F-]+|[a-z]+_\w+|(?:sha\d+-|AAAA|MI[IG]).*")
+_HUMAN_MADE = lazy_regex(r"(?!.*(?:[Tt]oken|Key|^key))[A-Za-z]{6,}[!@#$%&*]?\d\d+[!@#$%&*]*")
+_TOKEN_ALPHABET = lazy_regex(r"[\w+/=.~%:|-]+")
 
 
 @lru_cache(maxsize=4096)

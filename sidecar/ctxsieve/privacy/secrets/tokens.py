@@ -7,25 +7,26 @@ from functools import partial
 from ctxsieve.privacy.secrets.base import Match, Recognizer, Secret
 from ctxsieve.privacy.secrets.formats import AMBIGUOUS, DISTINCTIVE
 from ctxsieve.privacy.secrets.values import is_blanked, is_gibberish, is_public_key, is_wordy
+from ctxsieve.text.patterns import lazy_regex
 
 Check = Callable[[str, int, int], bool]
 
 _LOOK_BACK = 100
 # A token does not begin inside a word, or deep inside a blob where its prefix is a coincidence.
-_INSIDE = re.compile(rf"(?<!%[0-9A-F])(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
-_ESCAPE = re.compile(r"\\(?:[bfnrt]|u[0-9a-fA-F]{4})")
-_JUMBLED = re.compile(r"[a-z]\d+[a-z]|[A-Z]{12}|\d[A-Z]{2}")
+_INSIDE = lazy_regex(rf"(?<!%[0-9A-F])(?:[A-Za-z0-9]|(?<=[\w+-]{{{_LOOK_BACK}}})[-_+/])", re.ASCII)
+_ESCAPE = lazy_regex(r"\\(?:[bfnrt]|u[0-9a-fA-F]{4})")
+_JUMBLED = lazy_regex(r"[a-z]\d+[a-z]|[A-Z]{12}|\d[A-Z]{2}")
 
 # What makes a match the rest of a name, a path or a wrapped blob, or the start of a call or a file.
-_JOINED_BEFORE = re.compile(r"(?:[_+/.-]|[A-Za-z0-9+/]{40}(?:\r?\n|\\+n)\s*)\Z")
-_JOINED_AFTER = re.compile(r"[\w+/(-]|\.\w", re.ASCII)
-_LABELS = re.compile(r"(?:[A-Za-z]+\d?[_.-])*")
-_ID_PREFIX = re.compile(
+_JOINED_BEFORE = lazy_regex(r"(?:[_+/.-]|[A-Za-z0-9+/]{40}(?:\r?\n|\\+n)\s*)\Z")
+_JOINED_AFTER = lazy_regex(r"[\w+/(-]|\.\w", re.ASCII)
+_LABELS = lazy_regex(r"(?:[A-Za-z]+\d?[_.-])*")
+_ID_PREFIX = lazy_regex(
     r"(?:cs|pk|phc|call|msg|req|toolu)_|(?:\w*_)?(?:pub|public|publishable|cache|idempotency|id)_"
 )
 
-_LONG_REPEAT = re.compile(r"\{\d{2,}(?:,\d*)?\}")
-_FIXED_START = re.compile(r"(?:[\w:-]|\\\.){5,}(?![?*+{])")
+_LONG_REPEAT = lazy_regex(r"\{\d{2,}(?:,\d*)?\}")
+_FIXED_START = lazy_regex(r"(?:[\w:-]|\\\.){5,}(?![?*+{])")
 
 
 def _is_token(text: str, start: int, end: int) -> bool:

@@ -5,6 +5,8 @@ import binascii
 import re
 from itertools import pairwise
 
+from ctxsieve.text.patterns import lazy_regex
+
 _SAMPLE = 128  # enough of a value to judge it by
 
 # Each letter with those that commonly follow it: 97% of the pairs in words, 44% of random ones.
@@ -16,22 +18,22 @@ _FOLLOWERS = """
     w:aehinors x:ceipt y:eimnpst z:ae"""
 _NATURAL = frozenset((row[0], after) for row in _FOLLOWERS.split() for after in row[2:])
 
-_PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_JUMBLE = re.compile(
+_PIECES = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_JUMBLE = lazy_regex(
     r"""[a-z][A-Z]{1,2}[a-z]?(?=\d|[a-z]?[A-Z])  # capitals that begin no word
     | [A-Z]{2}[a-z](?![a-z])
     | [A-Za-z]\d++(?=[A-Za-z])  # digits between letters""",
     re.VERBOSE,
 )
-_DIGIT_WITHIN = re.compile(r"[a-z]\d++(?=[a-z])")
-_HEX = re.compile(r"(?=.*\d)[0-9a-fA-F-]{12,}")
-_BLANKED = re.compile(
+_DIGIT_WITHIN = lazy_regex(r"[a-z]\d++(?=[a-z])")
+_HEX = lazy_regex(r"(?=.*\d)[0-9a-fA-F-]{12,}")
+_BLANKED = lazy_regex(
     r"""(?i: example | placeholder | change[-_ ]?(?:me|this|it) | replace[-_ ]?(?:me|th|with) )
     | (?<![A-Za-z0-9]) (?: (?:your|YOUR|Your)[-_ A-Z] | 0{12} )
     | (?i: x{6} | redacted ) | \*{4} | \*{3}$ | ^\*{3} | [•…] | __SIEVE_  # masked""",
     re.VERBOSE,
 )
-_REFERENCE = re.compile(
+_REFERENCE = lazy_regex(
     r"""^(?: \$[{(] | \$\d$ | \$env: | %\w+%$ ) | \$\{\w+[}:.\[] | \$\([a-z]+[ )]  # shells
     | [$\#]\{(?: \\*["'`] | $ | \ ?[a-zA-Z_][\w.]+[(}\ ?] ) | \\\([a-z][\w.]+\)  # interpolation
     | ^(?: \{[{%] | \#\{ | <[%?] | \(\( | @\w+@$ | __\w+__$ ) | \{\{(?:[ .]|\w+\}\})  # templates
@@ -42,8 +44,8 @@ _REFERENCE = re.compile(
     | ^(?: [\[{]+(?:\s*\\*["']|\.{3}) | \[ctxsieve )  # a structure, or our own marker""",
     re.VERBOSE,
 )
-_VARIABLE = re.compile(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
-_LOCATION = re.compile(
+_VARIABLE = lazy_regex(r"\$+([A-Za-z_]\w*)(?:(?:\.|->|\[|/|:).*)?")
+_LOCATION = lazy_regex(
     r"""^(?: [a-z][a-z0-9+]*:// | (?:arn|urn|file|classpath|env|vault|secret): | projects/.*/secret
     | [A-Za-z]:[\\/] | (?:~|\.\.?)[/\\] | /[a-z]{4,}/
     | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b )
@@ -51,7 +53,7 @@ _LOCATION = re.compile(
     | png|svg|jpe?g|mp4|pdf | zip|tar|gz|bz2 | com|org )$""",
     re.VERBOSE,
 )
-_NOTATION = re.compile(
+_NOTATION = lazy_regex(
     r"""\[\^?(?:\w-\w|\\) | \(\?[:P<=!i] | \\[dswSWb][+*{] | \.[*+]\??[)$]  # regular expressions
     | ^[\^~<>=v ]*\d+\.[\dx*]+(?:\.|$) | ^\d{4}-\d\d-\d\d  # versions and dates
     | ^[a-z][a-z\d.-]*(?: -\d+\.\d+\. | (?::[a-z-]+)*[:@]v?\d+\.\d+\b )[\w.:-]*$  # packages
@@ -61,14 +63,14 @@ _NOTATION = re.compile(
     re.VERBOSE,
 )
 _NAME_ENDINGS = ("Key", "_key", "-key", "_KEY", "Token", "token", "TOKEN", "Secret", "secret")
-_COMPOUND_NAME = re.compile(
+_COMPOUND_NAME = lazy_regex(
     r"\.?(?:[a-z]+\d?[._]){2,}[A-Za-z]+|(?:[A-Z]+_){2,}[A-Z]*\d*|[a-z]+\.\$\w+"
 )
 # Paths and dotted names, whose short parts need not be words: lib/zip.ex+lib/qux.ex
 _PART = r"(?:[A-Z]?[a-z]{1,14}(?:\d{1,3}[a-z]?)?|[A-Z]{1,8}|\d{1,4})"
-_PATH = re.compile(rf"(?=.*[./])(?=.*[a-z]{{3}}){_PART}(?:[./:+,@#|_-]+{_PART}){{2,}}")
+_PATH = lazy_regex(rf"(?=.*[./])(?=.*[a-z]{{3}}){_PART}(?:[./:+,@#|_-]+{_PART}){{2,}}")
 # How public keys and certificates begin: armoured, that in base64, as SSH writes them, as bare DER.
-_PUBLIC_KEY = re.compile(
+_PUBLIC_KEY = lazy_regex(
     r"""-{4,5}\ ?BEGIN\ (?:[A-Z0-9]+\ )*(?:PUBLIC|CERTIFICATE)
     | LS0tLS1CRUdJTiB(?:DRVJUSUZJQ0FUR|QVUJMSUMgS0VZ|SU0EgUFVCTElD)
     | ssh-(?:rsa|dss|ed25519)\b | ecdsa-sha2-nistp | sk-(?:ssh|ecdsa)- | AAAA(?:[BC]3Nza|E2VjZHNh)
@@ -76,14 +78,14 @@ _PUBLIC_KEY = re.compile(
     | MII[A-Za-z0-9+/]{3}CCA | age1[a-z0-9]{58}$ | pk_(?:live|test)_ | sb_publishable_""",
     re.VERBOSE,
 )
-_ESCAPED_LETTER = re.compile(
+_ESCAPED_LETTER = lazy_regex(
     r"\\+u(?!00[0-7])[0-9a-fA-F]{4}|(?:\\+x[89a-f][0-9a-f]){2,}|&(?:[lr][sd]quo|#8\d{3});"
 )
-_COUNTING = re.compile(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
+_COUNTING = lazy_regex(r"(?i)1234567|abcdefg|a1b2c3|abc123|123abc|deadbeef")
 
-_CREDENTIAL = re.compile(r"(?i)pass(?:w|ph)|secret|token|credential|api.?key|pwd")
+_CREDENTIAL = lazy_regex(r"(?i)pass(?:w|ph)|secret|token|credential|api.?key|pwd")
 # Defaults and test values that everyone knows, alone or strung together.
-_STOCK = re.compile(
+_STOCK = lazy_regex(
     r"""(?ix)(?:pass(?:word|wd|phrase)?|pwd?|secrets?|token|key|api|test(?:ing)?|dummy|fake|mock
     |sample|demo|dev|local|default|admin|root|guest|user(?:name)?|my(?:sql)?|postgres(?:ql)?|redis
     |mongo|minio|db|app|new|old|wrong|bad|good|(?:in)?(?:valid|correct|secure)|strong|super|very
