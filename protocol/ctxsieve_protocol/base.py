@@ -1,8 +1,12 @@
 """What all methods share."""
 
+import ast
+import inspect
+import textwrap
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Generic, Literal, TypeVar
+from itertools import pairwise
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -28,6 +32,20 @@ class ErrorCode(IntEnum):
     PAUSED = 1005
 
 
+def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """What `use_attribute_docstrings` does, without parsing each model's source at every start."""
+    for owner in reversed([it for it in model.__mro__ if issubclass(it, Model)]):
+        try:
+            source = textwrap.dedent(inspect.getsource(owner))
+        except (OSError, TypeError):
+            continue
+        for pair in pairwise(cast(ast.ClassDef, ast.parse(source).body[0]).body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    if (field := schema["properties"].get(to_camel(name))) is not None:
+                        field["description"] = inspect.cleandoc(text)
+
+
 class Model(BaseModel):
     """snake_case in Python and camelCase on the wire. Later versions may add fields."""
 
@@ -35,7 +53,7 @@ class Model(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_fields,
         hide_input_in_errors=True,
         defer_build=True,
     )

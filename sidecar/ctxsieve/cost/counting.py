@@ -6,9 +6,11 @@ import subprocess
 import sys
 import threading
 import time
+from binascii import a2b_base64
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +23,13 @@ if TYPE_CHECKING:
 _ENCODING = "o200k_base"
 _FILE = "fb374d419588a4632f3f557e76b4b70aebbca790"  # tiktoken's name for it in its cache
 _SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+# How o200k splits a text before it merges bytes. A test compares this with tiktoken's own.
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_LEAD, _ENDING = r"[^\r\n\p{L}\p{N}]?", "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_PIECES = (
+    rf"{_LEAD}{_UPPER}*{_LOWER}+{_ENDING}|{_LEAD}{_UPPER}+{_LOWER}*{_ENDING}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 _OWN_MODELS = ("gpt-4o", "gpt-4.", "gpt-5", "gpt-oss", "chatgpt-4o", "codex", "o1", "o3", "o4")
 _CHUNK = 100_000  # characters; the tokenizer fails on a million spaces in a row
 _SAMPLED_CHUNKS = 10
@@ -102,18 +111,14 @@ class Counter:
 
 @cache
 def _load(folder: Path, modified: int) -> "Encoding | None":
-    # tiktoken would download a damaged file again, with no timeout.
-    if hashlib.sha256((folder / _FILE).read_bytes()).hexdigest() != _SHA256:
+    """As `tiktoken.get_encoding` would in twice the time, and with no download of a damaged file."""
+    data = (folder / _FILE).read_bytes()
+    if hashlib.sha256(data).hexdigest() != _SHA256:
         return None
-    import tiktoken
+    from tiktoken import Encoding
 
-    earlier = os.environ.get("TIKTOKEN_CACHE_DIR")
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
-    try:
-        encoding = tiktoken.get_encoding(_ENCODING)
-        # Its Python copy of the vocabulary, about 20 MB, only serves pickling.
-        getattr(encoding, "_mergeable_ranks", {}).clear()
-        return encoding
-    finally:
-        if earlier is None:
-            del os.environ["TIKTOKEN_CACHE_DIR"]
+    # Each line has a token in base64 and its rank, which is the number of the line.
+    ranks = dict(zip(map(a2b_base64, data.split()[::2]), count()))
+    encoding = Encoding(_ENCODING, pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # this copy of the vocabulary, about 20 MB, only serves pickling
+    return encoding

@@ -5,7 +5,6 @@ import difflib
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pygls.exceptions import JsonRpcException
 
 from ctxsieve import errors
 from ctxsieve_protocol import ErrorCode
@@ -41,8 +40,6 @@ def describe(error: BaseException) -> tuple[ErrorCode, str]:
         return next(codes, ErrorCode.INTERNAL_ERROR), str(error)
     if isinstance(error, asyncio.CancelledError):
         return ErrorCode.CANCELLED, "the request was cancelled"
-    if isinstance(error, JsonRpcException) and error.code == ErrorCode.INVALID_PARAMS:
-        return ErrorCode.INVALID_PARAMS, "unknown command, or wrong arguments for it"
     return ErrorCode.INTERNAL_ERROR, errors.log_internal(error)
 
 

@@ -11,8 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from lsprotocol import types
-
 from ctxsieve import telemetry
 from ctxsieve.errors import log
 from ctxsieve.lsp import messages
@@ -60,11 +58,11 @@ class _Connection:
             message = item if isinstance(item, Refusal) else messages.decode(item)
             if isinstance(message, Refusal):
                 protocol.refuse(messages.id_of(message), RpcError(message.code, message.reason))
-            elif message.get("method") == types.EXIT and "id" not in message:
-                status = 0 if protocol._shutdown else 1
+            elif message.get("method") == "exit" and "id" not in message:
+                status = 0 if protocol.is_shut_down else 1
                 break
             else:
-                if message.get("method") == types.SHUTDOWN:
+                if message.get("method") == "shutdown":
                     await self._finish()
                 protocol.receive(message)
             del item, message

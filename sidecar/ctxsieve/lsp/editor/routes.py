@@ -7,8 +7,10 @@ from lsprotocol import types
 from pydantic import ValidationError
 from pygls.feature_manager import FeatureManager
 
+from ctxsieve.lsp.dispatch import Handler
 from ctxsieve.lsp.editor.commands import ASK_TO_UNREGISTER, COMMANDS
 from ctxsieve.lsp.errors import invalid_params
+from ctxsieve_protocol import Method
 from ctxsieve_protocol.privacy import UNREGISTER
 
 if TYPE_CHECKING:
@@ -17,7 +19,11 @@ if TYPE_CHECKING:
 _ACTION_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
 
 
-def register(features: FeatureManager, editor: Callable[[], "Editor"]) -> None:
+def register(
+    features: FeatureManager,
+    editor: Callable[[], "Editor"],
+    handler: Callable[[Method[Any, Any]], Handler],
+) -> None:
     # These take the place of pygls's own documents.
     replace = features.add_builtin_feature
     replace(types.TEXT_DOCUMENT_DID_OPEN, lambda params: editor().documents.open(params))
@@ -48,10 +54,10 @@ def register(features: FeatureManager, editor: Callable[[], "Editor"]) -> None:
             raise invalid_params(UNREGISTER.params, error) from None
 
     for method in COMMANDS:
-        features.command(method.name)(_command(features.features[method.name]))
+        features.command(method.name)(_command(handler(method)))
 
 
-def _command(call: Callable[[Any], Awaitable[Any]]) -> Callable[[Any], Awaitable[None]]:
+def _command(call: Handler) -> Callable[[Any], Awaitable[None]]:
     # pygls passes the annotation to `issubclass`, which refuses `dict[…]` on newer Pythons.
     async def command(params: Any) -> None:
         await call(params)
