@@ -111,7 +111,7 @@ class Counter:
 
 @cache
 def _load(folder: Path, modified: int) -> "Encoding | None":
-    """As `tiktoken.get_encoding` would in twice the time, and with no download of a damaged file."""
+    """`tiktoken.get_encoding` is slower, and would download a damaged file again."""
     data = (folder / _FILE).read_bytes()
     if hashlib.sha256(data).hexdigest() != _SHA256:
         return None

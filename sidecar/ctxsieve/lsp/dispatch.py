@@ -23,7 +23,6 @@ Handler = Callable[[Json], Coroutine[Any, Any, BaseModel]]
 _OURS = "ctxsieve/"
 
 
-
 class Standard(Protocol):
     """The methods of the Language Server Protocol itself."""
 
