@@ -34,7 +34,8 @@ def first_bundle(start):
         os.write(server.stdin.fileno(), frame(json.dumps({"jsonrpc": "2.0", **message}).encode()))
         replies = []
         while "id" in message and not replies:
-            assert (data := os.read(server.stdout.fileno(), 1 << 16))
+            data = os.read(server.stdout.fileno(), 1 << 16)
+            assert data, "the server has ended"
             replies = [
                 r for r in map(json.loads, framer.feed(data)) if r.get("id") == message["id"]
             ]
