@@ -9,7 +9,7 @@ from typing import Any, AnyStr, cast
 
 class LazyRegex:
     def __init__(self, pattern: str | bytes, flags: int) -> None:
-        self._source = pattern, flags
+        self._source: tuple[Any, int] = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(re.compile(*self._source), name)
