@@ -1,13 +1,11 @@
 """From a new installation to a covered agent, with the real Claude Code in VS Code's terminal."""
 
-import asyncio
 import json
 import re
 import shutil
 import socket
 import subprocess
-import threading
-from contextlib import AsyncExitStack, closing
+from contextlib import closing
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
@@ -20,6 +18,7 @@ from tests.real_agents.conftest import INSTALLED, QUIET
 from tests.real_agents.setups import LOGIN, Claude, write
 from tests.real_agents.test_agents import is_step
 from tests.real_editors import vscode
+from tests.real_editors.traffic import in_a_thread
 
 PLAN = "The harbour launch moves to the ninth of March, before the rival's own event.\n"
 
@@ -34,21 +33,8 @@ def read_the_plan(received):
 
 @pytest.fixture
 def provider():
-    """In a thread, since Playwright keeps this one's event loop to itself."""
-    scripted, stack, loop = (
-        StrictProvider(read_the_plan),
-        AsyncExitStack(),
-        asyncio.new_event_loop(),
-    )
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    serving = stack.enter_async_context(scripted.serving())
-    scripted.url = asyncio.run_coroutine_threadsafe(serving, loop).result()
-    yield scripted
-    asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    loop.close()
+    with in_a_thread(StrictProvider(read_the_plan)) as serving:
+        yield serving
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.fakes import fake_secret
 from tests.real_editors import vscode
-from tests.support import sidecar
+from tests.support import RpcError, sidecar
 
 TOKEN = fake_secret()
 PLAN = "The launch moves to the ninth of March, pending the audit of the warehouse."
@@ -213,22 +213,58 @@ def test_a_binary_file_has_no_preview(window, project):
     expect(window.page.locator(".tab")).to_have_count(0)
 
 
-def test_a_session_in_another_process_is_shown_live(window, harness):
+def test_a_session_in_another_process_is_shown_live(window, harness, project):
     name = "night [shift](command:a)"
     window.command("Focus on Agent Sessions View")
     report = bundle(harness, name, f"Deploy with {TOKEN}")["report"]
     expect(window.row(name)).to_be_visible()
-    expect(window.row("1 redaction").first).to_be_visible()
+    window.row(name).locator(".monaco-tl-twistie").click()
+    expect(window.row("1 redaction")).to_be_visible()
+    expect(window.row("Nothing saved yet")).to_be_visible()
 
     usage = {"inputTokens": 2_000_000}
     harness.call("ctxsieve/ledger/record", session=name, sequence=report["sequence"], usage=usage)
     expect(window.row("Spent: $2.50")).to_be_visible()
-    expect(window.row("limit")).to_be_visible()
     expect(window.toast("limit")).to_contain_text("[shift]")
+    window.toast("limit").get_by_role("button", name="Show").click()
+    expect(window.webview.locator("article")).to_contain_text("Deploy with __SIEVE_github_token")
 
-    window.row("what left the machine").first.click()
-    window.row("#1").click()
-    expect(window.code).to_contain_text(shown("Deploy with __SIEVE_github_token"))
+    (project / ".ctxsieve.toml").write_text("[alerts]\nspend_limit = 2\n")
+    bundle(harness, name, "Go on")
+    window.toast("limit of $2.00").get_by_role("button", name="Pause").click()
+    expect(window.row(name).first).to_contain_text("paused")
+    with pytest.raises(RpcError, match="paused"):
+        bundle(harness, name, "Go on")
+    window.row(name).first.hover()
+    window.row(name).first.get_by_role("button", name="Resume Session").click()
+    expect(window.row(name).first).not_to_contain_text("paused")
+    bundle(harness, name, "Go on")
+
+
+def test_the_oldest_of_260_requests_and_of_25_sessions_are_reached(window, harness):
+    for n in range(260):
+        bundle(harness, "long", f"Question {n + 1} " + "and more " * (300 if n == 200 else 0))
+    for n in range(25):
+        bundle(harness, f"short{n}", "Hello")
+    window.command("Focus on Agent Sessions View")
+    expect(window.row("short24")).to_be_visible()
+    window.page.keyboard.press("End")
+    window.row("Show older sessions").click()
+    expect(window.row("Show older sessions")).to_have_count(0)
+    window.command("ctxsieve: Open a Session")
+    window.pick("long: Question 1")
+
+    page = window.webview
+    expect(page.locator("tbody tr").first).to_contain_text("“Question 1”")
+    page.get_by_role("button", name="Last").press("Enter")
+    expect(page.locator("tbody tr").last).to_contain_text("“Question 260”")
+    page.get_by_role("button", name="Cost", exact=True).press("Enter")
+    expect(page.locator("tbody tr").first).to_contain_text("Question 201")
+    for key in ("End", "ArrowLeft", "Enter"):
+        page.get_by_role("slider").press(key)
+    expect(page.locator("h2.title")).to_contain_text("Request 259")
+    window.page.keyboard.press("Escape")
+    expect(page.get_by_role("slider")).to_be_focused()
 
 
 def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, project, env):
@@ -267,8 +303,8 @@ def test_the_audit_page_opens(window, project, env):
     (logs / "s.jsonl").write_text("\n".join(map(json.dumps, records)))
 
     window.command("ctxsieve: Audit Agent Logs")
-    page = window.page.frame_locator("iframe.webview").frame_locator("#active-frame")
-    expect(page.locator("body")).to_contain_text("claude-sonnet-4-5")
+    expect(window.webview.locator("body")).to_contain_text("claude-sonnet-4-5")
+    window.keep_pictures("audit")
 
 
 def test_rules_follow_the_explorer_and_a_lost_one_is_flagged(window, project):

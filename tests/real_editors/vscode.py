@@ -152,6 +152,15 @@ class Window:
         self.code = page.locator(".editor-instance .view-lines")
         self.picker = page.locator(".quick-input-widget")
         self.terminal = page.locator(".terminal-wrapper.active .xterm-rows")
+        self.sessions = page.locator(".sidebar .pane", has_text="Agent Sessions").locator(
+            "[aria-level='1'] .label-name"
+        )
+
+    @property
+    def webview(self):
+        return self.page.locator("iframe.webview:visible").content_frame.frame_locator(
+            "#active-frame"
+        )
 
     def command(self, title):
         self.page.keyboard.press("F1")
@@ -206,6 +215,49 @@ class Window:
         self.command("Notifications: Show Notifications")
         expect(self.page.locator(".notifications-center")).to_contain_text(text)
         self.page.keyboard.press("Escape")
+
+    def take_notifications(self):
+        """Their texts. Each is cleared, since the list only draws those that fit."""
+        self.command("Notifications: Show Notifications")
+        rows, texts = self.page.locator(".notifications-center .monaco-list-row"), []
+        while rows.first.is_visible():
+            text = rows.first.locator(".notification-list-item-message").text_content()
+            texts.append(text.replace("\u200b", ""))
+            row = self.page.locator(".notifications-center .monaco-list-row", has_text=text).first
+            row.hover()
+            row.get_by_role("button", name="Clear Notification").click()
+        self.page.keyboard.press("Escape")
+        return texts
+
+    def set_theme(self, kind):
+        self.command("Preferences: Color Theme")
+        self.pick(f"{kind.title()} Modern")
+        expect(self.webview.locator("body")).to_have_class(re.compile(f"vscode-{kind}"))
+
+    @contextmanager
+    def narrowed(self, width=400):
+        """So that the page in the editor is this wide."""
+        size = self.page.viewport_size
+        body = self.webview.locator("html")
+        spare = body.evaluate("() => innerWidth") - width
+        self.page.set_viewport_size(size | {"width": size["width"] - spare})
+        eventually(lambda: body.evaluate("() => innerWidth") < width + 50)
+        try:
+            yield
+        finally:
+            self.page.set_viewport_size(size)
+            eventually(lambda: body.evaluate("() => innerWidth") > width + 50)
+
+    def keep_pictures(self, name):
+        """Of the page in the editor, in .tools/pictures. It must never scroll sideways."""
+        pictures, root = ROOT / ".tools" / "pictures", self.webview.locator("html")
+        hidden = ".notifications-toasts { visibility: hidden }"
+        for kind in ("dark", "light"):
+            self.set_theme(kind)
+            self.page.screenshot(path=pictures / f"{name}-{kind}.png", style=hidden)
+            with self.narrowed():
+                self.page.screenshot(path=pictures / f"{name}-{kind}-narrow.png", style=hidden)
+                assert root.evaluate("root => root.scrollWidth <= root.clientWidth")
 
     def open_walkthrough(self):
         self.command("Welcome: Open Walkthrough")
