@@ -255,7 +255,9 @@ class Pipeline:
             entry.alerts += alerts.always(summary, events(state, plan))
             entry.alerts += alerts.once(summary, conditions(state, plan))
             state.note_sent(entry.time, entry.model, params.goal, plan.credit)
-        entry.alerts += alerts.on_spend(summary, entry, self.workspace.settings())
+        entry.alerts += self.limits.ledger.spend_alerts(
+            self.sessions.keys.session(params.session), summary, entry
+        )
         state.commit((entry, sent))
 
 

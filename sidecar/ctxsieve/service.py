@@ -16,6 +16,7 @@ from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
 from ctxsieve.memory.entries import Memory
 from ctxsieve.pipeline import Pipeline
+from ctxsieve.privacy.environment import home_folder
 from ctxsieve.privacy.replies import Replies
 from ctxsieve.privacy.tools import ToolRoles
 from ctxsieve.prompt.costs import PromptCosts
@@ -31,7 +32,7 @@ from ctxsieve.session.repository import Sessions
 from ctxsieve.session.search import search
 from ctxsieve.session.spend import Spend
 from ctxsieve.telemetry.metrics import LedgerChange
-from ctxsieve.workspace.settings import find_root
+from ctxsieve.workspace.folders import find_root, project_of
 from ctxsieve_protocol.base import Method, P, R, SessionParams
 from ctxsieve_protocol.context import CompactParams, CompactResult
 from ctxsieve_protocol.memory import ListMemoryResult
@@ -214,8 +215,8 @@ class Service(BaseService):
     def _others(self) -> list["Service"]:
         """An agent in another folder, or in a repository above one, has its own workspace."""
         found: dict[str, Service] = {}
-        roots = self.workspace.roots
-        for root in (*roots, *map(find_root, roots)):
+        roots, home = self.workspace.roots, home_folder(self.workspace.environ)
+        for root in {*roots, *map(find_root, roots), *(project_of(it, home) for it in roots)}:
             keys = self._keys_of(root)
             if keys.owner != self.keys.owner and self.store.count(keys.sessions):
                 with self._making:

@@ -68,6 +68,16 @@ def test_side_agents_count_towards_their_lead(editor):
     assert lead["totals"]["spent"] == pytest.approx(sum(it["dollars"] for it in requests))
 
 
+def test_a_spend_alert_counts_side_agents_as_the_page_does(editor, workspace):
+    (workspace / ".ctxsieve.toml").write_text("[alerts]\nspend_limit = 1.5\n")
+    for name in (f"{CLAUDE}/1", CLAUDE):
+        send(editor, name, [user("Go")], parent=CLAUDE)
+        usage = {"inputTokens": 800_000}
+        editor.call("ctxsieve/ledger/record", session=name, sequence=1, usage=usage)
+    [alert] = editor.call("ctxsieve/editor/alerts")["alerts"]
+    assert alert["message"].startswith("This session has spent $2.00")
+
+
 def test_a_request_has_its_action_its_dollars_and_its_cut_but_no_secret(editor):
     token = fake_secret()
     run = [user("Build it"), *shell("a", f"make KEY={token}", f"{token}\n{LOG}")]

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from ctxsieve.proxy.scripted import Turn
 from tests.fakes import fake_secret
-from tests.proxy.strict import results
+from tests.proxy.strict import results, traffic
 from tests.real_agents.conftest import INSTALLED, QUIET
 from tests.real_agents.setups import Claude, write
 from tests.real_agents.test_agents import is_step
@@ -130,9 +130,9 @@ def test_three_long_sessions_are_supervised(window, provider, home, workspace, e
         window.keep_pictures("session")
         page.get_by_role("button", name="Costliest request").click()
         expect(page.locator("h2.title")).to_contain_text("sh build.sh")
-        expect(page.locator(".whole del").first).to_contain_text("build handled request 100 ")
-        expect(page.locator(".sent")).to_contain_text("cannot resolve shop.tax")
-        expect(page.locator(".sent")).not_to_contain_text("build handled request 100 ")
+        cut = page.locator(".whole del").first.inner_text().splitlines()[0]
+        assert cut in BUILD_LOG and cut not in traffic(provider)
+        expect(page.locator(".sent ins").first).to_contain_text("[ctxsieve:")
         window.keep_pictures("request")
 
         # Each alert was told once, and further traffic tells none again.
@@ -145,6 +145,9 @@ def test_three_long_sessions_are_supervised(window, provider, home, workspace, e
         nightly.work(12)
         docs.work(12)
 
+        page.get_by_role("button", name="Open in the diff editor").click()
+        expect(window.page.locator(".editor.original .view-lines").first).to_contain_text("INFO")
+        window.row(GOAL).click()
         page.get_by_role("button", name="Pause").click()
         expect(window.row(GOAL)).to_contain_text("paused")
         agent.wait(vscode.TIMEOUT)

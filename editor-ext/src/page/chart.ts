@@ -60,7 +60,7 @@ export function chart(page: Page): Element {
   const pointed = page.cursor === undefined ? undefined : requests[page.cursor];
   const said = pointed
     ? `#${numberOf(page, pointed)} · ${dollars(pointed.dollars, pointed.estimated)} · ${tokens(pointed.tokensAfter, true)} tokens · ${pointed.action}`
-    : "Point at a request, or use the arrow keys. Click or Enter opens it.";
+    : "Click a request, or use the arrow keys and Enter.";
   const move = (to?: number) => {
     const cursor = to === undefined ? to : Math.min(Math.max(to, 0), last);
     if (cursor !== page.cursor) page.update({ cursor });

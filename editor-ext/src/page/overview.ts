@@ -64,6 +64,7 @@ function cards(page: Page): Element {
     h("strong", figure),
     h("span.quiet.note", note, { title: note }),
   ];
+  const fewer = Math.floor(100 * (1 - tokensAfter / tokensBefore));
   const spent = dollars(totals.spent, totals.estimated);
   return h("div.cards", [
     h(
@@ -73,9 +74,9 @@ function cards(page: Page): Element {
     h(
       "div.card.words",
       card(
-        "Net saving",
+        "Net effect",
         saving(totals),
-        `${tokens(tokensAfter, true)} of ${tokens(tokensBefore, true)} tokens sent`,
+        `${tokens(tokensAfter, true)} tokens sent${fewer > 0 ? `, ${fewer}% fewer` : ""}`,
       ),
     ),
     top &&

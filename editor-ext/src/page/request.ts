@@ -8,6 +8,8 @@ import { exposed } from "./overview";
 import { isSame, numberOf, type Page } from "./state";
 
 const LONGEST = 200_000; // characters that are drawn until the user asks for all
+const CONTEXT = 2; // lines beside a difference
+const LEAST_SKIPPED = 6;
 const OPEN_CUTS = 3;
 const OPEN_MESSAGES = 4;
 
@@ -49,7 +51,7 @@ export function request(page: Page, shown: ShownRequest): Element {
     findings("Withheld", entry.findings),
     findings("Restored in the reply", entry.restored ?? []),
     h("section", [
-      h("h2", `${plural(messages.length, "message")} left for the first time`),
+      h("h2", `Sent for the first time: ${plural(messages.length, "message")}`),
       messages.map(({ role, text }, position) =>
         fold(
           page,
@@ -107,16 +109,25 @@ function sideBySide(page: Page, shown: ShownRequest, cut: Comparison, position: 
   ]);
 }
 
-/** Runs of lines that the other text lacks are wrapped in `mark`. */
+/** Runs of lines that the other text lacks are wrapped in `mark`, and long shared ones are skipped. */
 function marked(text: string, other: string, mark: string): Child {
   const shared = new Set(other.split(/\r?\n/));
-  const runs: { isShared: boolean; text: string }[] = [];
+  const runs: { isShared: boolean; lines: string[] }[] = [];
   for (const line of text.split(/\r?\n/)) {
     const [isShared, run] = [shared.has(line), runs.at(-1)];
-    if (run && (run.isShared === isShared || !line)) run.text += `${line}\n`;
-    else runs.push({ isShared, text: `${line}\n` });
+    if (run && (run.isShared === isShared || !line)) run.lines.push(line);
+    else runs.push({ isShared, lines: [line] });
   }
-  return runs.map((run) => h(run.isShared ? "span" : mark, run.text));
+  const block = (tag: string, lines: string[]) => h(tag, lines.join("\n"));
+  return runs.map(({ isShared, lines }) => {
+    const skipped = lines.length - 2 * CONTEXT;
+    if (!isShared || skipped < LEAST_SKIPPED) return block(isShared ? "span" : mark, lines);
+    return [
+      block("span", lines.slice(0, CONTEXT)),
+      h("i.quiet", `⋯ ${plural(skipped, "line")} on both sides`),
+      block("span", lines.slice(-CONTEXT)),
+    ];
+  });
 }
 
 function long(page: Page, key: string, text: string, draw = (part: string): Child => part): Child {

@@ -31,9 +31,12 @@ def always(summary: SessionSummary, alerts: list[Alert]) -> list[Alert]:
     return alerts
 
 
-def on_spend(summary: SessionSummary, entry: LedgerEntry, settings: Settings) -> list[Alert]:
+def on_spend(
+    summary: SessionSummary, entry: LedgerEntry, settings: Settings, side_spend: float
+) -> list[Alert]:
+    """`side_spend` is what its side agents have spent."""
     return _on_unpriced(summary, entry, settings) + _on_passing(
-        summary, settings.alerts.spend_limit
+        summary, settings.alerts.spend_limit, side_spend
     )
 
 
@@ -50,12 +53,14 @@ def _on_unpriced(summary: SessionSummary, entry: LedgerEntry, settings: Settings
     return once(summary, [Alert(code="limit-unpriced", message=message)])
 
 
-def _on_passing(summary: SessionSummary, limit: float | None) -> list[Alert]:
-    if limit is None or (summary.totals.spent or 0) <= limit or summary.passed_limit == limit:
+def _on_passing(summary: SessionSummary, limit: float | None, side_spend: float) -> list[Alert]:
+    total = (summary.totals.spent or 0) + side_spend
+    if limit is None or total <= limit or summary.passed_limit == limit:
         return []
     summary.passed_limit = limit
-    spent = dollars(summary.totals.spent, summary.totals.estimated)
-    message = f"This session has spent {spent}, over the limit of {dollars(limit)}."
+    spent = dollars(total, summary.totals.estimated)
+    who = "A side agent" if summary.lead else "This session"
+    message = f"{who} has spent {spent}, over the limit of {dollars(limit)}."
     return always(summary, [Alert(code="spend-limit", message=message)])
 
 

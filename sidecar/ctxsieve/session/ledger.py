@@ -89,7 +89,7 @@ class Ledger:
             _replace_usage(summary, earlier, entry)
             self.spend.add(_metered(entry) - _metered(earlier), entry.time, summary.lead)
             self.put(keys, entry, sent)
-            raised = alerts.on_spend(summary, entry, self.workspace.settings())
+            raised = self.spend_alerts(keys, summary, entry)
             lately = self._up_to(keys, sequence, alerts.CACHE_WINDOW)
             raised += alerts.on_cache(summary, lately)
             before = [each for each in lately[:-1] if each.purpose == "main"]
@@ -103,6 +103,12 @@ class Ledger:
         self.on_change(earlier, entry)
         self.announce(summary.name, raised)
         return summary.totals, raised
+
+    def spend_alerts(
+        self, keys: SessionKeys, summary: SessionSummary, entry: LedgerEntry
+    ) -> list[Alert]:
+        side_spend = self.spend.of_side_agents(keys)
+        return alerts.on_spend(summary, entry, self.workspace.settings(), side_spend)
 
     def raise_once(self, keys: SessionKeys, alert: Alert) -> None:
         """An alert between two requests. It is kept with the earlier one."""
