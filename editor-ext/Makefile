@@ -12,7 +12,8 @@ vsix: node_modules/.package-lock.json
 	cp ../LICENSE LICENSE
 	npm ls --omit=dev --all --parseable | tail -n +2 | \
 		while read -r package; do cat "$$package"/L[Ii][Cc]*; done > dist/ThirdPartyNotices.txt
-	$(BIN)/vsce package --no-dependencies --allow-missing-repository --out ctxsieve.vsix
+	$(BIN)/vsce package --no-dependencies --allow-missing-repository --no-rewrite-relative-links \
+		--out ctxsieve.vsix
 
 lint: node_modules/.package-lock.json
 	node generate.mjs --check

@@ -79,7 +79,11 @@ class Panel {
 
   refresh(): Promise<void> {
     return this.inTurn(async () => {
-      if (this.view.visible) await this.sendTimeline();
+      if (!this.view.visible) return;
+      const row = () => JSON.stringify(this.requests.find((it) => this.isChosen(it)));
+      const before = row();
+      await this.sendTimeline();
+      if (row() !== before) await this.sendChosen(); // its usage has come
     });
   }
 
@@ -109,6 +113,10 @@ class Panel {
       await vscode.commands.executeCommand(command, this.id);
       await this.refresh();
     }
+  }
+
+  private isChosen({ session, sequence }: RequestId): boolean {
+    return session === this.chosen?.session && sequence === this.chosen.sequence;
   }
 
   /** In order, so that an older answer never replaces a newer one. */

@@ -14,7 +14,7 @@ agents:
 	$(MAKE) -C ../real_agents $(ROOT)/.tools/agents/ready
 
 screenshot: chromium $(EDITORS)/ready
-	cd $(ROOT) && .venv/bin/python -m tests.real_editors.screenshot docs/editor.png
+	cd $(ROOT) && .venv/bin/python -m tests.real_editors.screenshot
 
 chromium:
 	@command -v chromium > /dev/null || \

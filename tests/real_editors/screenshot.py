@@ -1,7 +1,5 @@
-"""Takes the manual's picture: a made-up project and a scripted session, in the real editor."""
+"""Takes the manual's pictures: a made-up project and a scripted session, in the real editor."""
 
-import json
-import sys
 import tempfile
 from pathlib import Path
 
@@ -9,8 +7,10 @@ from playwright.sync_api import expect
 
 from tests.fakes import fake_secret
 from tests.real_editors import vscode
+from tests.real_editors.traffic import BUILD_LOG, FAILING, Harness
 from tests.support import sidecar
 
+MEDIA = vscode.ROOT / "editor-ext" / "media"
 VIEWPORT = {"width": 1520, "height": 800}
 QUOTE = "Wholesale partners keep the launch discount until the merger closes."
 CHECKOUT = f"""from decimal import Decimal
@@ -59,21 +59,18 @@ STEPS = {
 }
 
 
-def run_session(harness):
-    messages = [{"role": "user", "content": "Fix the tax rounding"}]
-    for number, (command, output) in enumerate(STEPS.items()):
-        function = {"name": "bash", "arguments": json.dumps({"command": command})}
-        messages += [
-            {
-                "role": "assistant",
-                "tool_calls": [{"id": f"c{number}", "type": "function", "function": function}],
-            },
-            {"role": "tool", "tool_call_id": f"c{number}", "content": output},
-        ]
-        request = {"model": "claude-sonnet-5-5", "messages": messages}
-        harness.call(
-            "ctxsieve/context/bundle", session="fix-tax", format="openai-chat", request=request
-        )
+def run_session(sidecar):
+    harness = Harness(sidecar, "nightly", "Fix the tax rounding")
+    harness.send()
+    for command, output in STEPS.items():
+        harness.run(command, output)
+    harness.work(14)
+    harness.run("make build", BUILD_LOG, output=2400)
+    harness.work(12)
+    for _ in range(4):
+        harness.run("pytest", FAILING, output=700)
+        harness.work(1)
+    harness.work(20)
 
 
 def arrange(window):
@@ -86,7 +83,7 @@ def arrange(window):
     window.command("View: Move View")
     window.pick("Agent Sessions")
     window.pick("New Secondary Side Bar Entry")
-    window.page.get_by_text("what left the machine").click()
+    window.page.locator(".auxiliarybar .monaco-list-row .monaco-tl-twistie").first.click()
     window.command("View: Show Explorer")
     window.file("notes").click()
     for name in ("AGENTS.md", "pricing.md", "checkout.py"):
@@ -97,7 +94,23 @@ def arrange(window):
     expect(window.page.get_by_text("to send once")).to_be_visible()
 
 
-def main(picture):
+def take_pages(window):
+    window.page.keyboard.press("Escape")
+    window.command("ctxsieve: Open a Session")
+    window.pick("nightly")
+    window.command("View: Toggle Panel Visibility")
+    page = window.webview
+    expect(page.get_by_role("slider")).to_be_visible()
+    with window.narrowed(760):
+        frame = window.page.locator("iframe.webview:visible")
+        box = frame.bounding_box()
+        window.page.screenshot(path=MEDIA / "session.png", scale="css", clip=box | {"height": 690})
+        page.get_by_role("button", name="Costliest request").click()
+        expect(page.locator(".pair")).to_be_visible()
+        window.page.screenshot(path=MEDIA / "request.png", scale="css", clip=box | {"height": 610})
+
+
+def main():
     with tempfile.TemporaryDirectory() as scratch:
         project, env = (
             Path(scratch, "shop"),
@@ -123,8 +136,9 @@ def main(picture):
             ) as window,
         ):
             arrange(window)
-            window.page.screenshot(path=picture)
+            window.page.screenshot(path=vscode.ROOT / "docs" / "editor.png")
+            take_pages(window)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()
