@@ -120,7 +120,7 @@ def test_opencode_providers_are_redirected_or_switched_off(context, upstreams, w
     apis = [
         ("gateway", "@ai-sdk/openai-compatible", "http://${REGION}.gateway"),
         ("gateway", "@ai-sdk/anthropic", "http://eu.gateway/v1"),
-        ("google", "@ai-sdk/google", ""),
+        ("cohere", "@ai-sdk/cohere", ""),
     ]
     models = [{"providerID": name, "api": {"npm": npm, "url": url}} for name, npm, url in apis]
     listing = "".join(f"name\n{json.dumps(model, indent=2)}\n" for model in models)
@@ -132,7 +132,7 @@ def test_opencode_providers_are_redirected_or_switched_off(context, upstreams, w
     )
     config = json.loads(launch.environ["OPENCODE_CONFIG_CONTENT"])
     assert (config["model"], config["enabled_providers"]) == ("m", ["gateway"])
-    assert "google" in launch.notes[0]
+    assert "cohere" in launch.notes[0]
     (upstream,) = upstreams
     assert upstream.address("/messages") == "http://eu.gateway/v1/messages"
     assert upstream.address("/chat/completions") == "http://eu.gateway/chat/completions"

@@ -113,6 +113,11 @@ class OpenCode:
         config = self._config(home, provider, "anthropic/claude-sonnet-4-5")
         return Setup(["opencode", "run"], [config], {"ANTHROPIC_API_KEY": LOGIN})
 
+    def with_gemini_key(self, home, workspace, url):
+        provider = {"google": {"options": {"baseURL": f"{url}/v1beta"}}}
+        config = self._config(home, provider, "google/gemini-3.1-pro-preview")
+        return Setup(["opencode", "run"], [config], {"GOOGLE_GENERATIVE_AI_API_KEY": LOGIN})
+
     def with_chat_gateway(self, home, workspace, url):
         gateway = {"npm": "@ai-sdk/openai-compatible", "api": f"{url}/v1", "models": {"coder": {}}}
         provider = {"gateway": gateway | {"options": {"apiKey": LOGIN}}}

@@ -81,6 +81,7 @@ def model(agent):
         (codex, codex.with_key),
         (opencode, opencode.with_key),
         (opencode, opencode.with_chat_gateway),
+        (opencode, opencode.with_gemini_key),
     ],
     ids=named,
 )

@@ -6,13 +6,8 @@ import subprocess
 
 import pytest
 
-from ctxsieve.proxy.scripted import (
-    CACHED_TOKENS,
-    INPUT_TOKENS,
-    OUTPUT_TOKENS,
-    ScriptedProvider,
-    Turn,
-)
+from ctxsieve.providers.script import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS
+from ctxsieve.proxy.scripted import ScriptedProvider, Turn
 from ctxsieve.proxy.sessions import tool_names
 from tests.fakes import fake_secret
 from tests.real_agents.setups import Claude, Codex, Gemini, OpenCode, write

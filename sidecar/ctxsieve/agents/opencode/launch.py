@@ -9,7 +9,13 @@ from typing import Any
 
 from ctxsieve.agents.launch import Launch, LaunchContext, merged, parse_config, take_option
 from ctxsieve.errors import ConfigError
-from ctxsieve.providers.upstream import ANTHROPIC_API, OPENAI_API, Upstream, openai_upstream
+from ctxsieve.providers.upstream import (
+    ANTHROPIC_API,
+    GEMINI_API,
+    OPENAI_API,
+    Upstream,
+    openai_upstream,
+)
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
 _ANTHROPIC = "@ai-sdk/anthropic"
@@ -17,6 +23,7 @@ _ANTHROPIC = "@ai-sdk/anthropic"
 _LIBRARIES = {
     _ANTHROPIC: f"{ANTHROPIC_API}/v1",
     "@ai-sdk/openai": OPENAI_API,
+    "@ai-sdk/google": f"{GEMINI_API}/v1beta",
     "@ai-sdk/openai-compatible": "",
     "@ai-sdk/github-copilot": "",
     "@openrouter/ai-sdk-provider": "https://openrouter.ai/api/v1",

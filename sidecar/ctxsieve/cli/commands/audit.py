@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Show what an agent's runs cost, leaked and got wrong.
 
-    Without a PATH, it finds this workspace's Claude Code, Codex and OpenCode logs. A PATH is a log,
+    Without a PATH, it finds the logs of the agents that ran in this workspace. A PATH is a log,
     a request body, a message list or a folder of them; `-` is stdin. Nothing is sent or stored.
     """
     from ctxsieve.agents.sources import LOG_SUFFIXES
@@ -128,7 +128,8 @@ def _sources(
         # A proxied session is in both the ledger and its agent's log, so never take both unasked.
         sources = discover(workspace.roots, workspace.environ) or as_log(entries)
         missing = (
-            f"found no Claude Code, Codex or OpenCode session that ran in {workspace.roots[0]}. "
+            f"found no Claude Code, Codex, OpenCode or Gemini CLI session that ran in "
+            f"{workspace.roots[0]}. "
             "Run this in a project where you used one, or name a log: ctxsieve audit FILE"
         )
     if not sources:

@@ -17,7 +17,7 @@ from ctxsieve.cli.commands.proxy import say
     "agent", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- AGENT [ARGS]..."
 )
 def command(upstream: str | None, agent: tuple[str, ...]) -> None:
-    """Run claude, codex or opencode through ctxsieve.
+    """Run claude, codex, opencode or gemini through ctxsieve.
 
     The agent keeps its login and settings. Any other program gets the proxy's address in
     ANTHROPIC_BASE_URL and OPENAI_BASE_URL.
