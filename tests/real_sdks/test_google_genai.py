@@ -1,5 +1,6 @@
 """The wire, as Google's own SDK writes and reads it."""
 
+import asyncio
 import re
 from contextlib import aclosing
 
@@ -8,6 +9,7 @@ from google import genai
 from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
+from ctxsieve.client import Client
 from ctxsieve.client.tool import RECALL_TOOL, recall_tool
 from ctxsieve.providers.upstream import Upstream
 from ctxsieve.proxy.engine import open_engine
@@ -120,6 +122,29 @@ async def test_our_own_errors_are_the_sdks(client, provider, workspace):
         await client.models.generate_content(model=MODEL, contents="Hello")
     assert (raised.value.code, raised.value.status) == (400, "INVALID_ARGUMENT")
     assert provider.received == []
+
+
+async def test_the_recipe_with_a_sidecar(provider, workspace):
+    def run_command(command: str) -> str:
+        return f"{log('worker', 700)}\nerror: bad key {SECRET}"
+
+    def script(received):
+        seen = results(received.body)
+        if len(seen) != 1:
+            return Turn(seen[-1]) if seen else Turn(calls=(("run_command", {"command": "./go"}),))
+        handle = re.search(r"recall (\w+)\]", seen[0])[1]
+        return Turn(calls=((RECALL_TOOL, {"handle": handle, "pattern": "request 137 "}),))
+
+    def ask():
+        with Client() as sieve:
+            options = {"base_url": sieve.base_url(provider.url)}
+            with genai.Client(api_key=LOGIN, http_options=options) as sdk:
+                config = {"tools": [run_command, sieve.recall_function]}
+                return sdk.chats.create(model=MODEL, config=config).send_message("Go").text
+
+    provider.script = script
+    assert "request 137 " in await asyncio.to_thread(ask)
+    assert SECRET not in traffic(provider) and provider.faults == []
 
 
 def test_the_recall_tool_is_one_that_the_sdk_takes():

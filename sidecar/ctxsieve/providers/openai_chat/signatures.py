@@ -1,19 +1,15 @@
-"""Gemini 3 refuses a call of the open turn that has no thought signature.
+"""Where gateways put Gemini's thought signatures, and so the stand-in for a dropped one."""
 
-Where a new rule has voided one, the value that Google gives for that purpose takes its place.
-"""
-
+from ctxsieve.providers.gemini.signatures import STAND_IN
 from ctxsieve.providers.wire import Json, objects
 from ctxsieve.text import jsontext
-
-_SKIP = "skip_thought_signature_validator"
 
 
 def with_stand_ins(item: Json, original: Json) -> Json:
     details = objects(original.get("reasoning_details"))  # where OpenRouter puts them
     signed = [d for d in details if "gemini" in str(d.get("format")) and d.get("data")]
     if signed and "reasoning_details" not in item and item.get("tool_calls"):
-        item = item | {"reasoning_details": [detail | {"data": _SKIP} for detail in signed]}
+        item = item | {"reasoning_details": [detail | {"data": STAND_IN} for detail in signed]}
     was_signed = {
         call["id"]
         for call in objects(original.get("tool_calls"))
@@ -21,7 +17,7 @@ def with_stand_ins(item: Json, original: Json) -> Json:
     }
     if not was_signed or not item.get("tool_calls"):
         return item
-    stand_in = {"extra_content": {"google": {"thought_signature": _SKIP}}}
+    stand_in = {"extra_content": {"google": {"thought_signature": STAND_IN}}}
     calls = [
         call | stand_in if call.get("id") in was_signed and "extra_content" not in call else call
         for call in item["tool_calls"]
