@@ -41,7 +41,8 @@ def model(received):
 
 @pytest.fixture
 async def provider():
-    provider = StrictProvider(model)
+    provider = StrictProvider(lambda received: provider.model(received))
+    provider.model = model
     async with provider.serving() as provider.url:
         yield provider
 
@@ -109,7 +110,7 @@ async def test_a_count_is_of_the_redacted_request(client, provider):
 
 
 async def test_a_private_attachment_is_withheld(client, provider):
-    provider.script = lambda received: Turn("Fine.")
+    provider.model = lambda received: Turn("Fine.")
     attached = types.Part.from_bytes(data=PLAN.encode(), mime_type="text/markdown")
     await client.models.generate_content(model=MODEL, contents=["Sum it up.", attached])
     [_, stand_in] = provider.received[0].body["contents"][0]["parts"]
@@ -142,7 +143,7 @@ async def test_the_recipe_with_a_sidecar(provider, workspace):
                 config = {"tools": [run_command, sieve.recall_function]}
                 return sdk.chats.create(model=MODEL, config=config).send_message("Go").text
 
-    provider.script = script
+    provider.model = script
     assert "request 137 " in await asyncio.to_thread(ask)
     assert SECRET not in traffic(provider) and provider.faults == []
 
