@@ -9,7 +9,7 @@ from tests.fakes import fake_secret
 from tests.proxy.strict import traffic
 
 SECRET, MODEL, PROJECT = fake_secret(), "gemini-3.1-pro-preview", "quay-works-481907"
-VERTEX = f"/v1/projects/quay/locations/global/publishers/google/models/{MODEL}"
+VERTEX = f"/v1/projects/{PROJECT}/locations/global/publishers/google/models/{MODEL}"
 
 
 def asking(text):

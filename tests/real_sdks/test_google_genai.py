@@ -49,7 +49,7 @@ async def provider():
 
 @pytest.fixture(params=["key", "vertex"])
 async def client(request, workspace, provider):
-    (workspace / ".env").write_text(f"GEMINI_MODEL={MODEL}\n")
+    (workspace / ".env").write_text(f"GOOGLE_CLOUD_PROJECT={PROJECT}\nGEMINI_MODEL={MODEL}\n")
     (workspace / ".ctxsieveignore").write_text("notes/\n")
     (workspace / "notes").mkdir()
     (workspace / "notes/plan.md").write_text(PLAN)
