@@ -86,6 +86,23 @@ class ShellBlock(Edit):
 
 
 @dataclass(frozen=True)
+class PathEntry(Edit):
+    """The first folder of a PATH as Windows spells it."""
+
+    folder: str
+
+    def holds(self, text: str) -> bool:
+        return text.partition(";")[0] == self.folder
+
+    def apply(self, text: str) -> tuple[str, Trace]:
+        rest = self.revert(text, Trace())
+        return f"{self.folder};{rest}" if rest else self.folder, Trace()
+
+    def revert(self, text: str, trace: Trace) -> str:
+        return ";".join(folder for folder in text.split(";") if folder != self.folder)
+
+
+@dataclass(frozen=True)
 class JsonValue(Edit):
     keys: list[str]
     value: Any
@@ -164,7 +181,10 @@ class JsonItem(Edit):
         return _prune(jsonc.remove(text, items, ours), self.keys, trace)
 
 
-KINDS = {kind.__name__: kind for kind in (OwnFile, ShellBlock, JsonValue, JsonDefault, JsonItem)}
+KINDS = {
+    kind.__name__: kind
+    for kind in (OwnFile, ShellBlock, JsonValue, JsonDefault, JsonItem, PathEntry)
+}
 
 
 def _add(text: str, keys: list[str], value: Any) -> tuple[str, Trace]:

@@ -3,6 +3,8 @@
 import codecs
 import os
 import tempfile
+import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,4 +59,19 @@ class TextFile:
         with tempfile.NamedTemporaryFile(dir=real.parent, delete=False) as new:
             new.write(self.mark + text.encode(_MARKS.get(self.mark, "utf-8"), "surrogateescape"))
         Path(new.name).chmod(0o700 if executable else mode)
+        if executable and self.exists and os.name == "nt":
+            self.delete()
         Path(new.name).replace(real)
+
+    def delete(self) -> None:
+        real = self.path.resolve()
+        try:
+            real.unlink()
+        except PermissionError:
+            if real.suffix != ".exe":
+                raise
+            # Windows lets a running program be moved, but not deleted.
+            real.replace(real.with_name(f"{real.stem}-{uuid.uuid4().hex[:8]}.old"))
+        for old in real.parent.glob(f"{real.stem}-*.old") if real.suffix == ".exe" else ():
+            with suppress(PermissionError):
+                old.unlink()

@@ -13,7 +13,9 @@ from ctxsieve.cover.address import address_file, original_url, redirected_url
 from ctxsieve.cover.edits import Edit, JsonDefault, JsonItem, JsonValue, OwnFile
 from ctxsieve.cover.files import TextFile
 from ctxsieve.cover.places import cover_folder, launcher_folder
+from ctxsieve.cover.programs import real_program
 from ctxsieve.cover.shells import bypassing_alias, shell_edits
+from ctxsieve.cover.user_path import system_path
 from ctxsieve.errors import ConfigError
 from ctxsieve.text import jsonc
 
@@ -55,11 +57,17 @@ def _add_launcher(needs: Needs, agent: Agent, machine: Machine) -> None:
     needs.edits += shell_edits(machine.state, machine.environ, names)
     if agent.launch and (file := bypassing_alias(agent.name, machine.environ)):
         needs.gaps.append(f"An alias in {file} starts {agent.name} by its path. Remove that alias.")
+    before = system_path().partition(str(path.parent))[0].rstrip(";")
+    if before and (first := real_program(agent.name, {"PATH": before})):
+        needs.gaps.append(
+            f"{first} is on the system's PATH, which comes before yours. "
+            f"Put {path.parent} first there, or install {agent.name} for yourself only."
+        )
 
 
 def _add_extension(needs: Needs, agent: Agent, extension: Extension, machine: Machine) -> None:
     setting, folder = str(extension.setting), cover_folder(machine.state) / "editor"
-    path = scripts.launcher_path(folder, agent.name, for_editor=True)
+    path = scripts.launcher_path(folder, agent.name)
     folders = editors.extension_folders(machine.environ)
     spec = {
         "agent": agent.name,

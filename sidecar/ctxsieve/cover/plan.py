@@ -23,6 +23,7 @@ from ctxsieve.cover.needs import Machine, needs_of
 from ctxsieve.cover.places import hook_endpoints
 from ctxsieve.cover.programs import real_program
 from ctxsieve.cover.record import AppliedEdit, CoverRecord, load_record, save_record
+from ctxsieve.cover.user_path import read_target
 from ctxsieve.errors import ConfigError
 from ctxsieve.workspace.settings import state_folder
 
@@ -85,14 +86,14 @@ def plan_retire_address(environ: Mapping[str, str]) -> CoverPlan:
 
 def carry_out(plan: CoverPlan) -> None:
     for change in plan.changes:
-        if TextFile.read(change.file.path) != change.file:
+        if read_target(change.file.path) != change.file:
             raise ConfigError(f"{change.file.path} has changed meanwhile. Nothing was written")
     try:
         if plan.record.agents:  # first, so that what is half done can be undone
             save_record(plan.state, plan.record)
         for change in plan.changes:
             if change.text is None:
-                change.file.path.resolve().unlink()
+                change.file.delete()
             else:
                 change.file.write(change.text, change.executable)
         save_record(plan.state, plan.record)
@@ -136,7 +137,7 @@ def _plan(
     paths = [*(edit.path for _, edit in wanted), *(it.edit.path for it in record.edits)]
     real = {path: Path(path).resolve() for path in paths}
     for target, path in sorted({real[path]: path for path in sorted(paths)}.items()):
-        file = TextFile.read(Path(path))
+        file = read_target(Path(path))
         old = [it for it in record.edits if real[it.edit.path] == target]
         new = [(agent, edit) for agent, edit in wanted if real[edit.path] == target]
         try:
@@ -206,7 +207,7 @@ def _left_behind(agents: Sequence[Agent], machine: Machine) -> Iterable[AppliedE
     for agent in agents:
         with suppress(ConfigError, ValueError):  # a broken file, of an agent never covered perhaps
             for edit in needs_of(agent, machine).edits:
-                file = TextFile.read(Path(edit.path))
+                file = read_target(Path(edit.path))
                 present = file.exists if isinstance(edit, OwnFile) else edit.holds(file.text)
                 if present and not isinstance(edit, JsonDefault):
                     trace = edit.apply(file.text)[1]

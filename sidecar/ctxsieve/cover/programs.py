@@ -6,6 +6,7 @@ model, how to undo the launcher, and for an editor's launcher where the extensio
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,16 +18,40 @@ from typing import Any, NoReturn
 from ctxsieve.cover.places import spec_of
 from ctxsieve.errors import NotFoundError
 
+_EXTENSIONS = (".com", ".exe", ".bat", ".cmd")  # of what Windows can start, in its order
+_SHIM_TARGET = re.compile(rb'(?:^|("%_prog%" +))"%dp0%\\([^"]+)" +%\*', re.M)
+
 
 def real_program(command: str, environ: Mapping[str, str]) -> str | None:
     """As the shell would find it, were there no launchers."""
     folders = [""] if Path(command).name != command else os.get_exec_path(environ)
     for folder in folders:
-        found = shutil.which(str(Path(folder or ".", command).absolute()))
+        found = _program_at(Path(folder or ".", command).absolute())
         if found and not spec_of(Path(found).resolve()).exists():
             return found
-    is_launcher = folders == [""] and shutil.which(command)
+    is_launcher = folders == [""] and _program_at(Path(command).absolute())
     return real_program(Path(command).stem, environ) if is_launcher else None
+
+
+def _program_at(path: Path) -> str | None:
+    """On Windows by its extension alone: npm puts a shell script without one beside each `.cmd`."""
+    if sys.platform != "win32":
+        return shutil.which(str(path))
+    files = [path] if path.suffix.lower() in _EXTENSIONS else [f"{path}{it}" for it in _EXTENSIONS]
+    return next((str(file) for file in files if Path(file).is_file()), None)
+
+
+def past_npm_shim(command: list[str]) -> list[str]:
+    """What npm's batch file would start, since cmd.exe would not pass the arguments on intact."""
+    file = Path(command[0])
+    shim = file.read_bytes() if file.suffix.lower() == ".cmd" and file.is_file() else b""
+    named = _SHIM_TARGET.search(shim)
+    if not named or not (target := file.parent / named[2].decode(errors="replace")).is_file():
+        return command
+    if not named[1]:
+        return [str(target), *command[1:]] if target.suffix == ".exe" else command
+    node = _program_at(file.with_name("node.exe")) or real_program("node", os.environ)
+    return [node, str(target), *command[1:]] if node and b'SET "_prog=node"' in shim else command
 
 
 def lacks_launcher(command: str, launchers: str, environ: Mapping[str, str]) -> bool:
@@ -56,7 +81,7 @@ def split_command(spec: dict[str, Any], arguments: list[str]) -> tuple[list[str]
 def become(command: list[str]) -> NoReturn:
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the agent itself
-        sys.exit(subprocess.call(command))
+        sys.exit(subprocess.call(past_npm_shim(command)))
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores, and would pass on so
         signal.signal(number, signal.SIG_DFL)
     os.execvp(command[0], command)

@@ -13,6 +13,7 @@ from ctxsieve.cover.edits import OwnFile
 from ctxsieve.cover.files import TextFile
 from ctxsieve.cover.places import cover_folder, spec_of
 from ctxsieve.cover.shells import posix_word, powershell_word
+from ctxsieve.errors import ConfigError
 
 # An upgrade may move the interpreter, and then the `ctxsieve` on PATH takes over.
 _LAUNCHER = """\
@@ -26,27 +27,18 @@ fi
 printf '%s\\n' {message} >&2
 exit 127
 """
-_WINDOWS_LAUNCHER = """\
-@echo off
-"{python}" -E -P -c "import ctxsieve.launcher" 2>nul || goto broken
-"{python}" -E -P -m ctxsieve launch "%~dpn0.ctxsieve.json" %*
-exit /b %errorlevel%
-:broken
-echo "{message}" 1>&2
-exit /b 127
-"""
 _HOOK = """\
 #!/bin/sh
 # Written by `ctxsieve protect`; `ctxsieve unprotect` removes it.
 if [ -x {python} ]; then exec {python} -E -P -m ctxsieve hook {state} "$@"; fi
 exec ctxsieve hook {state} "$@"
 """
-_WINDOWS_HOOK = '@"{python}" -E -P -m ctxsieve hook "%~dp0.." %*\n'
 
 
-def launcher_path(folder: Path, name: str, for_editor: bool = False) -> Path:
-    """Node, and so an extension, refuses to start a `.cmd` file."""
-    return folder / (name + ("" if os.name != "nt" else ".exe" if for_editor else ".cmd"))
+def launcher_path(folder: Path, name: str) -> Path:
+    """Never a batch file: that cuts an argument at a line break and may run part of it, misreads a
+    path beyond ASCII, and is found neither by Node nor by Git Bash."""
+    return folder / (f"{name}.exe" if os.name == "nt" else name)
 
 
 def launcher_files(path: Path, summary: str, spec: dict[str, Any]) -> Iterator[OwnFile]:
@@ -58,9 +50,7 @@ def launcher_files(path: Path, summary: str, spec: dict[str, Any]) -> Iterator[O
         f"To go without it, run `ctxsieve unprotect`, or {spec['undo']}."
     )
     if path.suffix == ".exe":  # under another name, our own command acts as a launcher
-        content = TextFile.read(_own_executable()).text
-    elif path.suffix == ".cmd":
-        content = _batch(_WINDOWS_LAUNCHER, python=sys.executable, message=message)
+        content = _own_executable()
     else:
         content = _shell(_LAUNCHER, python=sys.executable, spec=spec_of(path), message=message)
     yield OwnFile(str(path), summary, content, executable=True)
@@ -69,7 +59,7 @@ def launcher_files(path: Path, summary: str, spec: dict[str, Any]) -> Iterator[O
 def hook_file(state: Path) -> OwnFile:
     path = launcher_path(cover_folder(state), "hook")
     if os.name == "nt":
-        content = _batch(_WINDOWS_HOOK, python=sys.executable)
+        content = _own_executable()
     else:
         content = _shell(_HOOK, python=sys.executable, state=state)
     return OwnFile(str(path), "", content, executable=True)
@@ -78,9 +68,14 @@ def hook_file(state: Path) -> OwnFile:
 def hook_commands(state: Path, agent: str, denial: dict[str, Any]) -> tuple[str, str]:
     """For a POSIX shell and for PowerShell. Each prints `denial` when the hook cannot answer."""
     path, answer = Path(hook_file(state).path), json.dumps(denial)
-    posix = f"{posix_word(path)} {agent} || printf '%s' {shlex.quote(answer)}"
+    # On Windows the hook is a copy of our command, which must be told what a script would hold.
+    posix_call, call = posix_word(path), powershell_word(path)
+    if os.name == "nt":
+        posix_call += f" hook {posix_word(state)}"
+        call += f" hook {powershell_word(state)}"
+    posix = f"{posix_call} {agent} || printf '%s' {shlex.quote(answer)}"
     quoted = "'" + answer.replace("'", "''") + "'"
-    attempt = f"& {powershell_word(path)} {agent}; if ($LASTEXITCODE) {{ throw }}"
+    attempt = f"& {call} {agent}; if ($LASTEXITCODE) {{ throw }}"
     return posix, f"try {{ {attempt} }} catch {{ {quoted}; exit 0 }}"
 
 
@@ -88,12 +83,9 @@ def _shell(template: str, **words: object) -> str:
     return template.format(**{name: shlex.quote(str(word)) for name, word in words.items()})
 
 
-def _batch(template: str, **words: str) -> str:
-    escaped = {name: word.replace("%", "%%").replace('"', "'") for name, word in words.items()}
-    return template.format(**escaped).replace("\n", "\r\n")
-
-
-def _own_executable() -> Path:
+def _own_executable() -> str:
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     files = [Path(sysconfig.get_path("scripts", scheme), "ctxsieve.exe") for scheme in schemes]
-    return next((file for file in files if file.exists()), files[0])
+    if found := next((file for file in files if file.exists()), None):
+        return TextFile.read(found).text
+    raise ConfigError(f"{files[0]} is missing. Install ctxsieve again, with pip, pipx or uv")

@@ -10,8 +10,9 @@ from pathlib import Path
 import platformdirs
 
 from ctxsieve.agents.launch import user_folder
-from ctxsieve.cover.edits import Edit, OwnFile, ShellBlock
+from ctxsieve.cover.edits import Edit, OwnFile, PathEntry, ShellBlock
 from ctxsieve.cover.places import cover_folder, launcher_folder
+from ctxsieve.cover.user_path import USER_PATH
 
 _SUMMARY = "put the launchers first on PATH"
 _GONE = (
@@ -62,6 +63,8 @@ def shell_edits(state: Path, environ: Mapping[str, str], names: Sequence[str]) -
         word = posix_word(script)
         line = f"if [ -f {word} ]; then . {word}; else echo '{_GONE}' >&2; fi"
         yield from (ShellBlock(str(file), _SUMMARY, line) for file in _posix_files(environ))
+    else:
+        yield PathEntry(USER_PATH, _SUMMARY, str(folder))
     fish = user_folder(environ, "XDG_CONFIG_HOME", ".config") / "fish"
     if os.name != "nt" and _has_shell("fish", fish, environ):
         content = _FISH.format(folder=_fish_word(folder), gone=_GONE, names=" ".join(names))
@@ -113,7 +116,9 @@ def _posix_files(environ: Mapping[str, str]) -> Iterator[Path]:
 def _powershell_files(environ: Mapping[str, str]) -> Iterator[Path]:
     if os.name == "nt":
         documents = platformdirs.user_documents_path()
-        yield documents / "WindowsPowerShell" / "profile.ps1"
+        # As it comes, Windows PowerShell refuses to run a profile, with an error at each start.
+        if any((documents / "WindowsPowerShell").glob("*profile.ps1")):
+            yield documents / "WindowsPowerShell" / "profile.ps1"
         folder = documents / "PowerShell"
     else:
         folder = user_folder(environ, "XDG_CONFIG_HOME", ".config") / "powershell"

@@ -10,13 +10,13 @@ from ctxsieve.agents.registry import AGENTS
 from ctxsieve.cover import editors
 from ctxsieve.cover.address import saved_address
 from ctxsieve.cover.edits import Edit, OwnFile
-from ctxsieve.cover.files import TextFile
 from ctxsieve.cover.needs import needs_of
 from ctxsieve.cover.places import launcher_folder
 from ctxsieve.cover.plan import this_machine
 from ctxsieve.cover.programs import real_program
 from ctxsieve.cover.record import CoverRecord, load_record
 from ctxsieve.cover.traffic import LOOK_BACK, last_traffic, unseen_sessions
+from ctxsieve.cover.user_path import read_target
 from ctxsieve.errors import ConfigError, InputError
 from ctxsieve.workspace import Workspace
 from ctxsieve_protocol.agents import AgentsStatus, AgentStatus, BypassedSession, Level
@@ -99,7 +99,7 @@ def _faults(agent: Agent, edits: list[Edit], record: CoverRecord) -> Iterator[st
 
 
 def _in_place(edit: Edit) -> bool:
-    file = TextFile.read(Path(edit.path))
+    file = read_target(Path(edit.path))
     if isinstance(edit, OwnFile) and edit.executable:
         # It may name another installation's interpreter than ours.
         return "ctxsieve" in file.text and os.access(file.path, os.X_OK)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ctxsieve.cover.programs import past_npm_shim
 from ctxsieve.errors import InputError
 
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
@@ -28,7 +29,7 @@ async def supervise(command: list[str], environ: dict[str, str]) -> int:
     with on_signals(lambda number: loop.call_soon_threadsafe(pass_on, number)):
         try:
             # Inheritable descriptors stay open, for arguments such as <(...).
-            agent = subprocess.Popen(command, env=environ, close_fds=False)
+            agent = subprocess.Popen(past_npm_shim(command), env=environ, close_fds=False)
         except OSError as error:
             raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
         return await asyncio.to_thread(_wait, agent)
