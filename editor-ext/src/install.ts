@@ -78,7 +78,8 @@ export class OwnCopy {
       await run(uv, [...install, "--compile-bytecode", this.wheel], options);
     } else {
       const install = ["-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"];
-      await run(python, [...install, this.wheel], options);
+      // An older release with a wheel is better than a newer one that needs a compiler.
+      await run(python, [...install, "--prefer-binary", this.wheel], options);
       await run(python, [...install, "--force-reinstall", "--no-deps", this.wheel], options);
     }
     // The launcher names its interpreter by an absolute path, so a copy of it works.

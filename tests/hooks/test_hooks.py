@@ -194,6 +194,8 @@ def test_broken_settings_deny_with_their_error(ask, workspace):
 def test_the_installed_hooks_answer_and_fail_closed(workspace, home, monkeypatch):
     shell_program = shutil.which("sh")
     monkeypatch.setenv("PATH", str(home))
+    (deep := home / ("too long for a socket " * 5)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
     call = InProcess(workspace).call
 
     def hook(file, event, key, command):

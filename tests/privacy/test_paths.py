@@ -51,6 +51,21 @@ def test_public_by_default(project, path):
     assert not project.is_private(path.removeprefix("~/"))
 
 
+@pytest.mark.parametrize(
+    ("root", "pattern", "path"),
+    [
+        ("/private/tmp/shop", "/notes/", "/tmp/shop/notes/new.md"),
+        ("/private/var/folders/a/T/shop", "/notes/", "/var/folders/a/T/shop/Notes/new.md"),
+        ("/Users/me/shop", "/notes/", "/System/Volumes/Data/Users/me/shop/notes/a.md"),
+        ("", "/etc/payroll/", "/private/etc/payroll/a.csv"),
+    ],
+)
+def test_a_rule_holds_for_each_name_that_macos_has_for_a_file(root, pattern, path):
+    paths = paths_for(pattern, root=root)
+    assert paths.rule(path)
+    assert not paths.rule(path.rpartition("/")[0] + "-old/a.md")
+
+
 def test_sources_add_up(project):
     project.write(".ctxsieveignore", "a.txt\n!b.txt\n!.env\n")
     project.write(".cursorignore", "!a.txt\nb.txt\n")

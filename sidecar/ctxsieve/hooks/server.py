@@ -1,8 +1,10 @@
 """The process behind the hooks: one for each user, on a socket or pipe that only they can use."""
 
 import json
+import os
 import secrets
 import sys
+import tempfile
 import threading
 import time
 from collections import OrderedDict
@@ -22,6 +24,7 @@ from ctxsieve.service import Service
 
 _IDLE_SECONDS = 2 * 3600
 _MOST_WORKSPACES = 8
+_LONGEST_TEMP = 64  # bytes: the socket lies below it, and macOS allows its whole path 104
 
 
 class HookServer:
@@ -78,6 +81,8 @@ class HookServer:
 
 def main(state: Path) -> None:
     endpoint = endpoint_file(state)
+    if sys.platform != "win32" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_TEMP:
+        tempfile.tempdir = "/tmp"
     with suppress(Timeout), FileLock(endpoint.with_suffix(".lock"), timeout=2):
         HookServer(state).serve(endpoint)
 

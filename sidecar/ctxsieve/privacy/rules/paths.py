@@ -19,6 +19,9 @@ from ctxsieve.errors import ConfigError
 from ctxsieve.text.patterns import lazy_regex
 
 _DRIVE = lazy_regex(r"[A-Za-z]:/")
+# On macOS these are links into /private, and /Users is also /System/Volumes/Data/Users.
+_IN_PRIVATE = ("tmp", "var", "etc")
+_DATA_VOLUME = "/System/Volumes/Data"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,8 @@ class RuleSet:
                 regex, _ = GitIgnoreSpecPattern.pattern_to_regex(spelled)
                 if regex is None:
                     raise ValueError
+                if not self.base and regex.startswith(tuple(f"^{it}" for it in _IN_PRIVATE)):
+                    regex = f"^(?:private/)?{regex[1:]}"
                 self._set.Add(f"(?m){regex}$".encode(errors="replace"))
             except (ValueError, re2.error):
                 if not rule.content:
@@ -166,7 +171,11 @@ class Paths:
         if not _DRIVE.match(path):
             path = posixpath.join(folder or self.root, path)
         path = posixpath.normpath(path)
+        if is_within(path, _DATA_VOLUME) and not is_within(self.root, _DATA_VOLUME):
+            path = path[len(_DATA_VOLUME) :] or "/"
         for given, real in self.roots.items():
+            if is_within(real, "/private") and is_within(f"/private{path}", real):
+                return f"/private{path}"
             if given != real and is_within(path, given):
                 return real + path[len(given) :]
         return path
