@@ -97,6 +97,14 @@ class FilesReport(Model):
     """How many more were only named or counted."""
 
 
+class Forgone(Model):
+    """About how much of a request would have been cut, had the agent been able to recall."""
+
+    tokens: int
+    cost: float | None
+    """US dollars, with cache reads and writes apart. Null when the model is unpriced."""
+
+
 class Report(Model):
     sequence: int
     """This request's number in the session's ledger, from 1."""
@@ -113,6 +121,8 @@ class Report(Model):
     alerts: list[Alert]
     """New since the session's previous request."""
     files: FilesReport | None = None
+    forgone: Forgone | None = None
+    """Set when `recall` is false and that made the request larger."""
 
 
 class BundleResult(Model):

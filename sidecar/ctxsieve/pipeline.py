@@ -29,6 +29,7 @@ from ctxsieve.session.attachments import Attached, Attachments
 from ctxsieve.session.compose import Policy, compose, credit_earned, reduce_to_note, room_in
 from ctxsieve.session.editable import editable
 from ctxsieve.session.exposures import carried_by, note_exposures
+from ctxsieve.session.forgone import alerts_on
 from ctxsieve.session.limits import Limits
 from ctxsieve.session.message import counts_of
 from ctxsieve.session.notes import Notes
@@ -84,10 +85,16 @@ class Pipeline:
             if is_side_call:
                 params = params.model_copy(update={"purpose": "status"})
             entry = self.reporter.entry(state, plan, params, cacheable=cacheable)
+            # A known agent's side requests, such as summaries, go without tools on purpose.
+            forgone = None
+            if params.parent in (None, params.session):
+                forgone = self.reporter.forgone(state, plan, entry, cacheable=cacheable)
+                entry.alerts += alerts.once(state.summary, alerts_on(forgone))
             checkpoint()  # nothing is recorded of a request that was withdrawn
             self._commit(state, plan, entry, params)
             self.trimmer.note(state, trimmed, plan.prefix.sent)
             report = self.reporter.report(state, plan, entry)
+            report.forgone = forgone
         self.announce(entry.session, report.alerts)
         return BundleResult.model_construct(request=request, report=report)
 

@@ -32,7 +32,7 @@ def test_the_demo_shows_before_and_after_and_leaves_nothing(home, workspace):
 
 
 def script(received):
-    """Reads a secret, writes it elsewhere by its placeholder, and recalls a line that was cut."""
+    """Reads a secret, writes it back by its placeholder, and recalls a line that was cut."""
     sent = received.raw.decode()
 
     def found(pattern):
@@ -42,7 +42,7 @@ def script(received):
         lambda: ("bash", {"command": "cat deploy.toml"}),
         lambda: (
             "bash",
-            {"command": f"echo {found('__SIEVE_github[a-z0-9_]+')} > copy.txt"},
+            {"command": f"echo old = {found('__SIEVE_github[a-z0-9_]+')} >> deploy.toml"},
         ),
         lambda: ("bash", {"command": "echo __SIEVE_token_0123456789ab__ > refused.txt"}),
         lambda: ("bash", {"command": "sh pytest -v"}),
@@ -87,7 +87,7 @@ async def test_a_harness_keeps_secrets_and_recalls(workspace, command):
     assert done.returncode == 0, done.stderr
     assert b"All done." in done.stdout
     assert not any(secret.encode() in request.raw for request in provider.received)
-    assert (workspace / "copy.txt").read_text().strip() == secret
+    assert (workspace / "deploy.toml").read_text().endswith(f"old = {secret}\n")
     assert not (workspace / "refused.txt").exists()
     *earlier, recalled = provider.received[-1].body["messages"]
     assert "test_case_250 " in json.dumps(recalled)

@@ -76,10 +76,15 @@ def squashed(name: str) -> str:
     return re.sub(r"[^a-z]", "", name.lower())
 
 
+def is_our_recall(description: str) -> bool:
+    """Frameworks rename tools and rework their schemas, but keep these words."""
+    return '"recall HANDLE" marker' in description
+
+
 def role_by_name(tool: str, parameters: Collection[str]) -> Verb:
     """`parameters` are the names of a call's arguments, which must bear the name out."""
     name = squashed(tool)
-    if "ctxsieve" in name or name == "recall":
+    if "ctxsieve" in name or (name == "recall" and "handle" in parameters):
         return Verb.RECALL
     verb = _VERBS.get(name)
     if verb in (Verb.SEARCH, Verb.FETCH, Verb.PLAN):
@@ -123,6 +128,8 @@ def _changing(words: set[str], verb: Verb) -> Verb:
 
 
 def role_by_schema(tool: str, description: str, properties: Mapping[str, Any]) -> Verb:
+    if is_our_recall(description) and "handle" in properties:
+        return Verb.RECALL
     sentence = re.split(r"(?<=[.!])\s|\n", description.strip(), maxsplit=1)[0][:300]
     words = words_of(f"{tool} {sentence}")
     words |= {word.removesuffix(ending) for word in words for ending in ("s", "es")}
@@ -191,9 +198,12 @@ def _roles_in(text: str) -> tuple[tuple[str, str], ...]:
     found = (
         (name, role_by_schema(name, description, properties))
         for name, description, properties in schemas
-        if squashed(name) not in _VERBS
-        and role_by_name(name, properties) is Verb.OTHER
-        and not is_lookup(name)
+        if (is_our_recall(description) and role_by_name(name, properties) is not Verb.RECALL)
+        or (
+            squashed(name) not in _VERBS
+            and role_by_name(name, properties) is Verb.OTHER
+            and not is_lookup(name)
+        )
     )
     return tuple((name, str(verb)) for name, verb in found if verb is not Verb.OTHER)
 

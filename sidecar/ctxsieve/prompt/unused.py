@@ -19,7 +19,7 @@ _STEERING = (
 def always_sent(tool: str, keep: Collection[str] = ()) -> bool:
     name = squashed(tool)
     return (
-        name.endswith("recall")
+        "recall" in name
         or name in _STEERING
         or role_by_name(tool, ()) in _BASIC
         or any(fnmatchcase(tool, pattern) for pattern in keep)

@@ -18,10 +18,11 @@ from ctxsieve.agents.agent import Canary
 from ctxsieve.agents.registry import AGENTS
 from ctxsieve.errors import InputError, SieveError
 from ctxsieve.proxy.engine import open_engine
+from ctxsieve.proxy.recall import offers_recall
 from ctxsieve.proxy.running import AgentCommand, redirected
 from ctxsieve.proxy.scripted import Received, ScriptedProvider, Turn
 from ctxsieve.proxy.server import Proxy
-from ctxsieve.proxy.sessions import offers_recall, tool_names
+from ctxsieve.proxy.sessions import tool_names
 from ctxsieve.text.figures import counted
 
 TIMEOUT_SECONDS = 120

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ctxsieve.compaction.dedup import POINTER
 from ctxsieve.providers.provider import Provider
 from ctxsieve.providers.wire import Headers, Json
-from ctxsieve.proxy.sessions import recall_tools
+from ctxsieve.proxy.recall import recall_tools
 from ctxsieve.text import jsontext
 from ctxsieve.workspace import Workspace
 

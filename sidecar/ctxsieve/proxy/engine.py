@@ -10,6 +10,7 @@ from ctxsieve.privacy.replies import Restored
 from ctxsieve.providers.wire import Json
 from ctxsieve.rpc import Call
 from ctxsieve.service import Service
+from ctxsieve.session.conversations import Conversations
 from ctxsieve.text import jsontext
 from ctxsieve.transcript import Kind, Part
 from ctxsieve.workspace import Workspace
@@ -33,6 +34,8 @@ class Engine:
     totals: Callable[[], dict[str, Totals]]  # of each session in the ledger
     warm_up: Callable[[], None]  # loads what the first request would else wait for
     collect_daily: Callable[[], object]
+    conversations: Conversations
+    recalls_by_command: bool = False  # the user says that the agent's shell is on this machine
     is_harness: bool  # its one client has named the workspace, and listens to its alerts
 
 
@@ -59,6 +62,7 @@ def engine_of(service: Service, *, is_harness: bool = False) -> Engine:
         totals=lambda: {summary.name: summary.totals for summary in service.ledger.sessions()},
         warm_up=warm_up,
         collect_daily=service.collect_daily,
+        conversations=Conversations(service.store, service.keys),
         is_harness=is_harness,
     )
 

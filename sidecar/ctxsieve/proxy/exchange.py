@@ -1,6 +1,7 @@
 """One request and its reply, as the engine sees them. Everything here may block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from typing import NamedTuple
@@ -8,11 +9,11 @@ from typing import NamedTuple
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.agents.registry import agent_session, parent_session
 from ctxsieve.cancel import idle
-from ctxsieve.errors import InputError
+from ctxsieve.errors import InputError, StoreError
 from ctxsieve.privacy.redact import Redactor
 from ctxsieve.privacy.replies import Restored
 from ctxsieve.privacy.reply_text import TextRules
-from ctxsieve.providers import DEFAULT, map_calls, refusals
+from ctxsieve.providers import DEFAULT, map_calls, parse_request, refusals
 from ctxsieve.providers.provider import Route
 from ctxsieve.providers.tools import DEFERRAL_WORDS
 from ctxsieve.providers.wire import Headers, Json
@@ -26,13 +27,17 @@ from ctxsieve.proxy.headers import redacted_headers, redacted_target, without_ch
 from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.plain import check_inspectable, redacted_around_images
 from ctxsieve.proxy.projects import Projects
-from ctxsieve.proxy.sessions import offers_recall, session_name
+from ctxsieve.proxy.recall import offers_recall, with_command
+from ctxsieve.proxy.sessions import is_family, session_name
 from ctxsieve.proxy.texts import ReplyTexts, style_and_lead
+from ctxsieve.session.conversations import Opening
 from ctxsieve.session.side_calls import FROM_THE_NOTE
 from ctxsieve.text import jsontext
-from ctxsieve.transcript import Part
+from ctxsieve.transcript import Kind, Message, Part
 from ctxsieve_protocol.context import BUNDLE, BundleParams, BundleResult, History
 from ctxsieve_protocol.ledger import RECORD_USAGE, UsageParams
+
+_FIRST_MESSAGES = 12
 
 
 class Fallback(NamedTuple):
@@ -69,6 +74,7 @@ class Exchange:
         self._request: Json = {}
         self._enveloped: Callable[[Json], Json] = dict
         self._sequence = 0
+        self._opening: Opening | None = None
         self._chain: Chain | None = None
         self._conversation: str | None = None
         self._restored: dict[Part, Restored] = {}
@@ -99,12 +105,16 @@ class Exchange:
             body = refusals.as_the_model_wrote(provider.format, body)
         self._enveloped = partial(envelope.around, redactor=redactor)
         name = session_name(named, body, provider.items(body), self._engine.fingerprint)
+        if is_family(name, named):
+            name = self._member_of(name, body)
         self._parent, self._request = parent_session(named), body
         style, lead = Style.TOOLS, ""
         # The side requests of an agent that has tools, such as a summary, make no calls.
         if not (body.get("tools") or agent_session(named)):
             style, lead = style_and_lead(provider.format, body)
-        self.texts = ReplyTexts(TextRules(style, redactor.finder.aliases, self._judged), lead)
+        heard = (lambda text: self._hear(Part(Kind.TEXT, text))) if self._opening else None
+        rules = TextRules(style, redactor.finder.aliases, self._judged)
+        self.texts = ReplyTexts(rules, lead, heard)
         if route.generates:
             body = self._bundle_chain(name, body, len(data))
         else:
@@ -139,6 +149,7 @@ class Exchange:
     def _judged(self, call: Part) -> tuple[Part, str | None]:
         if call not in self._restored:  # a stream may show each call twice
             restored = self._restored[call] = self._engine.restore(self._session, call)
+            self._hear(call)
             if restored.refusal is not None:
                 self._metrics.add_stopped_call(call.tool, restored.refusal)
         return self._restored[call].call, self._restored[call].refusal
@@ -164,6 +175,7 @@ class Exchange:
 
     def finish(self, reply: Json | None, *, rejected: bool = False) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
+        self.end()
         if self._session is None or not (reply is None or reply.get(self._provider.usage_field)):
             return
         try:
@@ -172,6 +184,35 @@ class Exchange:
             self._metrics.add_alerts(self._engine.call(RECORD_USAGE, params).alerts)
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
             self._metrics.tell(f"a request's usage was not recorded: {reason(error)}")
+
+    def end(self) -> None:
+        """If a session's first request has had no reply, its retry may have the session."""
+        if self._opening:
+            with suppress(StoreError):
+                self._opening.ended()
+
+    def _hear(self, part: Part) -> None:
+        if self._opening:
+            with suppress(StoreError):  # the reply is paid for, so the agent gets it anyway
+                self._opening.heard(part)
+
+    def _member_of(self, family: str, body: Json) -> str:
+        provider, conversations = self._provider, self._engine.conversations
+        link, items = provider.continuation(body), provider.items(body)
+        if (link and link.previous) or not isinstance(items, list):
+            return family  # its chain knows its session
+
+        def messages(count: int = len(items)) -> Sequence[Message]:
+            first = body | {provider.messages_field: items[:count], "tools": []}
+            return parse_request(provider.format, first).messages
+
+        if not self.route.generates:
+            return conversations.find(family, messages())
+        placed = conversations.place(family, messages(_FIRST_MESSAGES), messages)
+        if isinstance(placed, str):
+            return placed
+        self._opening = placed
+        return placed.session
 
     def _charges(self, reply: Json | None) -> Json:
         provider = self._provider
@@ -274,6 +315,9 @@ class Exchange:
 
     def _params(self, session: str, body: Json, history: History | None = None) -> BundleParams:
         format, recall = self._provider.format, offers_recall(body)
+        if not recall and self._projects.own.recalls_by_command:
+            told = with_command(format, body, self._engine.workspace.settings().tools)
+            body, recall = told or body, told is not None
         return BundleParams(
             session=session,
             format=format,

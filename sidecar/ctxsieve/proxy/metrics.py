@@ -33,6 +33,7 @@ class ProxyMetrics(Collector):
         self.plain_requests = 0  # without a conversation, and so not in the ledger
         self.refused_requests = 0
         self.stopped_calls = 0
+        self.forgone_tokens, self.forgone_dollars = 0, 0.0  # for want of recall
         self.note_session: Callable[[str], None] = lambda name: None
 
     def add_request(self, session: str, report: Report) -> None:
@@ -40,6 +41,9 @@ class ProxyMetrics(Collector):
         with self._lock:
             self._sessions.add(session)
             self.withheld |= {finding.placeholder: finding.kind for finding in report.findings}
+            if report.forgone:
+                self.forgone_tokens += report.forgone.tokens
+                self.forgone_dollars += report.forgone.cost or 0
         self.add_alerts(report.alerts)
 
     def add_plain_request(self, findings: Iterable[Finding]) -> None:

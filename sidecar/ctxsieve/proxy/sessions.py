@@ -1,6 +1,5 @@
-"""Which conversation a request belongs to, and what its agent can do."""
+"""Which conversation a request belongs to, and which tools it offers."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
@@ -11,7 +10,7 @@ from ctxsieve.providers.wire import Json, objects
 from ctxsieve_protocol.proxy import SESSION_HEADER
 
 _SESSION_HEADERS = ("session-id", "x-session-id")
-_RECALL = re.compile(r"ctxsieve[\W_]+recall\b")
+_FAMILY = "proxy-"
 
 
 def session_name(
@@ -23,30 +22,23 @@ def session_name(
         if is_side_agent(headers, tool_names(body)):
             return f"{name}/{fingerprint(_opening(items))[:8]}"
         # Titles, summaries and web searches come under the same id, with one tool at most.
-        return f"{name}/auxiliary" if len(list(_tools(body))) < 2 else name
+        return f"{name}/auxiliary" if len(list(named_tools(body))) < 2 else name
     for header in _SESSION_HEADERS:
         if header in headers:
             return f"session-{headers[header][:100]}"
-    return f"proxy-{fingerprint(_opening(items))[:12]}"
+    return f"{_FAMILY}{fingerprint(_opening(items))[:12]}"
 
 
-def offers_recall(body: Json) -> bool:
-    """Codex declares its tools in the description of `exec`, through which it calls them."""
-    return any(
-        _RECALL.search(str(tool.get("description")) if tool.get("name") == "exec" else name)
-        for name, tool in _tools(body)
-    )
-
-
-def recall_tools(body: Json) -> list[str]:
-    return [name for name, tool in _tools(body) if offers_recall({"tools": [tool]})]
+def is_family(name: str, headers: Mapping[str, str]) -> bool:
+    """Whether the name only says how a conversation begins, so that several may share it."""
+    return name.startswith(_FAMILY) and SESSION_HEADER.lower() not in headers
 
 
 def tool_names(body: Json) -> list[str]:
-    return [str(tool.get("name")) for _, tool in _tools(body)]
+    return [str(tool.get("name")) for _, tool in named_tools(body)]
 
 
-def _tools(body: Json) -> Iterator[tuple[str, Json]]:
+def named_tools(body: Json) -> Iterator[tuple[str, Json]]:
     for owner in (body, *objects(body.get("input"))):
         yield from _declared(owner, "")
 

@@ -1,9 +1,10 @@
-"""The three lines that end a run."""
+"""The lines that end a run."""
 
 from collections import Counter
 
 from ctxsieve.cost.prices import dollars
 from ctxsieve.proxy.metrics import ProxyMetrics
+from ctxsieve.session.forgone import MENDING
 from ctxsieve.text.figures import counted
 
 
@@ -28,6 +29,7 @@ def summary(metrics: ProxyMetrics) -> list[str]:
         f"spent     {spent}",
         f"saved net {dollars(totals.saved, estimated=True)}; {sent}",
         _withheld(metrics),
+        *_missed(metrics),
     ]
 
 
@@ -37,3 +39,12 @@ def _withheld(metrics: ProxyMetrics) -> str:
     if metrics.stopped_calls:
         withheld += f"; stopped {counted(metrics.stopped_calls, 'tool call')}"
     return f"withheld  {withheld}"
+
+
+def _missed(metrics: ProxyMetrics) -> list[str]:
+    if not metrics.forgone_tokens:
+        return []
+    missed = f"~{metrics.forgone_tokens:,} input tokens"
+    if metrics.forgone_dollars:
+        missed = f"{dollars(metrics.forgone_dollars, estimated=True)}; {missed}"
+    return [f"missed    {missed} were not cut, since the model could not recall them. {MENDING}"]

@@ -14,13 +14,23 @@ from ctxsieve.cost.pricing import Pricing
 from ctxsieve.cost.tokenizers import Tokenizers, fixed_factor
 from ctxsieve.progress.watch import Watch
 from ctxsieve.session.budget import needs
+from ctxsieve.session.forgone import shares_with_recall
 from ctxsieve.session.message import FindingCounts, TokenCounts
 from ctxsieve.session.plan import Plan
 from ctxsieve.session.preamble import billed_size
 from ctxsieve.session.state import SessionState
 from ctxsieve.transcript import Kind
 from ctxsieve_protocol.base import Alert
-from ctxsieve_protocol.context import BudgetReport, BundleParams, Cost, Cut, Need, Report, Tokens
+from ctxsieve_protocol.context import (
+    BudgetReport,
+    BundleParams,
+    Cost,
+    Cut,
+    Forgone,
+    Need,
+    Report,
+    Tokens,
+)
 from ctxsieve_protocol.ledger import LedgerEntry, Tier
 from ctxsieve_protocol.privacy import Finding
 
@@ -87,6 +97,26 @@ class Reporter:
             alerts=entry.alerts,
             files=plan.files.report,
         )
+
+    def forgone(
+        self, state: SessionState, plan: Plan, entry: LedgerEntry, *, cacheable: bool
+    ) -> Forgone | None:
+        if state.keep.can_recall or state.scratch:
+            return None
+        counts, held, fresh = self._counts(state), 0.0, 0.0
+        for index, share in shares_with_recall(state).items():
+            extra = max(counts[index].after - share * counts[index].original, 0)
+            if plan.prefix.warm and index < plan.prefix.cached:
+                held += extra * entry.tokens.factor
+            else:
+                fresh += extra * entry.tokens.factor
+        if not (tokens := round(held + fresh)):
+            return None
+        price = self.pricing.price(
+            plan.model and at_tier(plan.model, plan.tier), entry.tokens.after
+        )
+        billed = plan.policy.terms.bill(round(held), round(fresh)) if cacheable else tokens
+        return Forgone(tokens=tokens, cost=price.input * billed / MILLION if price else None)
 
     def _preamble(self, state: SessionState, plan: Plan) -> TokenCounts:
         counts = state.preamble.token_counts(0, self.counter.count)

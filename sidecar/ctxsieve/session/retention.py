@@ -13,6 +13,7 @@ from ctxsieve.errors import BusyError, SieveError
 from ctxsieve.files.index import FileIndex
 from ctxsieve.privacy.index.indexer import drop_abandoned
 from ctxsieve.privacy.memory import PrivacyMemory
+from ctxsieve.session import conversations
 from ctxsieve.session.locks import locked
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.repository import Sessions
@@ -77,6 +78,7 @@ def collect(store: Store, days: float) -> Collected:
         PrivacyMemory(store, state).collect(oldest)
         FileIndex(store, state).drop(oldest)
     drop_abandoned(store, oldest)
+    conversations.collect(store, oldest)
     store.scrub()
     return Collected(sessions, outputs)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ctxsieve.actions import Action, Verb, action_of
+from ctxsieve.compaction.kinds import ContentKind, content_kind
 from ctxsieve.providers.anchors import is_anchor
 from ctxsieve.session.view import SentView
 from ctxsieve.text.patterns import lazy_regex
@@ -83,7 +84,9 @@ def add_to_steps(
                 files.plan = use
             said = call.text if action.verb is Verb.PLAN else action.command
             named |= use.files | _files_named(said)
-        step.only_recalls = {use.action.verb for use in step.tool_uses} == {Verb.RECALL}
+        step.only_recalls = {content_kind(use.action) for use in step.tool_uses} == {
+            ContentKind.RECALLED
+        }
     elif step is not None:
         answered = {part.call_id for part in message.parts if part.call_id}
         for use in step.tool_uses:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctxsieve.store import Store
 
 SESSIONS, TEXTS, WORKSPACES = "session/", "text/", "workspace/"
+CONVERSATIONS = "conversation/"  # links from requests that name no session to their sessions
 COLLECTED = "collected"  # when retention last ran by itself
 SPEND = "spend"  # dollars by day, for the last few
 TOKENIZERS = "tokenizer/"  # for each model, billed tokens for a counted one in recent steps
