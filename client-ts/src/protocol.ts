@@ -466,6 +466,10 @@ export interface Report {
    */
   alerts: Alert[];
   files?: FilesReport | null;
+  /**
+   * Set when `recall` is false and that made the request larger.
+   */
+  forgone?: Forgone | null;
 }
 export interface Tokens {
   before: number;
@@ -563,6 +567,16 @@ export interface FilesReport {
    * How many more were only named or counted.
    */
   others: number;
+}
+/**
+ * About how much of a request would have been cut, had the agent been able to recall.
+ */
+export interface Forgone {
+  tokens: number;
+  /**
+   * US dollars, with cache reads and writes apart. Null when the model is unpriced.
+   */
+  cost: number | null;
 }
 export interface RecallParams {
   handle: string;

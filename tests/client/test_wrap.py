@@ -67,8 +67,6 @@ async def test_a_blocking_sdk_fails_closed(workspace, provider, monkeypatch):
             # An HTTP proxy would see the request before ctxsieve does.
             monkeypatch.setenv("http_proxy", provider.url)
             ask(sieve.wrap(plain).with_options(timeout=60), f"Is {SECRET} valid?")
-            with pytest.raises(SidecarError, match="NO_PROXY"):
-                sieve.base_url(provider.url)
             monkeypatch.delenv("http_proxy")
 
             sockets = sieve.wrap(openai.OpenAI(api_key=KEY)).websocket_base_url

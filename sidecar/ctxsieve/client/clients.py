@@ -68,11 +68,6 @@ class _Base:
         """An `httpx2.AsyncClient` that does the same."""
         return routing.http_client(self._listen, session, routing.LIBRARY, blocking=False)
 
-    def base_url(self, upstream: str) -> str:
-        """An address that stands for `upstream`, for whatever takes only a base URL."""
-        routing.require_direct_loopback()
-        return str(self._listen(upstream).result()["address"])
-
     @property
     def recall_function(self) -> Callable[..., str]:
         """The recall tool as a plain function, which is how frameworks take their tools."""

@@ -6,9 +6,7 @@ from concurrent.futures import Future
 from importlib import import_module
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
-from urllib.request import getproxies, proxy_bypass
 
-from ctxsieve.client.errors import SidecarError
 from ctxsieve_protocol.proxy import SESSION_HEADER
 
 SDK = TypeVar("SDK")
@@ -41,16 +39,8 @@ def wrapped(sdk: SDK, listen: Listen, session: str | None) -> SDK:
             return result
     raise TypeError(
         f"wrap takes a client of the anthropic or openai package, and not a {type(sdk).__name__}. "
-        "Give anything else http_client(), async_http_client() or base_url()"
+        "Give anything else http_client() or async_http_client()"
     )
-
-
-def require_direct_loopback() -> None:
-    if {"http", "all"} & getproxies().keys() and not proxy_bypass("127.0.0.1"):
-        raise SidecarError(
-            "your HTTP proxy would get the requests before they are redacted: "
-            "add 127.0.0.1 to NO_PROXY"
-        )
 
 
 class _Routing:
