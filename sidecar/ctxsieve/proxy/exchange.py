@@ -175,7 +175,6 @@ class Exchange:
 
     def finish(self, reply: Json | None, *, rejected: bool = False) -> None:
         """`reply` is None when the provider turned the request down, which costs nothing."""
-        self.end()
         if self._session is None or not (reply is None or reply.get(self._provider.usage_field)):
             return
         try:
@@ -185,8 +184,16 @@ class Exchange:
         except Exception as error:  # the reply is paid for, so the agent gets it anyway
             self._metrics.tell(f"a request's usage was not recorded: {reason(error)}")
 
+    @property
+    def opens_unanswered(self) -> bool:
+        return bool(self._opening and not self._opening.settled)
+
+    def withdraw(self) -> None:
+        """A request that is never forwarded costs nothing."""
+        self.finish(None)
+        self.end()
+
     def end(self) -> None:
-        """If a session's first request has had no reply, its retry may have the session."""
         if self._opening:
             with suppress(StoreError):
                 self._opening.ended()

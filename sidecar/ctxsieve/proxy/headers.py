@@ -8,7 +8,6 @@ from urllib.parse import quote, unquote, unquote_plus
 from ctxsieve.agents.registry import METADATA_FILTERS
 from ctxsieve.privacy.secrets import Detector
 from ctxsieve.providers.wire import Headers, Json
-from ctxsieve_protocol.proxy import SESSION_HEADER
 
 Redact = Callable[[str], str]
 
@@ -17,7 +16,7 @@ Redact = Callable[[str], str]
 _LOCAL = re.compile(
     "accept-encoding|connection|content-(encoding|length|md5|digest)|expect|host|keep-alive|origin"
     "|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|alt-svc"
-    f"|{SESSION_HEADER.lower()}|x-ctxsieve-.*"
+    "|x-ctxsieve-.*"
 )
 # Gateways name their credentials freely. Codex's turn state is the provider's own token.
 _CREDENTIAL = re.compile(

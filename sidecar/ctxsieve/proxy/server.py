@@ -115,8 +115,7 @@ class Proxy:
             exchange = Exchange(self._projects, self._chains, self._clearing, self.metrics, route)
             upstream.address(target, region=region)  # one that has no address is not bundled
             prepare = partial(exchange.prepare, list(request.headers.items()), target, data)
-            # A request that is never forwarded costs nothing.
-            await self._workers.bundle(prepare, undo=partial(exchange.finish, None))
+            await self._workers.bundle(prepare, undo=exchange.withdraw)
         except Exception as error:
             status = _STATUSES.get(type(error), 400)
             return self._refuse(provider, status, f"{reason(error)}. Nothing was sent")
@@ -125,6 +124,9 @@ class Proxy:
             return await self._forward(address, sign, request, exchange, provider)
         except Exception as error:
             return self._refuse(provider, 400, reason(error))
+        finally:
+            if exchange.opens_unanswered:
+                await self._workers.record(exchange.end)
 
     async def _signing(
         self, upstream: Upstream, request: web.BaseRequest, data: bytes
@@ -132,7 +134,10 @@ class Proxy:
         """For a request with an AWS signature: its region, and how to sign it again."""
         if (signature := signature_of(request.headers)) is None:
             return None, None
-        incoming = Incoming(request.method, request.raw_path, request.headers, data)
+        headers = request.headers.copy()
+        if self._projects.own.is_harness:  # its SDK signed before the request was turned to us
+            headers["Host"] = upstream.host
+        incoming = Incoming(request.method, request.raw_path, headers, data)
         signer = self._signers[upstream.invitation]
         return signature.region, await asyncio.to_thread(signer.for_caller, signature, incoming)
 

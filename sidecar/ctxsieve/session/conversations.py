@@ -40,18 +40,18 @@ class Opening:
     session: str
     links: "_Links"
     asked: str
-    answered: bool = False
+    settled: bool = False  # its reply has begun, or it has failed
 
     def heard(self, part: Part) -> None:
         """A call or a whole text of the reply, before the agent has it."""
         if mark := _mark(part, self.asked):
-            with self.links.store.transaction():
-                self.links.add(self.session, "waiting", mark)
-                self.links.remove(self.session, "failed", self.asked)
-            self.answered = True
+            self.links.add(self.session, "waiting", mark)
+            self.settled = True
 
     def ended(self) -> None:
-        if not self.answered:
+        """If it has had no reply, its retry may have the session."""
+        if not self.settled:
+            self.settled = True
             self.links.add(self.session, "failed", self.asked)
 
 
