@@ -12,7 +12,7 @@ from ctxsieve.providers.wire import Headers, Json
 Redact = Callable[[str], str]
 
 # These describe one connection or one encoding of the body, and the proxy changes both.
-# The last two are meant for the proxy alone.
+# The last are meant for the proxy alone.
 _LOCAL = re.compile(
     "accept-encoding|connection|content-(encoding|length|md5|digest)|expect|host|keep-alive|origin"
     "|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|alt-svc"
