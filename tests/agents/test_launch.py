@@ -11,6 +11,7 @@ from ctxsieve.agents import claude, codex, opencode
 from ctxsieve.agents.launch import LaunchContext
 from ctxsieve.agents.registry import prepare
 from ctxsieve.errors import ConfigError
+from ctxsieve.providers.clouds import BEDROCK_API, VERTEX_API
 from ctxsieve.providers.upstream import ANTHROPIC_API, CHATGPT_API
 
 PROXY = "http://127.0.0.1:1"
@@ -157,3 +158,47 @@ def test_requests_for_the_proxy_skip_the_users_http_proxy(context):
 def test_claude_keeps_its_tool_search(variables, in_settings, expected, context, home):
     save(home / ".claude/settings.json", json.dumps({"env": in_settings}))
     assert prepare(["claude"], context(**variables)).environ.get("ENABLE_TOOL_SEARCH") == expected
+
+
+BEDROCK, VERTEX = {"CLAUDE_CODE_USE_BEDROCK": "1"}, {"CLAUDE_CODE_USE_VERTEX": "true"}
+
+
+@pytest.mark.parametrize(
+    ("mode", "variable", "url"),
+    [
+        (BEDROCK, "ANTHROPIC_BEDROCK_BASE_URL", BEDROCK_API),
+        (VERTEX, "ANTHROPIC_VERTEX_BASE_URL", VERTEX_API),
+    ],
+)
+def test_a_cloud_is_redirected_for_claude_and_for_any_program(
+    mode, variable, url, context, upstreams, home
+):
+    save(home / ".claude/settings.json", json.dumps({"env": mode}))
+    launch = prepare(["claude"], context())
+    settings = json.loads(Path(launch.command[launch.command.index("--settings") + 1]).read_text())
+    assert settings["env"][variable] == PROXY and upstreams[-1].url == url
+    assert "ENABLE_TOOL_SEARCH" not in settings["env"]
+    assert prepare(["app"], context(**{variable: "https://own.test"})).environ[variable] == PROXY
+    assert "https://own.test" in [upstream.url for upstream in upstreams]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"env": BEDROCK | {"ANTHROPIC_BEDROCK_BASE_URL": "https://x.test"}}, "Trust the folder"),
+        ({"env": VERTEX | {"ANTHROPIC_VERTEX_BASE_URL": "https://x.test"}}, "Trust the folder"),
+        ({"env": BEDROCK | {"AWS_CONFIG_FILE": "aws.ini"}}, "Trust the folder"),
+        ({"env": BEDROCK, "awsCredentialExport": "print-keys"}, "credential_process"),
+    ],
+)
+def test_cloud_settings_that_stop_the_start(settings, cause, context, workspace):
+    save(workspace / ".claude/settings.json", json.dumps(settings))
+    with pytest.raises(ConfigError, match=cause):
+        prepare(["claude"], context())
+
+
+def test_only_signing_needs_botocore(context, monkeypatch):
+    monkeypatch.setitem(sys.modules, "botocore", None)
+    assert prepare(["claude"], context(**BEDROCK, AWS_BEARER_TOKEN_BEDROCK="made-up"))
+    with pytest.raises(ConfigError, match=r"ctxsieve\[bedrock\]"):
+        prepare(["claude"], context(**BEDROCK))

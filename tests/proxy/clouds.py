@@ -46,7 +46,7 @@ def counted(received):
 class CloudProvider(StrictProvider):
     def __init__(self, script):
         super().__init__(script)
-        self.keys = {KEY_ID: KEY}
+        self.key_of = {KEY_ID: KEY}.get
         self.signers = []  # the key and the region of each good signature
 
     async def answer(self, request, received):
@@ -75,7 +75,7 @@ class CloudProvider(StrictProvider):
         url = f"http://{request.host}{request.raw_path}"
         copy = AWSRequest(request.method, url, headers, received.raw)
         copy.context["timestamp"] = request.headers["X-Amz-Date"]
-        auth = SigV4Auth(Credentials(key_id, self.keys.get(key_id, "")), service, region)
+        auth = SigV4Auth(Credentials(key_id, self.key_of(key_id) or ""), service, region)
         expected = auth.signature(auth.string_to_sign(copy, auth.canonical_request(copy)), copy)
         if not given.endswith(f"Signature={expected}"):
             return "the signature does not match"
@@ -88,9 +88,8 @@ def _wire_fault(received):
         return None
     is_bedrock = path.startswith("/model/")
     body = counted(received) if path.endswith("/count-tokens") else received.body
-    if body.get("anthropic_version") != (
-        "bedrock-2023-05-31" if is_bedrock else "vertex-2023-10-16"
-    ):
+    own = "bedrock-2023-05-31" if is_bedrock else "vertex-2023-10-16"
+    if body.get("anthropic_version") not in (own, "2026-10-21"):  # newer SDKs send the second
         return "anthropic_version is wrong"
     if ("model" in body) != path.endswith("count-tokens:rawPredict"):
         return "the model is in the wrong place"

@@ -91,9 +91,10 @@ async def test_they_are_redacted_and_else_unchanged(workspace, provider):
         ),
         ({"chat_history": [{"role": "CHATBOT", "message": "x"}]}, "conversation"),
         ({"items": [{"type": "function_call_output", "output": "x"}]}, "conversation"),
+        ({"events": [{"type": "user.message", "content": "x"}]}, "conversation"),
         ({"input": "x", "tools": [{"name": "bash"}]}, "conversation"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_what_could_hide_text_is_refused(body, cause):
     with pytest.raises(InputError, match=cause):

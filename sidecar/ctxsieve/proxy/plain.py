@@ -12,9 +12,8 @@ from ctxsieve.proxy.headers import is_name
 from ctxsieve.transcript import Kind, Part
 
 _SPEAKERS = ("user", "assistant", "system", "developer", "tool", "function", "model", "chatbot")
-_ABOUT_TOOLS = re.compile(
-    r"(?:tool|function)(?:s|_?(?:calls?|outputs?|results?|use|response))|\w+_call_output", re.I
-)
+_TOOL_FIELD = re.compile("(?:tool|function)(?:s|_?(?:call|output|result|use|response)s?)", re.I)
+_STEP_TYPE = re.compile(r"(?:\bmessage|_call|_call_output|tool_use|_result)$")
 _HOLDS_TEXT = re.compile("input|prompt|token|text|quer|document|content|context|suffix", re.I)
 _FEWEST_TOKENS = 8  # under any other name, fewer numbers are a size or a range
 _HOLDS_BYTES = re.compile("b64|base64|bytes$|(?:^|_)(?:blob|data|file|audio)$", re.I)
@@ -72,8 +71,10 @@ def _values(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _is_conversation(key: str, value: Any) -> bool:
-    if _ABOUT_TOOLS.fullmatch(str(value) if key == "type" else key):
-        return bool(value) and value != "function"
+    if value and _TOOL_FIELD.fullmatch(key):
+        return True
+    if key == "type" and isinstance(value, str):
+        return bool(_STEP_TYPE.search(value))
     speakers = (item.get("role") or item.get("author") for item in objects(value))
     return any(str(speaker).lower() in _SPEAKERS for speaker in speakers)
 
