@@ -143,8 +143,9 @@ async def test_each_process_may_get_temporary_keys_of_its_own(environ, home):
         write(home / ".claude/settings.json", {"env": own | {"AWS_PROFILE": "work"}})
         run = await ctxsieve(environ, "run", "--", *CLAUDE, f"Check {TYPED}")
     assert "All done." in run.stdout and provider.faults == [], run.stdout + run.stderr
-    agents, *_, ours = re.findall(r"KEY\d+", (home / "given").read_text())
-    assert agents != ours and set(provider.signers) == {(ours, "eu-north-1")}
+    agents_own = re.search(r"KEY\d+", (home / "given").read_text())[0]
+    assert provider.signers
+    assert all(key != agents_own and region == "eu-north-1" for key, region in provider.signers)
 
 
 @pytest.mark.parametrize("mode", [bedrock_signed, vertex], ids=named)
@@ -153,3 +154,16 @@ async def test_the_doctor_proves_the_filter(mode, environ):
     async with provider.serving() as url:
         run = await ctxsieve(environ | mode(url), "doctor", "claude")
     assert run.returncode == 0 and provider.received == [], run.stdout + run.stderr
+
+
+async def test_keys_that_ctxsieve_cannot_match_end_the_run(environ, home):
+    """This program gives lasting keys, and other ones each time."""
+    answer = {"Version": 1, "AccessKeyId": "KEY%s", "SecretAccessKey": KEY}
+    program = write(home / "keys.sh", f"printf '{json.dumps(answer)}' $$\n")
+    write(home / ".aws/config", f"[default]\ncredential_process = /bin/sh {program}\n")
+    provider = CloudProvider(lambda _: Turn("All done."))
+    async with provider.serving() as url:
+        own = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": url}
+        run = await ctxsieve(environ | own, "run", "--", *CLAUDE, "Go")
+    print(run.stdout, run.stderr)
+    assert "not signed again" in run.stdout and provider.received == [], run.stdout + run.stderr

@@ -15,10 +15,12 @@ import pytest
 from ctxsieve.proxy.scripted import ScriptedProvider, Turn
 from ctxsieve.text import jsonc
 from tests.fakes import fake_secret
+from tests.proxy.clouds import NO_METADATA, CloudProvider
 from tests.proxy.strict import results, traffic
 from tests.real_agents.conftest import INSTALLED
 from tests.real_agents.setups import LOGIN, Claude, Codex, Gemini, OpenCode, write
 from tests.real_agents.test_agents import PLAN, ctxsieve, is_step, named
+from tests.real_agents.test_clouds import bedrock_signed
 
 TYPED = fake_secret("github-token", 7)
 
@@ -239,3 +241,12 @@ async def test_gemini_is_protected_under_each_login(set_up, environ, home, works
         await typed(environ, INSTALLED / name, *options, "Read it")
     assert "harbour launch" in traffic(provider)
     assert len((await status(environ, name))["bypassed"]) == 1
+
+
+async def test_the_launcher_signs_for_bedrock(environ):
+    await protect(environ, "claude")
+    provider = CloudProvider(lambda _: Turn("All done."))
+    async with provider.serving() as url:
+        await typed(environ | NO_METADATA | bedrock_signed(url), "claude", "-p", f"Check {TYPED}")
+    assert provider.signers and provider.faults == []
+    assert "Check __SIEVE" in traffic(provider) and TYPED not in traffic(provider)

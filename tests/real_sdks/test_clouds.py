@@ -132,11 +132,11 @@ for client, model in (anthropic.AnthropicBedrock(), {CLAUDE!r}), (vertex, "claud
     assert client.base_url.host == "127.0.0.1"
     print(client.messages.create(model=model, max_tokens=99, messages={MESSAGES!r}).content[-1].input)
 """
-    own = ("HOME", "CTXSIEVE_", "AWS_", "METADATA_", "TIKTOKEN_", "PYTHONPATH")
+    own = ("HOME", "CTXSIEVE_", "AWS_", "METADATA_", "TIKTOKEN_", "PATH")
     environ = {name: value for name, value in os.environ.items() if name.startswith(own)}
-    command = ["-m", "ctxsieve", "run", "--upstream", provider.url, "--", sys.executable]
+    command = ["ctxsieve", "run", "--upstream", provider.url, "--", sys.executable]
     process = await asyncio.create_subprocess_exec(
-        sys.executable, *command, "-c", program, env=environ, stdout=asyncio.subprocess.PIPE
+        *command, "-c", program, env=environ, stdout=asyncio.subprocess.PIPE
     )
     assert (await process.communicate())[0].decode().count(SECRET) == 2
     assert provider.signers == [(KEY_ID, "eu-west-1")]

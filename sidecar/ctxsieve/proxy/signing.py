@@ -68,6 +68,7 @@ class Signer:
         self._environ, self._invited = environ, invited
         self._lock = Lock()
         self._found: Any = None  # botocore renews these when they expire
+        self._callers_key = ""
 
     def for_caller(self, signature: Signature, request: Incoming) -> Sign:
         if not can_sign():
@@ -94,10 +95,9 @@ class Signer:
             if key_id == self._environ.get("AWS_ACCESS_KEY_ID"):
                 return EnvProvider(self._environ).load().get_frozen_credentials()
             with self._lock:
+                if not self._found or key_id != self._callers_key:  # as after a new login
+                    self._found, self._callers_key = self._look_up(), key_id
                 frozen = self._found and self._found.get_frozen_credentials()
-                if not frozen or (frozen.access_key != key_id and not self._renews()):
-                    self._found = self._look_up()  # the user may have logged in again
-                    frozen = self._found and self._found.get_frozen_credentials()
         except Exception as error:  # its message may quote a credential program's output
             self._found = None
             raise SigningError(
@@ -110,11 +110,6 @@ class Signer:
                 "AWS_PROFILE or the keys where it starts, or use AWS_BEARER_TOKEN_BEDROCK"
             )
         return frozen
-
-    def _renews(self) -> bool:
-        from botocore.credentials import RefreshableCredentials
-
-        return isinstance(self._found, RefreshableCredentials)
 
     def _look_up(self) -> Any:
         """By the agent's variables, which its own settings may add to."""
