@@ -167,7 +167,7 @@ async def test_no_other_caller_is(address, http, provider, monkeypatch):
     ]
     monkeypatch.setattr(signing, "_LIFETIME", -signing._LIFETIME)
     answers.append(await post(url))
-    assert all(status == 403 and "not signed again" in text for status, text in answers)
+    assert all(status == 400 and "not signed again" in text for status, text in answers)
     assert provider.received == []
     await http.post(INVOKE, json=BEDROCK)
     assert "Authorization" not in provider.received[0].headers
@@ -185,8 +185,8 @@ async def test_a_program_that_run_started_may_have_temporary_keys_of_its_own(
         address = await proxy.listen(Upstream(provider.url, invitation=invitation))
         bare = address.removesuffix(f"/{invitation.token}")
         assert (await post(bare + INVOKE, keys=temporary))[0] == 403
-        assert (await post(address + INVOKE, keys=OTHER))[0] == 403  # someone else's lasting keys
-        assert (await post(address + INVOKE, keys=temporary, service="s3"))[0] == 403
+        assert (await post(address + INVOKE, keys=OTHER))[0] == 400  # someone else's lasting keys
+        assert (await post(address + INVOKE, keys=temporary, service="s3"))[0] == 400
         assert (await post(address + INVOKE, keys=temporary))[0] == 200
     [received] = provider.received
     assert received.headers["X-Amz-Security-Token"] == SESSION_TOKEN

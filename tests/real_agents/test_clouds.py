@@ -165,5 +165,4 @@ async def test_keys_that_ctxsieve_cannot_match_end_the_run(environ, home):
     async with provider.serving() as url:
         own = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": url}
         run = await ctxsieve(environ | own, "run", "--", *CLAUDE, "Go")
-    print(run.stdout, run.stderr)
     assert "not signed again" in run.stdout and provider.received == [], run.stdout + run.stderr

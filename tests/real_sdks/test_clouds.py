@@ -130,7 +130,8 @@ import anthropic
 vertex = anthropic.AnthropicVertex(region="eu", project_id="harbour-prod", access_token={BEARER!r})
 for client, model in (anthropic.AnthropicBedrock(), {CLAUDE!r}), (vertex, "claude-opus-4-6"):
     assert client.base_url.host == "127.0.0.1"
-    print(client.messages.create(model=model, max_tokens=99, messages={MESSAGES!r}).content[-1].input)
+    reply = client.messages.create(model=model, max_tokens=99, messages={MESSAGES!r})
+    print(reply.content[-1].input)
 """
     own = ("HOME", "CTXSIEVE_", "AWS_", "METADATA_", "TIKTOKEN_", "PATH")
     environ = {name: value for name, value in os.environ.items() if name.startswith(own)}

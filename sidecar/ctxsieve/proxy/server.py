@@ -29,13 +29,12 @@ from ctxsieve.proxy.metrics import ProxyMetrics
 from ctxsieve.proxy.projects import Projects
 from ctxsieve.proxy.rejections import answer_to
 from ctxsieve.proxy.relay import Relay
-from ctxsieve.proxy.signing import Incoming, Sign, Signer, SigningError, signature_of
+from ctxsieve.proxy.signing import Incoming, Sign, Signer, signature_of
 from ctxsieve.proxy.workers import Workers
 from ctxsieve.telemetry import Telemetry
 
 # aiohttp logs a malformed request by quoting it, credentials included.
 _SILENT = logging.Logger("silent", logging.CRITICAL + 1)
-_STATUSES: dict[type[Exception], int] = {LimitError: 413, SigningError: 403}
 
 
 class Proxy:
@@ -117,7 +116,7 @@ class Proxy:
             prepare = partial(exchange.prepare, list(request.headers.items()), target, data)
             await self._workers.bundle(prepare, undo=exchange.withdraw)
         except Exception as error:
-            status = _STATUSES.get(type(error), 400)
+            status = 413 if isinstance(error, LimitError) else 400
             return self._refuse(provider, status, f"{reason(error)}. Nothing was sent")
         try:
             address = upstream.address(exchange.target, request.headers, region)

@@ -32,7 +32,7 @@ _INVITED_TO = "bedrock"
 
 
 class SigningError(SieveError):
-    """The proxy cannot, or will not, sign for this caller."""
+    """The proxy cannot, or will not, sign. It answers 400, as a 403 reads as an expired login."""
 
 
 class Signature(NamedTuple):

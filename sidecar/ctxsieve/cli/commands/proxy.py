@@ -25,8 +25,9 @@ recall_by_command_option = click.option(
 def command(upstream: str, port: int, recall_by_command: bool) -> None:
     """Filter requests on their way to a model provider.
 
-    Serves /v1/messages, /v1/chat/completions, /v1/responses and Gemini's generateContent under
-    this project's rules, and Prometheus metrics at /metrics.
+    Serves /v1/messages, /v1/chat/completions, /v1/responses, Gemini's generateContent, Claude on
+    Bedrock and Vertex, and embeddings under this project's rules. Prometheus metrics are at
+    /metrics.
     """
     import asyncio
     from dataclasses import replace

@@ -21,7 +21,7 @@ def command(upstream: str | None, recall_by_command: bool, agent: tuple[str, ...
     """Run claude, codex, opencode or gemini through ctxsieve.
 
     The agent keeps its login and settings. Any other program gets the proxy's address in
-    ANTHROPIC_BASE_URL and OPENAI_BASE_URL.
+    ANTHROPIC_BASE_URL, OPENAI_BASE_URL and the like for Gemini, Bedrock and Vertex.
     """
     import asyncio
     from dataclasses import replace
