@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from ctxsieve.errors import InputError
-from ctxsieve.memory.entries import describe
 from ctxsieve.rpc import Call
 from ctxsieve_protocol import memory, session, web
 from ctxsieve_protocol.base import SessionParams
@@ -59,6 +58,8 @@ def _memory(call: Call, arguments: Arguments) -> str:
         return f"Deleted {call(memory.DELETE_MEMORY, named).name}."
     if action != "list":
         raise InputError("action is list, put or delete")
+    from ctxsieve.memory.entries import describe  # which loads the engine
+
     wanted = memory.ListMemoryParams(query=arguments.get("text") or arguments.get("name"))
     entries = call(memory.LIST_MEMORY, wanted).entries
     return "\n\n".join(map(describe, entries)) or "No entries."

@@ -59,6 +59,7 @@ class SessionMessage:
     unsigned: bool = False  # privacy changed something before it, so its signed reasoning is void
     late: list[LateFinding] = field(default_factory=list)
     # The rest is not stored. `SessionState` sets it.
+    in_store: bool = False
     original: Message | None = None  # as the caller last sent it to this process
     calls: dict[str, Part] = field(default_factory=dict)  # those that it makes or answers
     view: SentView = field(init=False)
@@ -199,6 +200,7 @@ class SessionMessage:
             undone=data["undone"],
             unsigned=data["unsigned"],
             late=[LateFinding(*finding) for finding in data.get("late", ())],
+            in_store=True,
         )
 
 

@@ -1,6 +1,5 @@
 """Sessions in the store. They are opened under a lock, and the recent ones stay in memory."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from ctxsieve.cancel import checkpoint
 from ctxsieve.errors import LimitError, NotFoundError
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.session.first_sight import CutTexts
+from ctxsieve.session.held import HeldSessions
 from ctxsieve.session.ledger import Ledger
 from ctxsieve.session.locks import locked
 from ctxsieve.session.message import SessionMessage
@@ -22,8 +22,6 @@ from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
 from ctxsieve.transcript import Message
 
 MOST_SESSIONS = 20_000  # in one workspace
-MOST_HELD = 32
-MOST_HELD_TOKENS = 2_500_000  # the newest session is held whatever its size
 
 
 class Sessions:
@@ -32,8 +30,7 @@ class Sessions:
     ) -> None:
         self.store, self.keys = store, keys
         self._ledger, self._handles, self._guard = ledger, handles, guard
-        self._held: dict[SessionKeys, SessionState] = {}  # least recently used first
-        self._holding = threading.Lock()
+        self._held: HeldSessions[SessionState] = HeldSessions()
 
     @contextmanager
     def open(
@@ -47,7 +44,7 @@ class Sessions:
                 raise NotFoundError("this workspace has no session of that name")
             summary = summary or self._new_summary(name)
             state = None if scratch else self.release(keys)
-            if state is None or state.summary.revision != summary.revision:
+            if state is None or not state.catch_up(summary):
                 state = self.load(keys, summary, scratch=scratch)
                 if summary.head and not state.messages:  # a link of the chain is missing
                     raise self.store.damaged()
@@ -57,7 +54,7 @@ class Sessions:
                 state.summary = summary
             yield state  # after an error it is not held, so memory never outruns the store
             if not scratch:
-                self._hold(keys, state)
+                self._held.put(keys, state, state.whole_size + state.preamble.whole_size)
 
     def load(self, keys: SessionKeys, summary: SessionSummary, *, scratch: bool) -> SessionState:
         keep = CutTexts(self._handles.handle_of)
@@ -76,8 +73,7 @@ class Sessions:
         return StoredSession(self.store, keys, self._ledger, self._handles)
 
     def release(self, keys: SessionKeys) -> SessionState | None:
-        with self._holding:
-            return self._held.pop(keys, None)
+        return self._held.take(keys)
 
     def _new_summary(self, name: str) -> SessionSummary:
         if self.store.count(self.keys.sessions) >= MOST_SESSIONS:
@@ -86,16 +82,6 @@ class Sessions:
                 "remove idle ones with `ctxsieve gc --days 7`"
             )
         return SessionSummary(name=self._guard.redact(name).text)
-
-    def _hold(self, keys: SessionKeys, state: SessionState) -> None:
-        with self._holding:
-            held = self._held
-            held[keys] = state
-            while len(held) > 1 and (
-                len(held) > MOST_HELD
-                or sum(each.whole_size for each in held.values()) > MOST_HELD_TOKENS
-            ):
-                del held[next(iter(held))]
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,8 @@ fork         A new session begins with signed reasoning, which is bound to what 
              sent. It adopts that session's path.
 restart      The list is loaded from the head that the summary names. Views come from the store, so
              the prefix holds. The values behind placeholders are learnt again from the request.
+catch-up     Another process has committed. If it only added messages, the list follows it to the
+             new head. Anything else is a restart.
 new rule     Each message is checked against rules that it has not met. From the first that changes,
              all views are made anew, since they may quote it, and signed reasoning is dropped.
 fold         The planner or a budget sets new views on old messages. They are stored with the newest
@@ -28,7 +30,6 @@ commit       All that changed is written in one transaction. Until then the stor
 The caller holds the session's lock. All I/O goes through `Archive`.
 """
 
-import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -138,6 +139,29 @@ class SessionState:
             if own.original is not new and own.original != new:
                 return index
         return min(len(self.messages), len(request))
+
+    # Catch-up
+
+    def catch_up(self, stored: SessionSummary) -> bool:
+        """Make the list that of `stored`. False if that takes a restart."""
+        if stored.revision == self.summary.revision:
+            return True
+        changed_here = self._unsaved or self._preamble_unsaved
+        if changed_here or not stored.only_added_since(self.summary.revision):
+            return False
+        lengths = {"": 0} | {it.chain_hash: n for n, it in enumerate(self.messages, 1)}
+        head, added = stored.head, []
+        while head not in lengths:
+            checkpoint()
+            if (message := self._archive.message(head)) is None:
+                return False
+            added.append(message)
+            head = message.parent
+        self._truncate(lengths[head])
+        for message in reversed(added):
+            self._append(message)
+        self.summary, self._checked = stored, None
+        return True
 
     # New message, branch and fork
 
@@ -368,9 +392,13 @@ class SessionState:
             self.summary.invalidated_from = self._invalidated_at_first
             self._archive.write(self.summary, (), (), self.keep, record)
             return
-        self.summary.head, self.summary.revision = self.head, secrets.token_hex(8)
         preambles = [self.preamble] if self._preamble_unsaved else []
+        written = [*self._unsaved.values(), *preambles]
+        self.summary.head = self.head
+        self.summary.revise(only_added=not any(message.in_store for message in written))
         self._archive.write(self.summary, self._unsaved.values(), preambles, self.keep, record)
+        for message in written:
+            message.in_store = True
         self._unsaved, self._preamble_unsaved = {}, False
 
     # The list, and what is worked out from it

@@ -1,11 +1,15 @@
 """The one small record that says where a session stands."""
 
+import secrets
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from ctxsieve.session.cache import ObservedCache
 from ctxsieve_protocol.base import Alert
 from ctxsieve_protocol.ledger import LedgerEntry, Totals
 from ctxsieve_protocol.privacy import Exposure
+
+_LINEAGE = 16  # a process that is further behind loads the session anew
 
 
 class RaisedAlert(Alert):
@@ -20,6 +24,8 @@ class SessionSummary(BaseModel):
 
     name: str  # redacted, like all that is stored
     revision: str = ""  # changes with every write to the history
+    # The latest revisions, oldest first, between which messages were only added to the store.
+    lineage: list[str] = []
     updated: float = 0
     model: str | None = None
     head: str = ""  # the chain hash of the newest message
@@ -40,6 +46,18 @@ class SessionSummary(BaseModel):
     unreported: int = 0  # priced requests whose usage the provider has not reported
     lead: str | None = None  # for a side agent, the owner key of the session that it works for
     totals: Totals = Field(default_factory=Totals)
+
+    def revise(self, *, only_added: bool) -> None:
+        earlier = self._lineage()[-_LINEAGE:] if only_added else []
+        self.revision = secrets.token_hex(8)
+        self.lineage = [*earlier, self.revision]
+
+    def only_added_since(self, revision: str) -> bool:
+        return revision in self._lineage()
+
+    def _lineage(self) -> list[str]:
+        """A purge, or an older version, changes the revision and leaves the list as it was."""
+        return self.lineage if self.lineage[-1:] == [self.revision] else [self.revision]
 
     def cache_alive(self, now: float, model: str | None, lifetime: float) -> bool:
         """Each model has a cache of its own."""

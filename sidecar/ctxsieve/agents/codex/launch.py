@@ -49,6 +49,7 @@ def redirect(command: list[str], context: LaunchContext) -> Launch:
         **{f"tools.{tool}.approval_mode": "approve" for tool in APPROVED_TOOLS},
         "omit_tools_from": ["deferred"],  # or the model is not told that they exist
         "required": True,  # or the first request may leave without them
+        "startup_timeout_sec": 120,  # a busy machine can take longer than Codex's own limit
     }
     ours: dict[str, Any] = {"model_provider": name}
     for key, url in urls.items():

@@ -1,6 +1,11 @@
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from ctxsieve.service import Service
 
 
 @click.command("mcp")
@@ -12,10 +17,26 @@ import click
 def command(workspace: Path | None) -> None:
     """Serve recall, search, status and memory to an agent over MCP."""
     import asyncio
+    from functools import cache
+    from threading import Lock
 
     from ctxsieve.mcp.server import serve
-    from ctxsieve.service import Service
-    from ctxsieve.workspace.settings import find_root
+    from ctxsieve.workspace import Workspace
+    from ctxsieve.workspace.folders import find_root
 
-    service = Service([find_root((workspace or Path()).resolve())])
-    asyncio.run(serve(service.call, lambda: service.workspace.settings().fetch.mcp_tool))
+    project = Workspace((find_root((workspace or Path()).resolve()),), os.environ)
+    starting = Lock()
+
+    @cache
+    def service() -> "Service":
+        """Not before the first call of a tool: the agent's start waits for ours."""
+        from ctxsieve.service import Service
+
+        return Service(project.roots)
+
+    def call(method: Any, params: Any) -> Any:
+        with starting:
+            started = service()
+        return started.call(method, params)
+
+    asyncio.run(serve(call, lambda: project.settings().fetch.mcp_tool))
