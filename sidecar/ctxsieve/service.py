@@ -3,14 +3,13 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ctxsieve import methods
 from ctxsieve.base_service import BaseService, Once, despite_damage
 from ctxsieve.cost.counting import Counter
 from ctxsieve.cost.pricing import Pricing
 from ctxsieve.cost.tokenizers import Tokenizers
-from ctxsieve.editor.overview import Overview
 from ctxsieve.errors import InputError, NotFoundError
 from ctxsieve.files.gather import WorkspaceFiles
 from ctxsieve.files.index import FileIndex
@@ -19,7 +18,6 @@ from ctxsieve.pipeline import Pipeline
 from ctxsieve.privacy.environment import home_folder
 from ctxsieve.privacy.replies import Replies
 from ctxsieve.privacy.tools import ToolRoles
-from ctxsieve.prompt.costs import PromptCosts
 from ctxsieve.prompt.record import PromptRecords
 from ctxsieve.prompt.trimming import Trimmer
 from ctxsieve.session import retention
@@ -37,15 +35,19 @@ from ctxsieve_protocol.base import Method, P, R, SessionParams
 from ctxsieve_protocol.context import CompactParams, CompactResult
 from ctxsieve_protocol.memory import ListMemoryResult
 from ctxsieve_protocol.privacy import RegisterParams, Rules
-from ctxsieve_protocol.proxy import ListenResult, ProxySummary
 from ctxsieve_protocol.session import PauseResult
+
+if TYPE_CHECKING:
+    from ctxsieve.editor.overview import Overview
+    from ctxsieve.prompt.costs import PromptCosts
+    from ctxsieve_protocol.proxy import ListenResult, ProxySummary
 
 
 class HostedProxy(Protocol):
     """The proxy is a front end, so the service is handed one and never imports it."""
 
-    def listen(self, upstream: str) -> ListenResult: ...
-    def summary(self) -> ProxySummary: ...
+    def listen(self, upstream: str) -> "ListenResult": ...
+    def summary(self) -> "ProxySummary": ...
     def settle(self) -> None: ...
 
 
@@ -102,9 +104,7 @@ class Service(BaseService):
             "privacy/unregister": lambda p: methods.privacy.unregister(
                 self.guard, workspace, self.store, p
             ),
-            "prompt/costs": lambda p: PromptCosts(
-                workspace, self.prompts, self.guard, self.counter, pricing
-            ).report(),
+            "prompt/costs": lambda p: self._prompt_costs().report(),
             "proxy/listen": lambda p: self.proxy.listen(p.upstream),
             "proxy/summary": lambda p: self.proxy.summary(),
             "reply/restore": lambda p: methods.reply.restore(self.replies, p),
@@ -176,7 +176,9 @@ class Service(BaseService):
         return SessionReader(self.sessions, self.ledger, self.limits)
 
     @Once
-    def overview(self) -> Overview:
+    def overview(self) -> "Overview":
+        from ctxsieve.editor.overview import Overview
+
         folder = str(self.workspace.roots[0].resolve())
         return Overview(folder, self.sessions, self.reader, self.ledger, self.limits)
 
@@ -208,6 +210,11 @@ class Service(BaseService):
             announce=self._announce,
         )
 
+    def _prompt_costs(self) -> "PromptCosts":
+        from ctxsieve.prompt.costs import PromptCosts
+
+        return PromptCosts(self.workspace, self.prompts, self.guard, self.counter, self.pricing)
+
     def _compact(self, params: CompactParams) -> CompactResult:
         done = methods.output.compact(self.guard, self.handles, self.workspace, **dict(params))
         return CompactResult(**done._asdict())
@@ -225,7 +232,7 @@ class Service(BaseService):
                 found[keys.owner] = self._siblings[keys.owner]
         return list(found.values())
 
-    def _overviews(self) -> list[Overview]:
+    def _overviews(self) -> list["Overview"]:
         return [service.overview for service in (self, *self._others())]
 
     def _in(self, folder: str | None) -> "Service":

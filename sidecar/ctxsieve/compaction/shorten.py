@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ctxsieve.actions import Action
 from ctxsieve.cancel import checkpoint
-from ctxsieve.compaction import SMALL, groups, pointers, shorteners
+from ctxsieve.compaction import SMALL, groups, pointers
 from ctxsieve.compaction.dedup import DedupIndex
 from ctxsieve.compaction.draft import Draft
 from ctxsieve.compaction.envelope import Envelope, unwrap
@@ -47,6 +47,8 @@ def shorten(
     done = ContentKind.SHORTENED in content or _CITES_HANDLE.search(envelope.body[-100:])
     if ContentKind.RECALLED in content or (done and budget is None):
         return None
+
+    from ctxsieve.compaction import shorteners  # a session's first request needs none
 
     code = envelope.exit_code if exit_code is None else exit_code
     draft = Draft(envelope.body, content, action, goal, code, handle, budget)

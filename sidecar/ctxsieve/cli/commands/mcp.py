@@ -4,6 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ctxsieve.cli.tuning import loading_a_server
+from ctxsieve.workspace import Workspace
+from ctxsieve.workspace.folders import find_root
+
 if TYPE_CHECKING:
     from ctxsieve.service import Service
 
@@ -20,9 +24,8 @@ def command(workspace: Path | None) -> None:
     from functools import cache
     from threading import Lock
 
-    from ctxsieve.mcp.server import serve
-    from ctxsieve.workspace import Workspace
-    from ctxsieve.workspace.folders import find_root
+    with loading_a_server():
+        from ctxsieve.mcp.server import serve
 
     project = Workspace((find_root((workspace or Path()).resolve()),), os.environ)
     starting = Lock()

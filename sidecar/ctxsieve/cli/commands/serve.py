@@ -2,14 +2,17 @@ from threading import Lock
 
 import click
 
+from ctxsieve.cli.tuning import loading_a_server
+
 
 @click.command("serve")
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # LSP clients add it
 def command() -> None:
     """Serve JSON-RPC and the editor features on stdio."""
-    from ctxsieve.lsp.server import Server
-    from ctxsieve.lsp.stdio import serve
-    from ctxsieve.service import HostedProxy
+    with loading_a_server():
+        from ctxsieve.lsp.server import Server
+        from ctxsieve.lsp.stdio import serve
+        from ctxsieve.service import HostedProxy
 
     started: list[HostedProxy] = []
     starting = Lock()
