@@ -5,7 +5,6 @@ python -m tests.benchmarks.bench_startup [PYTHON of another version, to run besi
 
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -16,11 +15,13 @@ from ctxsieve_protocol.framing import Framer, frame
 from tests import fakes
 
 ROUNDS = 5
+KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "TIKTOKEN_CACHE_DIR")
 REQUEST = {"model": "gpt-5", "messages": [{"role": "user", "content": "Why does the build fail?"}]}
 
 
 def run_true(start):
-    assert start("exec", "--", "true").wait() == 0
+    process = start("exec", "--", "true")
+    assert process.communicate()[0] == b"" and process.returncode == 0
 
 
 def first_bundle(start):
@@ -41,7 +42,7 @@ def first_bundle(start):
             ]
         assert all("result" in reply for reply in replies), replies
     server.kill()
-    server.wait()
+    server.communicate()
 
 
 def mcp_tools(start):
@@ -57,21 +58,23 @@ def mcp_tools(start):
         if "id" in message:
             assert "result" in json.loads(server.stdout.readline())
     server.kill()
-    server.wait()
+    server.communicate()
+
+
+def starter(python, folder, stderr=None):
+    # The environment is bare, so the first round leaves bytecode, as an installation does.
+    environ = {"HOME": str(folder), "CTXSIEVE_HOME": str(folder / "state"), "CTXSIEVE_OFFLINE": "1"}
+    environ |= {name: value for name, value in os.environ.items() if name in KEPT_VARIABLES}
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
+    return lambda *arguments: subprocess.Popen(
+        [*python, "-m", "ctxsieve", *arguments], cwd=folder / "app", env=environ, **streams
+    )
 
 
 def cpu_seconds(job, python, folder):
-    # The environment is bare, so the first round leaves bytecode, as an installation does.
-    environ = {"HOME": str(folder), "PATH": os.defpath, "CTXSIEVE_OFFLINE": "1"}
-    environ |= {name: os.environ[name] for name in ["TIKTOKEN_CACHE_DIR"] if name in os.environ}
-
-    def start(*arguments):
-        command, pipe = [python, "-m", "ctxsieve", *arguments], subprocess.PIPE
-        return subprocess.Popen(command, cwd=folder / "app", env=environ, stdin=pipe, stdout=pipe)
-
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    job(start)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    before = sum(os.times()[2:4])
+    job(starter([python], folder))
+    return sum(os.times()[2:4]) - before
 
 
 def measure(job, pythons, files):

@@ -1,4 +1,5 @@
 import pytest
+import tiktoken
 
 from tests.inprocess import InProcess
 from tests.runs import reading, source, user
@@ -20,6 +21,16 @@ def bundle(server, messages, session="s", format="openai-chat", body=(), **param
     request = {"model": CLAUDE, "messages": messages} | dict(body)
     params |= {"session": session, "format": format, "request": request}
     return server.call("ctxsieve/context/bundle", **params)
+
+
+def test_the_vocabulary_counts_as_tiktoken_does(server):
+    counter = server.service.counter
+    if not counter.ready:
+        pytest.skip("the vocabulary is not at hand")
+    theirs = tiktoken.get_encoding("o200k_base")
+    assert counter._encoding._pat_str == theirs._pat_str
+    for text in (TEXT, "They'RE 12345 naïve,\r\n\n  東京 🙂 <|endoftext|>"):
+        assert counter.count(text) == len(theirs.encode(text, disallowed_special=()))
 
 
 def bill_steps(server, factor, output=20):

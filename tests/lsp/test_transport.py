@@ -52,6 +52,11 @@ def start(server, verb, gate, method=COUNT, **params):
     return request
 
 
+def test_a_client_without_capabilities_gets_the_answer_that_pygls_would_give(server, workspace):
+    with sidecar(workspace, capabilities={"experimental": {}}) as editor:
+        assert editor.initialized == server.initialized
+
+
 def test_initialize_gives_the_wire_version(server):
     capabilities = server.initialized["capabilities"]
     assert capabilities["experimental"]["ctxsieve"]["wireVersion"] == WIRE_VERSION

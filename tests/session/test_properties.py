@@ -47,7 +47,7 @@ moves = st.lists(
         st.sampled_from(STEPS),
         st.integers(0, 3),
         st.sampled_from([False, False, True]),
-        st.sampled_from([None] * 5 + ["restart", "restart", "rule", "rule file"]),
+        st.sampled_from([None] * 5 + ["restart", "restart", "turn", "turn", "rule", "rule file"]),
     ),
     min_size=4,
     max_size=18,
@@ -104,7 +104,7 @@ class Request:
 
 
 def played(root, format, script, session="s", count=None, **params):
-    """Each request of a run, through restarts and new rules."""
+    """Each request of a run, through restarts, another process's turns and new rules."""
 
     def start():
         sidecar = InProcess(root)
@@ -113,9 +113,12 @@ def played(root, format, script, session="s", count=None, **params):
         return sidecar
 
     sidecar, items, earlier, private = start(), spelled(format, [user("Start.")]), (), set()
+    other = start()
     for number, (make, n, reasons, event) in enumerate(script):
         if event == "restart":
             sidecar = start()
+        elif event == "turn":
+            sidecar, other = other, sidecar
         elif event == "rule":
             sidecar.call("ctxsieve/privacy/register", paths=[f"file{n}.py"])
         elif event == "rule file":
