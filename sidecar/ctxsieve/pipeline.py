@@ -65,6 +65,10 @@ class Pipeline:
     announce: alerts.Announce
 
     def bundle(self, params: BundleParams) -> BundleResult:
+        with self.workspace.steady(), self.sessions.store.steady():
+            return self._bundle(params)
+
+    def _bundle(self, params: BundleParams) -> BundleResult:
         lead = self.limits.admit(params.session, params.parent) if params.metered else None
         is_side_call = _is_side_call(params)
         from_the_note = is_side_call and params.history != "frozen"

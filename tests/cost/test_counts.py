@@ -1,9 +1,13 @@
+import os
+
 import pytest
 import tiktoken
 
+from ctxsieve.cost.counting import Counter
 from tests.inprocess import InProcess
 from tests.runs import reading, source, user
 
+VOCABULARY = os.environ.get("TIKTOKEN_CACHE_DIR")  # read before a test's environment is bared
 CLAUDE = "claude-opus-4-7"
 TEXT = source("shop", 200)
 
@@ -23,8 +27,9 @@ def bundle(server, messages, session="s", format="openai-chat", body=(), **param
     return server.call("ctxsieve/context/bundle", **params)
 
 
-def test_the_vocabulary_counts_as_tiktoken_does(server):
-    counter = server.service.counter
+def test_the_vocabulary_counts_as_tiktoken_does(home, monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", VOCABULARY or str(home))
+    counter = Counter(home, os.environ)
     if not counter.ready:
         pytest.skip("the vocabulary is not at hand")
     theirs = tiktoken.get_encoding("o200k_base")

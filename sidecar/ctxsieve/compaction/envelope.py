@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ctxsieve.text import jsontext
+from ctxsieve.text.patterns import lazy_regex
 
 # Each row is one harness's way to open a result, or to close it.
 _HEADS = (
@@ -27,14 +28,15 @@ _TAILS = (
     r"(?:\nExit Code: -?\d+)?(?:\n(?:Signal|Background PIDs|Process Group PGID): [^\n]*)*"
     r"\n</untrusted_context>",
 )
-_HEAD = re.compile("|".join(_HEADS), re.S)
-_TAIL = re.compile(f"(?:{'|'.join(_TAILS)})\\s*\\Z")
-_EXIT = re.compile(
+_HEAD = lazy_regex("|".join(_HEADS), re.S)
+# Every tail opens with one of these signs, which spares trying each row at each character.
+_TAIL = lazy_regex(rf"(?=[<\n\[(])(?:{'|'.join(_TAILS)})\s*\Z")
+_EXIT = lazy_regex(
     r"(?:<returncode>|\bexit(?:ed)?(?: with)?(?: code| status)?:? )(-?\d{1,10})", re.I
 )
-_JSON_BODY = re.compile(r'"(?:output|stdout)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
-_JSON_EXIT = re.compile(r'"(?:exit_?[cC]ode|return_?code)"\s*:\s*(-?\d{1,10})')
-_RUNNING = re.compile(r'running with (cell|session) ID (\w{1,40})|"(session)_id": ?(\d{1,12})')
+_JSON_BODY = lazy_regex(r'"(?:output|stdout)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
+_JSON_EXIT = lazy_regex(r'"(?:exit_?[cC]ode|return_?code)"\s*:\s*(-?\d{1,10})')
+_RUNNING = lazy_regex(r'running with (cell|session) ID (\w{1,40})|"(session)_id": ?(\d{1,12})')
 _REMINDER, _REMINDER_END = "\n<system-reminder>", "</system-reminder>"
 _REACH = 1200  # how far from either end a wrapper can extend, in characters
 

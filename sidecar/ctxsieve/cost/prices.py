@@ -37,6 +37,8 @@ class Price:
     estimated_from: str | None = None  # the model whose price stands in for an unlisted one
 
     def times(self, factor: float) -> "Price":
+        if factor == 1:
+            return self
         return replace(
             self,
             input=self.input * factor,

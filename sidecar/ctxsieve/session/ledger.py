@@ -44,6 +44,10 @@ class Ledger:
         data = self.store.get(keys.summary)
         return SessionSummary.model_validate(data) if data else None
 
+    def lead_of(self, keys: SessionKeys) -> str | None:
+        lead: str | None = (self.store.get(keys.summary) or {}).get("lead")
+        return lead
+
     def save(self, keys: SessionKeys, summary: SessionSummary) -> None:
         """Call it inside a transaction."""
         summary.updated = time.time()

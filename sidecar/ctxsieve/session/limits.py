@@ -46,12 +46,12 @@ class Limits:
 
     def _lead(self, keys: SessionKeys, parent: str | None) -> str | None:
         """The session at the top, since a side agent may start others."""
-        if (summary := self.ledger.summary(keys)) and summary.lead:
-            return summary.lead
+        if lead := self.ledger.lead_of(keys):
+            return lead
         if parent is None:
             return None
         above = self.ledger.keys.session(parent)
-        lead = ((summary := self.ledger.summary(above)) and summary.lead) or above.owner
+        lead = self.ledger.lead_of(above) or above.owner
         return None if lead == keys.owner else lead
 
     def _reached(self, lead: SessionKeys) -> str | None:

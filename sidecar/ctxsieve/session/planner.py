@@ -41,10 +41,9 @@ _HORIZON = 0.5  # a rewrite must repay itself within this share of the run so fa
 _LEAST_BATCH, _LEAST_DIGESTED = 1000, 120  # tokens
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     subject: Step | ToolUse | list[Step]  # to fold, to cut to a line, or to lose their note
-    index: int  # the first message that changes
+    start: int  # the first message that changes
     gain: int  # tokens
     idle: int  # requests since it was last used
 
@@ -68,10 +67,10 @@ def plan_rewrite(
     for count, candidate in enumerate(reversed(candidates), 1):
         gain += candidate.gain
         rent += terms.read * candidate.gain * candidate.idle
-        if candidate.index < cached:
+        if candidate.start < cached:
             gain_in_cache += candidate.gain
         rewritten = (
-            held[-1] - held[min(candidate.index, cached, cache.oldest_reasoning)] - gain_in_cache
+            held[-1] - held[min(candidate.start, cached, cache.oldest_reasoning)] - gain_in_cache
         )
         price = (terms.write - terms.read) * rewritten
         affordable = price - terms.read * gain <= max(credit, 0)
@@ -123,7 +122,7 @@ def _candidates(
             for view in (state.messages[index].view for index in span):
                 for source in view.sources:
                     leaning[source] += sum(cut.tokens for cut in view.cuts) // len(view.sources)
-    return sorted(found, key=lambda candidate: candidate.index)
+    return sorted(found, key=lambda candidate: candidate.start)
 
 
 def _results(

@@ -51,6 +51,8 @@ class Step:
     @property
     def foldable(self) -> bool:
         """Where calls share an id, nothing says which result is whose."""
+        if len(self.tool_uses) == 1:  # the usual case, asked of every step in every request
+            return self.tool_uses[0].answered_in is not None and not self.anchored
         ids = {use.call.call_id for use in self.tool_uses}
         return self.complete and not self.anchored and len(ids) == len(self.tool_uses)
 

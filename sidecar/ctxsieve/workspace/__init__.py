@@ -1,7 +1,9 @@
 """The folders that ctxsieve serves, and their settings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 class Workspace:
     roots: tuple[Path, ...]  # the first one names it; an editor may add and remove folders
     environ: Mapping[str, str]
+    _thread: threading.local = field(default_factory=threading.local, init=False, compare=False)
 
     @property
     def home(self) -> Path:
@@ -23,6 +26,19 @@ class Workspace:
 
     def settings(self) -> "Settings":
         """As they are on disk now."""
+        steady: Settings | None = getattr(self._thread, "settings", None)
+        if steady is not None:
+            return steady
         from ctxsieve.workspace.settings import load_settings  # a hook has no time for pydantic
 
         return load_settings(self.roots, self.environ)
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """One request asks for the settings many times. In here, this thread reads them once."""
+        outer = getattr(self._thread, "settings", None)
+        self._thread.settings = self.settings()
+        try:
+            yield
+        finally:
+            self._thread.settings = outer
