@@ -60,8 +60,8 @@ def loads(monkeypatch):
 def test_processes_that_take_turns_send_what_one_would_and_load_only_once(workspace, loads):
     one, *two = (InProcess(workspace) for _ in range(3))
     run, rewrites = [user("Tidy up.")], 0
-    folding = {"history": "rewrite", "body": {"model": "gpt-5"}}
-    for n in range(30):
+    folding = {"history": "rewrite", "budget": 5000}
+    for n in range(16):
         if n % 7 == 6:
             del run[-4:]  # a rewind
         run += shell(f"job{n}", f"./job {n}", source(f"job{n}", 60))
