@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ctxsieve.privacy.guard import Guard
 from ctxsieve.privacy.index.progress import IndexProgress
-from ctxsieve.session.recall import Handles
 from ctxsieve.store import SetAsideError, Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.telemetry import Telemetry
@@ -21,6 +20,7 @@ from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.folders import find_root
 
 if TYPE_CHECKING:
+    from ctxsieve.session.recall import Handles
     from ctxsieve_protocol.base import Alert
     from ctxsieve_protocol.context import SessionAlert
 
@@ -72,7 +72,9 @@ class BaseService:
         return Guard(self.workspace, self.store, self.keys, self._purge, self.indexing)
 
     @Once
-    def handles(self) -> Handles:
+    def handles(self) -> "Handles":
+        from ctxsieve.session.recall import Handles
+
         return Handles(self.workspace, self.store, self.keys, self._guard_of)
 
     def _keys_of(self, root: Path) -> WorkspaceKeys:

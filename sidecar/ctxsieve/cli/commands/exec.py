@@ -34,11 +34,14 @@ def command(words: tuple[str, ...], goal: str | None, budget: int | None, as_jso
     `ctxsieve recall HANDLE` prints what was cut. The exit status is the command's.
     """
     from ctxsieve.base_service import BaseService, despite_damage
-    from ctxsieve.methods.output import compact
 
     service = BaseService()
     service.guard.snapshot()  # broken privacy settings must stop us before the command has run
     output, code = _run(words)
+    if not (output or as_json):
+        _exit_like(code)
+    from ctxsieve.methods.output import compact
+
     line = words[0] if len(words) == 1 else shlex.join(words)
     compacting = partial(compact, service.guard, service.handles, service.workspace)
     result = despite_damage(
