@@ -1,17 +1,19 @@
 """Fast JSON that survives lone surrogates, which agents produce by cutting text mid-character."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
-import pydantic_core
+_SHORT = 2000  # characters; less is not worth loading pydantic_core for, as in a hook
 
 
 def loads(data: str | bytes) -> Any:
     """Raises ValueError, without quoting `data`, when it is not JSON."""
-    try:
-        return pydantic_core.from_json(data)
-    except (ValueError, TypeError):
-        pass
+    if len(data) > _SHORT:
+        import pydantic_core
+
+        with suppress(ValueError, TypeError):
+            return pydantic_core.from_json(data)
     try:
         return json.loads(data)
     except RecursionError:
@@ -21,6 +23,8 @@ def loads(data: str | bytes) -> Any:
 
 
 def dump_bytes(value: Any) -> bytes:
+    import pydantic_core
+
     try:
         return pydantic_core.to_json(value)
     except ValueError:
