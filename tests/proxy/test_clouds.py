@@ -35,7 +35,7 @@ STREAM = f"{INVOKE}-with-response-stream"
 PROJECT = "harbour-prod-48213"
 MODELS = f"/v1/projects/{PROJECT}/locations/us-east5/publishers/anthropic/models"
 PROFILE = "arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/k3x9q2m7w1zp"
-LOGIN = {"Authorization": f"Bearer {BEARER}"}
+LOGIN = {"Authorization": f"Bearer {BEARER}", "Session-Id": "one"}
 OTHER = noise(20, seed="other"), noise(40, seed="other")
 
 
