@@ -8,7 +8,8 @@ from tests.support import sidecar
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
-KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "TEMP", "SYSTEMROOT", "PYTEST_", "CTXSIEVE_TEST_")
+KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "PYTEST_", "CTXSIEVE_TEST_")
+KEPT_VARIABLES += ("COMSPEC", "SYSTEMROOT", "TEMP", "WINE")  # Windows does not work without
 
 
 @pytest.fixture(autouse=True)

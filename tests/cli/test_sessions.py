@@ -6,7 +6,7 @@ from tests.support import on_disk, run_cli
 
 
 def test_list_show_and_forget(workspace, home):
-    assert run_cli("sessions", "list").stdout == "This workspace has no session yet.\n"
+    assert run_cli("sessions", "list").stdout.strip() == "This workspace has no session yet."
     bundle(InProcess(workspace), TASK + LOAD, "[red]first\x1b[2J")
     bundle(InProcess(workspace), TASK + BUILD, "second")
     listed = run_cli("sessions", "list").stdout
@@ -25,7 +25,8 @@ def test_list_show_and_forget(workspace, home):
 
 def test_gc_removes_only_what_is_idle(workspace, home):
     bundle(InProcess(workspace), TASK + LOAD)
-    assert run_cli("gc").stdout == "Removed 0 sessions and 0 outputs, idle for over 30 days.\n"
+    printed = run_cli("gc").stdout
+    assert printed.splitlines() == ["Removed 0 sessions and 0 outputs, idle for over 30 days."]
     assert b"quokka" in on_disk(home)
     removed = run_cli("gc", "--days", "1e-9", "--json").stdout
     assert json.loads(removed) == {"sessions": 1, "outputs": 0}

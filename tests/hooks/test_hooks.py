@@ -108,6 +108,7 @@ def test_tool_calls_are_denied_only_when_they_would_show_what_is_private(ask, wo
     assert wrong == []
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_patch_is_denied_when_it_would_hold_a_private_file(ask, workspace):
     def git(*words):
         author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
