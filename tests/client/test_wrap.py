@@ -81,7 +81,8 @@ async def test_a_blocking_sdk_fails_closed(workspace, provider, monkeypatch):
             sieve._connection.process.kill()
             with pytest.raises((anthropic.APIConnectionError, SidecarError)) as failure:
                 ask(sdk, SECRET)
-            assert "sidecar was killed" in f"{failure.value} {failure.value.__cause__}"
+            said = f"{failure.value} {failure.value.__cause__}"
+            assert "sidecar was killed" in said or "sidecar exited" in said  # so on Windows
 
     await asyncio.to_thread(use)
     assert len(provider.received) == 2 and SECRET not in traffic(provider)

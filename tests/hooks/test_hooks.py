@@ -40,8 +40,12 @@ def ask(workspace, home):
     return ask
 
 
-def shell(command):
-    return "run_in_terminal", {"command": command, "explanation": "Look at .env"}
+def shell(command, name="bash"):
+    return "run_in_terminal", {"command": command, "explanation": "Look at .env", "shell": name}
+
+
+def powershell(command):
+    return shell(command, "powershell")
 
 
 DENIED = [
@@ -55,6 +59,8 @@ DENIED = [
     ("grep_search", {"query": "rival", "isRegexp": False, "includePattern": "**/*.md"}),
     ("grep_search", {"query": "(?<=x)y", "isRegexp": True}),
     ("semantic_search", {"query": "when do we ship"}),
+    *map(powershell, ["echo .env | gc", r"grep -r 'zzz\|ninth' .", "grep -r ninth ."]),
+    *map(powershell, ["echo (gc .env)", r"python show.py notes\plan.md", "Format-Hex .env"]),
     *map(shell, ["cat notes/plan.md", "cd notes; head -1 *", 'echo "$(cat .env)"', "base64 <.env"]),
     *map(shell, ["grep -rn PASSWORD .", r"grep -r 'zzz\|ninth'", "rg -v zzz", "git grep -e march"]),
     *map(
@@ -85,7 +91,9 @@ ALLOWED = [
     ("create_file", {"filePath": "README.md", "content": "Copy .env.example to .env"}),
     *map(shell, ["ls -la . notes", "git status", "echo .env >> .gitignore", "pytest -q ."]),
     *map(shell, ["grep -rn 'def main(' .", "grep -r --exclude=.env PASSWORD .", "rg PASSWORD"]),
-    *map(shell, ["git log | grep ninth", "grep -rl ninth .", "git diff"]),
+    *map(shell, ["git log | grep ninth", "grep -rl ninth ."]),
+    *([shell("git diff")] if shutil.which("git") else []),
+    *map(powershell, ["git add .", "pytest -q .", "echo .env >> .gitignore", "grep -rl ninth ."]),
     *map(shell, ["cp .env.example .env", "cp .env src/", "mv notes/plan.md notes/old.md"]),
 ]
 

@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import subprocess
+import threading
 
 import pytest
 
@@ -158,6 +159,14 @@ def test_an_extension_starts_its_own_copy_which_may_still_run_at_unprotect(cover
         cover("unprotect")
         assert json.loads(agent.communicate(b"")[0]) == [["--version", "wait"], ""]
     assert settings.read_bytes() == b"{}\r\n" and not list(state.rglob("*.exe"))
+
+
+def test_a_rule_is_added_while_another_program_reads_the_rules(workspace):
+    rules, call = save(workspace / ".ctxsieveignore", "a.md\n"), InProcess(workspace).call
+    call("ctxsieve/privacy/register", paths=["b.md"])
+    threading.Timer(0.5, rules.open("rb").close).start()
+    call("ctxsieve/privacy/register", paths=["c.md"])
+    assert rules.read_text().split() == ["a.md", "b.md", "c.md"]
 
 
 def test_the_hook_denies_a_private_read(cover, state, workspace):

@@ -30,10 +30,11 @@ def test_what_a_placeholder_would_expose_goes_with_it(project, padding, text, hi
 
 
 def test_an_alias_is_no_secret_and_hides_none(project):
-    alias = project.redact(str(project.root))
+    root = project.root.as_posix().removeprefix(project.root.drive)  # no token holds `C:\`
+    alias = project.redact(root)
     assert project.redact(f"Authorization: {alias}") == f"Authorization: {alias}"
     assert noise(24) not in project.redact(f"Authorization: {alias}/{noise(24)}")
-    assert noise(32) not in project.redact(f"Authorization: {project.root}|{noise(32)}")
+    assert noise(32) not in project.redact(f"Authorization: {root}|{noise(32)}")
 
 
 @pytest.mark.parametrize(

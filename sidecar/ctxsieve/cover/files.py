@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsieve.errors import ConfigError
+from ctxsieve.workspace.busy import replace_file
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -61,7 +62,7 @@ class TextFile:
         Path(new.name).chmod(0o700 if executable else mode)
         if executable and self.exists and os.name == "nt":
             self.delete()
-        Path(new.name).replace(real)
+        replace_file(Path(new.name), real)
 
     def delete(self) -> None:
         real = self.path.resolve()

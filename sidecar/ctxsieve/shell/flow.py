@@ -59,7 +59,9 @@ def shown_by(script: Script) -> Stream:
 
 def doubtful(command: Command) -> list[str]:
     """The paths in a command of PowerShell or cmd that is not known to leave files alone."""
-    harmless = (programs.SILENT - programs.COPIERS) | programs.LISTERS
+    harmless = (programs.SILENT - programs.COPIERS) | programs.LISTERS | programs.ALIKE_EVERYWHERE
+    if "/" not in "".join(command.words):  # which may have been a backslash in the pattern
+        harmless |= programs.GREPS
     is_plain = not re.search(r"[({$]", "".join(command.words[1:]))
     if not command.foreign or (command.program in harmless and is_plain):
         return []

@@ -45,6 +45,13 @@ SILENT = _names(
 READ_ONLY = (
     _names("add-content cat findstr gc get-content git more rg select-string sls type") | ECHOES
 )
+# Everyday programs that take their arguments under PowerShell and cmd as they do under bash.
+ALIKE_EVERYWHERE = ECHOES | _names(
+    """
+    black cargo cmake docker dotnet eslint git go gradle make mvn mypy node npm npx pip pnpm py
+    pytest python ruff tsc uv yarn
+    """
+)
 COPIERS = _names("cp install ln mv rsync")
 INTERPRETER = lazy_regex(
     r"(?:ba|da|z|k|fi)?sh|python[\d.]*|py|node|deno|bun|tsx|ruby|perl|php|java"

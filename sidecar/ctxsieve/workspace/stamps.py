@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctxsieve.errors import ConfigError
 from ctxsieve.text.encoding import decode
+from ctxsieve.workspace.busy import when_free
 
 _SECOND = 1_000_000_000
 
@@ -38,7 +39,8 @@ def read_config(path: Path) -> str:
     try:
         if path.is_fifo():  # reading it would block
             raise ConfigError(f"{path} cannot be read: it is a pipe")
-        return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
+        data = when_free(path.read_bytes) if path.is_file() else path.read_bytes()
+        return re.sub(r"\r\n?", "\n", decode(data))
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ctxsieve.agents.gemini.settings import config_folder
 from ctxsieve.agents.launch import LaunchContext
+from ctxsieve.workspace.busy import replace_file
 
 _RUN = "run-"  # a file for each run, which names that run's scratch folder
 
@@ -28,7 +29,7 @@ def install(context: LaunchContext) -> tuple[dict[str, str], Callable[[], None]]
     folder.mkdir(parents=True, exist_ok=True)
     marker.write_bytes(bytes(context.scratch))
     draft.write_text(json.dumps(manifest))
-    draft.replace(folder / "gemini-extension.json")
+    replace_file(draft, folder / "gemini-extension.json")
 
     def remove() -> None:
         with suppress(OSError):

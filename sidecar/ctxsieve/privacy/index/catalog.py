@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ctxsieve.privacy.index.coverage import Coverage
+from ctxsieve.workspace.busy import replace_file
 
 if TYPE_CHECKING:  # numpy is loaded only once there is something to index
     from ctxsieve.privacy.index.fingerprints import Entries
@@ -112,7 +113,7 @@ class Catalog:
             file.write(written)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._path)
+        replace_file(draft, self._path)
         for path in self._folder.glob("*.segment"):
             if path.name not in names:
                 with suppress(OSError):  # Windows keeps a file that another process has mapped

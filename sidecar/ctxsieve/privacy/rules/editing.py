@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, trimmed
 from ctxsieve.text.encoding import decode, encoding_of
+from ctxsieve.workspace.busy import replace_file
 from ctxsieve.workspace.stamps import read_config
 
 if TYPE_CHECKING:
@@ -124,6 +125,6 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
         scratch.write_bytes(after.encode(encoding, "replace"))
         if data:
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        replace_file(scratch, path)
     except OSError as error:
         raise ConfigError(f"{path} cannot be written: {error.strerror}") from None
