@@ -22,11 +22,12 @@ test-windows: $(PYTHON)/ready
 		"pytest -q -rfEs --numprocesses 2 $(TESTS)"
 
 $(PYTHON)/ready: $(UV) $(ROOT)/pyproject.toml $(ROOT)/constraints.txt bcryptprimitives.c
-	@command -v wine x86_64-w64-mingw32-gcc > /dev/null || \
+	@command -v wine > /dev/null && command -v x86_64-w64-mingw32-gcc > /dev/null || \
 		{ echo "These tests need Debian's wine, wine64 and gcc-mingw-w64-x86-64-win32." >&2; exit 1; }
 	rm -rf $(PYTHON)
 	micromamba create --yes --quiet --prefix $(PYTHON) --platform win-64 --channel conda-forge python=3.11
-	rm -rf $(PYTHON)/lib  # pip in the layout of Linux, which Wine would take for Lib
+	@# It holds pip in the layout of Linux, and Wine would take it for Lib.
+	rm -rf $(PYTHON)/lib
 	$(UV) pip install --quiet --python python --target $(PYTHON)/Lib/site-packages --only-binary :all: \
 		--python-platform windows --python-version 3.11 --constraint $(ROOT)/constraints.txt \
 		--requirement $(ROOT)/pyproject.toml --extra otlp \

@@ -142,8 +142,9 @@ def test_a_workspace_with_a_space_in_its_name(project):
 def test_codex_scripts(project):
     token, alias = standing_for(project, AWKWARD), project.redact(str(project.root))
     script = 'await tools.exec_command({{cmd: "login \\"{}\\"", workdir: "{}"}}); // it\'s done'
-    expected = script.format("p\\\\$a'ss&1", json.dumps(str(project.root))[1:-1])
-    assert project.restore("exec", script.format(token, alias)) == expected
+    escape = "`" if project.root.drive else "\\\\"  # PowerShell's, or that of bash
+    expected = script.format(f"p{escape}$a'ss&1", json.dumps(str(project.root))[1:-1])
+    assert project.restore("exec", script.format(token, json.dumps(alias)[1:-1])) == expected
     patch = (
         "await tools.apply_patch('*** Begin Patch\\n*** Add File: .env\\n+k = {}\\n*** End Patch')"
     )

@@ -246,7 +246,8 @@ def _entries(folder: str, *, is_private: bool) -> tuple[dict[str, os.DirEntry[st
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}, False
     except OSError as error:
-        return {}, is_private or not isinstance(error, PermissionError)
+        is_hidden = is_private or not isinstance(error, PermissionError)
+        return {}, is_hidden and not os.path.isfile(folder)  # noqa: PTH113 (it never raises)
 
 
 def _way_to(path: str) -> Iterator[str]:
