@@ -13,6 +13,7 @@ import openai
 import pytest
 from botocore.exceptions import ClientError
 
+from ctxsieve.client import Client
 from ctxsieve.providers.upstream import Upstream
 from ctxsieve.proxy.engine import open_engine
 from ctxsieve.proxy.scripted import Turn
@@ -140,4 +141,14 @@ for client, model in (anthropic.AnthropicBedrock(), {CLAUDE!r}), (vertex, "claud
         *command, "-c", program, env=environ, stdout=asyncio.subprocess.PIPE
     )
     assert (await process.communicate())[0].decode().count(SECRET) == 2
+    assert provider.signers == [(KEY_ID, "eu-west-1")]
+
+
+async def test_a_wrapped_client_is_signed_for(workspace, provider):
+    def use():
+        with Client() as sieve:
+            claude = sieve.wrap(anthropic.AnthropicBedrock(base_url=provider.url))
+            return claude.messages.create(model=CLAUDE, max_tokens=99, messages=MESSAGES)
+
+    assert SECRET in (await asyncio.to_thread(use)).content[-1].input["command"]
     assert provider.signers == [(KEY_ID, "eu-west-1")]
