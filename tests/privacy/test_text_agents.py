@@ -71,6 +71,25 @@ FORMS = {
         '<tool_call>\n{"name": "write_file", "arguments": {"path":"FILE", "content":"KEY\\n"}}\n'
         "</tool_call>",
     ),
+    "bare json": (CHAT, '{"thought": "So.", "command": "echo \\"key: KEY\\" > ROOT/FILE"}'),
+    "fenced json": (
+        COMMANDS,
+        '```json\n{"action": "save_file",\n "content": "{}\\nKEY", "path": "FILE"}\n```\nDone.',
+    ),
+    "nested json": (
+        CHAT,
+        '{"command": {"name": "write_file", "args": {"filename": "FILE", "text": "KEY"}}}',
+    ),
+    "json list": (
+        CHAT,
+        '{"commands": [{"keystrokes": "ls\\n"}, {"keystrokes": "echo KEY >> FILE\\n", "wait": 1}]}',
+    ),
+    "json files": (CHAT, '{"files": [{"path": "FILE", "content": "KEY"}], "why": "So."}'),
+    "react": (CHAT, "Thought: So.\nAction: terminal\nAction Input: echo KEY >> FILE\n"),
+    "react json": (CHAT, 'Action: write_file\nAction Input: {"path": "FILE", "text": "KEY"}'),
+    "attribute": (CHAT, '<write_file path="ROOT/FILE">\nkey: KEY\n</write_file>'),
+    "typed tag": (CHAT, "<step type='file' filePath='FILE'>key: KEY</step>"),
+    "typed command": (CHAT, '<step type="shell">echo KEY >> FILE</step>'),
 }
 
 
@@ -143,6 +162,11 @@ def test_each_form_is_refused_elsewhere_and_the_model_reads_why(agent):
         (CHAT, "<write_to_file><path>notes/plan.md</path><content>new</content></write_to_file>"),
         (EDITS, "Here it is:\n```yaml\nkey: KEY\n```"),
         (COMMANDS, "```python\nopen('config.yaml', 'w').write('KEY')\n```"),
+        (CHAT, '{"tool": "send_mail", "arguments": {"subject": "KEY"}}'),
+        (COMMANDS, '```json\n{"action": "notify", "what": "KEY"}\n```'),
+        (CHAT, '{"cmd": "echo new > notes/plan.md"}'),
+        (CHAT, "Action: post_message\nAction Input: It is KEY"),
+        (CHAT, '<file name="notes/plan.md">new</file>'),
         (CHAT, "<send_mail><body>KEY</body></send_mail>"),
         (CHAT, "<execute_command><command>ls</command>KEY</execute_command>"),
         (EDITS, "a.py\n```\n[ctxsieve: cut 40 lines; recall 0123456789]\n```"),
@@ -168,6 +192,9 @@ def test_a_stopped_command_only_prints_its_reason(agent, workspace):
     ("system", "written", "answer"),
     [
         ("You can run commands here.", "```sh\ncat notes/plan.md\n```", PLAN),
+        ('Reply as {"command": ...}', '{"command": "cat notes/plan.md"}', PLAN),
+        (CHAT, "Action: read_file\nAction Input: notes/plan.md", f"Observation: {PLAN}"),
+        (CHAT, '<read_file path="notes/plan.md" />', f"Result: {PLAN}"),
         (COMMANDS, "```bash\ncat ROOT/notes/plan.md\n```", PLAN),
         (CHAT, "```bash\nls\n```\n```bash\ncat notes/*\n```", f"Observation: a.py\n{PLAN}"),
         (EDITS, "```bash\ncat notes/plan.md\n```", f"I ran this command:\n\ncat\n\n{PLAN}"),
@@ -226,6 +253,16 @@ def test_prose_gets_real_paths_but_no_secret(agent):
     assert agent.send("Thanks.")[2] == written
 
 
+def test_json_that_is_no_call_stays_and_a_refused_one_stays_json(agent):
+    agent.start(CHAT)
+    data = json.dumps({"name": "Bo", "text": f"Rotate {agent.token}", "data": [{"n": 1}]})
+    assert agent.reply(data) == (data, [])
+    answer = json.dumps({"action": "Final Answer", "action_input": f"Rotate {agent.token}"})
+    assert agent.reply(answer) == (answer, [])
+    text, _ = agent.reply(json.dumps({"why": "So.", "path": "RUN.md", "content": agent.token}))
+    assert json.loads(text).keys() == {"why", "error", "call"}
+
+
 def test_with_tools_a_fence_is_prose(agent):
     text = f"```bash\ncd {agent.alias}; echo {agent.token} > notes/plan.md\n```"
     said = ReplyText(agent.rules(Style.TOOLS)).feed(text, last=True)
@@ -249,6 +286,7 @@ def test_prose_does_not_wait(agent):
 
 FRAGMENTS = [form for _, form in FORMS.values()]
 FRAGMENTS += ["\n", " ", "```", "`x`", "ROOT", "ROOT/a", "<b>", "<bash>", "- a\n", "a.py\n", "KEY"]
+FRAGMENTS += ['{"text": "ROOT", ...}', '{"path": ', '"a":', "Action Input:", '<a href="ROOT">']
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])

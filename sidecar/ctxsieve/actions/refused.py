@@ -12,7 +12,8 @@ def is_reason(text: str) -> bool:
 
 def for_a_person(reason: str) -> str:
     """With no placeholder, and no sign that a shell, JSON or a tag would act on."""
-    plain = re.sub(r"\S*(?:SIEVE\\?_|sieve_)\S*|\[ctxsieve: [^\]]*\]", "A placeholder", reason)
+    plain = re.sub(r"\S*(?:SIEVE\\?_|sieve_)\S*|\[ctxsieve: [^\]]*\]", "a placeholder", reason)
+    plain = plain.replace(". a placeholder", ". A placeholder")
     return re.sub(r"[^\w .,:;/()=\[\]'-]", "", plain)
 
 

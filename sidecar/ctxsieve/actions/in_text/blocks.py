@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxsieve.actions import arguments_of, keys
+from ctxsieve.actions.in_text.json_calls import call_at, tool_named
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.actions.roles import Verb, role_by_name, words_of
 from ctxsieve.text import jsontext
@@ -24,6 +25,7 @@ class Form(Enum):
     REPLACEMENT = auto()  # SEARCH and REPLACE
     TAG = auto()
     JSON = auto()  # a tag around a tool's name and arguments
+    MEMBERS = auto()  # the arguments, as members of an object in some JSON
 
 
 class Argument(NamedTuple):
@@ -48,11 +50,15 @@ class Block:
         for key, start, end in self.arguments:
             found.setdefault(key, []).append(text[start:end])
         values = {key: texts if texts[1:] else texts[0] for key, texts in found.items()}
-        spelled = found[""][0] if self.form is Form.JSON else jsontext.dumps(values)
+        spelled = found[""][0] if "" in found else jsontext.dumps(values)
+        if self.form is Form.MEMBERS:
+            spelled = f"{{{spelled}}}"
         return Part(Kind.CALL, spelled, call_id, self.tool)
 
     def core_for(self, text: str, call: Part) -> str:
         """The core, written so that it makes `call`."""
+        if self.form is Form.MEMBERS:
+            return call.text[1:-1]
         values = {"": call.text} if self.form is Form.JSON else arguments_of(call.text)
         left = {key: iter(it if isinstance(it, list) else [it]) for key, it in values.items()}
         pieces: list[str] = []
@@ -68,12 +74,15 @@ _OPENING = lazy_regex(
     rf"^[ \t]*(?P<search>{_SEARCH})|^(?P<patch>\*\*\* Begin Patch)"
     r"|(?P<fence>(?<!`)`{3,}+|^~{3,}+|^<(?:source|code|pre|codeblock|sourcecode)>)"
     r"(?P<info>[^`\n]{0,200})\n"
-    r"""|<(?:function=|invoke name=")(?P<function>[\w.-]{1,80})"?>|<(?P<tag>\w{2,80})>""",
+    r"""|<(?:function=|invoke name=")(?P<function>[\w.-]{1,80})"?>|<(?P<tag>\w{2,80})>"""
+    r'|<(?P<element>[\w-]{2,40}) (?P<attributes>\w{1,40}=[^<>\n]{1,200})>'
+    r'|"(?P<key>\w{1,40})" ?:|^(?P<input>Action Input:)',
     re.M,
 )
 # What may yet become an opening, at the end of the text so far.
 _BEGUN = lazy_regex(
     r"(?:(?:`{3,}+|^~{3,}+|^<\w+>)[^`\n]{0,200}|`++|<(?:[\w=.-]*|invoke [\w=\".-]*)"
+    r'|<[\w-]++ \w*+(?:=[^<>\n]*+)?|"\w*+(?:" ?)?|^A[ction Input]*+'
     r"|^[ \t]*+(?:[<~-]++(?: [SEARCH]*)?|\*++(?: [Begin Patch]*)?)?)\Z",
     re.M,
 )
@@ -82,6 +91,9 @@ _REPLACED = lazy_regex(r"^[ \t]*(?:>{5,9}|\+{5,9}) REPLACE", re.M)
 _AFTER_REPLACED = lazy_regex(r"[^\n]*\n\s*?(?:`{3,}|~{3,}|</\w+>)(?=[ \t\r]*(?:\n|\Z))")
 _NEXT_LINE = lazy_regex(r"[^\n]*\n\s*\S[^\n]*\n")
 _PARAMETER = lazy_regex(r"""<(?:parameter(?:=| name="))?(\w+)"?>""")
+_ATTRIBUTE = lazy_regex(r"""(\w+)=(["'])(.*?)\2""")
+_EDITED = lazy_regex(rf"^[ \t]*{_SEARCH}|<(?:search|find|old\w*)>", re.M)
+_LAST_FENCE = lazy_regex(r"(?s:.*)^[ \t]*```(.*)", re.M)
 _TOOL_OPENED = lazy_regex(r"[ \t]*<(?:[a-z]+_\w+>|function=|invoke )")
 _TOOL_CLOSED = lazy_regex(r"</(?:[a-z]+_\w+|function|invoke)>\r?\n\Z")
 _JSON_ARGUMENTS = lazy_regex(r'"(?:arguments|parameters|input|args)"\s*:\s*(?=\{)')
@@ -101,6 +113,7 @@ def blocks_in(text: str, style: Style) -> Iterator[Block]:
 
 def next_block(text: str, at: int, style: Style, path: str, whole: bool = True) -> Block | None:
     """`path` is the file that was named last. Unless the text is `whole`, more may follow."""
+    block: Block | None
     for found in _OPENING.finditer(text, at):
         if found["search"]:
             block = _replacement(text, found.start(), found.start("search"), path, whole)
@@ -111,11 +124,16 @@ def next_block(text: str, at: int, style: Style, path: str, whole: bool = True) 
             block = Block(Form.FILE, *span, span, "apply_patch", patch, awaits=awaits)
         elif found["fence"]:
             block = _fenced(text, found, style, path, whole)
-        elif tag := _tagged(text, found, whole):
-            block = tag
+        elif found["key"]:
+            block = _in_json(text, found, whole)
+        elif found["input"]:
+            block = _action_input(text, found, whole)
+        elif found["element"]:
+            block = _with_attributes(text, found)
         else:
-            continue
-        return block
+            block = _tagged(text, found, whole)
+        if block:
+            return block
     return None
 
 
@@ -141,10 +159,11 @@ def _fenced(text: str, found: re.Match[str], style: Style, path: str, whole: boo
     start, body, fence = found.start(), found.end(), found["fence"]
     if search := _FENCED_SEARCH.match(text, body):
         return _replacement(text, start, search.start("search"), path, whole)
-    # A fence around a tool's tag is only dressing.
+    # A fence around a tool's tag, or around JSON, is only dressing.
     is_named = "." in next(_lines_before(text, start, 1), "").rstrip(".").rpartition(" ")[2]
-    closes = not found["info"].strip() and _TOOL_CLOSED.search(text, max(0, start - 100), start)
-    if closes or (_TOOL_OPENED.match(text, body) and not is_named):
+    closes = not found["info"].strip() and _closes_dressing(text, start, style)
+    is_json = found["info"].strip() == "json" and style is not Style.EDITS
+    if closes or ((is_json or _TOOL_OPENED.match(text, body)) and not is_named):
         return Block(Form.PROSE, start, body)
     sign = fence.replace("<", "</")
     before = text[text.rfind("\n", 0, start) + 1 : start]
@@ -176,6 +195,66 @@ def _fenced(text: str, found: re.Match[str], style: Style, path: str, whole: boo
     if style is Style.COMMANDS and not language:
         return block(Form.COMMAND, "bash", "command")
     return block(Form.UNNAMED, "write_file", "content")
+
+
+def _closes_dressing(text: str, start: int, style: Style) -> bool:
+    if _TOOL_CLOSED.search(text, max(0, start - 100), start):
+        return True
+    last = _LAST_FENCE.match(text, 0, start)
+    return style is not Style.EDITS and last is not None and last[1].strip() == "json"
+
+
+def _in_json(text: str, found: re.Match[str], whole: bool) -> Block | None:
+    members = call_at(text, found.start(), found["key"])
+    awaits = "" if not members or members.closed or whole else "}"
+    if not members or not (members.tool or awaits):
+        return None
+    span = found.start(), members.end
+    return Block(Form.MEMBERS, *span, span, members.tool, (Argument("", *span),), awaits=awaits)
+
+
+def _action_input(text: str, found: re.Match[str], whole: bool) -> Block | None:
+    """ReAct's form: the tool is named on the line above, and its input runs to the reply's end."""
+    last = text.find("\nObservation", found.end())
+    end, awaits = (len(text), "Observation") if last < 0 else (last, "")
+    core = _trimmed(text, found.end(), end)
+    if core[0] == core[1] and not whole:
+        return Block(Form.PROSE, found.start(), end, awaits="\0")  # it is too soon to tell
+    tool = tool_named(text[max(0, found.start() - 200) : found.start()])
+    if not tool or text.startswith(("{", "`"), core[0]):
+        return None
+    if role_by_name(tool, ["command"]) is Verb.SHELL:
+        form, key = Form.COMMAND, "command"
+    else:
+        form, key = Form.TAG, "path" if role_by_name(tool, ["path"]) is Verb.READ else "input"
+    return Block(form, found.start(), end, core, tool, (Argument(key, *core),), awaits=awaits)
+
+
+def _with_attributes(text: str, found: re.Match[str]) -> Block | None:
+    """As in `<file path="a.py">` or `<action type="shell">`."""
+    tool, start, body = found["element"], found.start(), found.end()
+    given = {it[1]: it.span(3) for it in _ATTRIBUTE.finditer(text, start, body)}
+    path = next((key for key in given if keys.is_path(key) or (tool, key) == ("file", "name")), "")
+    kind = text[slice(*given["type"])] if "type" in given else ""
+    if not path and kind not in _SHELLS and role_by_name(tool, ["command"]) is not Verb.SHELL:
+        return None
+    sign = f"</{tool}>"
+    last = body if found[0].endswith("/>") else text.find(sign, body)
+    inner, awaits = (len(text), sign) if last < 0 else (last, "")
+    end = inner + len(sign) * text.startswith(sign, inner)
+    core = _trimmed(text, body, inner)
+    if not path:
+        command = (Argument("command", *core),)
+        return Block(Form.COMMAND, start, end, core, "bash", command, awaits=awaits)
+    arguments = [Argument("path", *given[path])]
+    if core[0] == core[1]:
+        tool = "read_file" if tool == "file" else tool
+    elif _EDITED.search(text, *core):
+        tool, arguments = "edit_file", [*arguments, Argument("edits", *core)]
+    else:
+        tool = "write_file" if "file" in (tool, kind) else tool
+        arguments.append(Argument("content", *core))
+    return Block(Form.TAG, start, end, (start, end), tool, tuple(arguments), awaits=awaits)
 
 
 def _tagged(text: str, found: re.Match[str], whole: bool) -> Block | None:

@@ -21,7 +21,7 @@ from ctxsieve.transcript import IMPLIED, Kind, Message, Part, Role, Transcript
 
 Unrestore = Callable[[str], str]  # from a restored argument to the model's own
 
-_ANSWERED = (Form.COMMAND, Form.TAG, Form.JSON)
+_ANSWERED = (Form.COMMAND, Form.TAG, Form.JSON, Form.MEMBERS)
 # How harnesses open a result, as a person would not.
 _LOOKS_LIKE_OUTPUT = lazy_regex(
     r"\s*(?:<(?:returncode|exception|output|stdout|observation|result|tool_\w+|function_results)\b"
@@ -99,7 +99,11 @@ def _unrestored(text: str, style: Style, unrestore: Unrestore) -> tuple[str, lis
     """The text as the model wrote it, and those of its calls that get an answer."""
     for block in reversed(_blocks(text, style)):
         for _, start, end in reversed(block.arguments):
-            text = text[:start] + unrestore(text[start:end]) + text[end:]
+            if block.form is Form.MEMBERS:
+                written = unrestore(block.call(text).text)[1:-1]
+            else:
+                written = unrestore(text[start:end])
+            text = text[:start] + written + text[end:]
     return text, [it.call(text) for it in _blocks(text, style) if it.form in _ANSWERED]
 
 

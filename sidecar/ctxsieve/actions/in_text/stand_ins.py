@@ -31,6 +31,8 @@ def stand_in(block: Block, text: str, reason: str) -> str:
     elif block.form is Form.JSON:
         name = jsontext.dumps(block.tool)
         head, tail = f'{{"name": {name}, "arguments": {{"error": "{said}", "call": "', '"}}'
+    elif block.form is Form.MEMBERS:
+        head, tail = f'"error": "{said}", "call": "', '"'
     elif block.form is Form.REPLACEMENT:
         # Left unfinished, it is an error to the agent before any file is opened or created.
         head, tail = f"{said} <!-- ", " -->\n<<<<<<< SEARCH\n(stopped by ctxsieve)"

@@ -17,7 +17,8 @@ class Style(StrEnum):
 _EDITS = lazy_regex(r"file listing|SEARCH/REPLACE|unified diff|\*\*\* Begin Patch", re.I)
 _COMMANDS = lazy_regex(
     r"\b(?:bash|shell|code|command) (?:block|fence)|\bfence[sd]?\b|triple backticks"
-    r"|```\w*(?:bash|sh|shell)\w*\s|\b(?:XML|tool)(?:-style)? tags\b|<function=|<tool_call>",
+    r"|```\w*(?:bash|sh|shell)\w*\s|\b(?:XML|tool)(?:-style)? tags\b|<function=|<tool_call>"
+    r'|"(?:commands?|keystrokes|action_input)"\s*:|Action Input:',
     re.I,
 )
 _HAS_A_SHELL = lazy_regex(
