@@ -142,6 +142,14 @@ def test_files_keep_the_form_they_were_saved_in(project, encoding):
 
 
 @needs_links
+def test_a_name_that_the_rule_files_encoding_lacks_is_not_mangled(project):
+    saved = "# Gehälter für März\nnotes/\n".encode("cp1252")
+    rules = project.write(".ctxsieveignore", saved)
+    with pytest.raises(ConfigError, match="save it as UTF-8"):
+        project.register("給与.md")
+    assert rules.read_bytes() == saved
+
+
 def test_links_lead_nowhere_new(project, tmp_path):
     project.write("notes/plan.md", "text")
     project.register("notes/")

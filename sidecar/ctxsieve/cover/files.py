@@ -1,6 +1,5 @@
 """Reads and writes the user's files so that all but the edited text stays as it was."""
 
-import codecs
 import os
 import tempfile
 import uuid
@@ -9,13 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsieve.errors import ConfigError
+from ctxsieve.text.encoding import byte_order_mark
 from ctxsieve.workspace.busy import replace_file
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass(frozen=True)
@@ -24,6 +18,7 @@ class TextFile:
     exists: bool
     text: str = ""
     mark: bytes = b""  # its byte order mark
+    codec: str = "utf-8"  # never a guess: bytes that are not text in it pass through unchanged
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
@@ -33,13 +28,13 @@ class TextFile:
             raise ConfigError(f"{path} is not a regular file")
         try:
             data = path.read_bytes()
-            mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-            text = data.removeprefix(mark).decode(_MARKS.get(mark, "utf-8"), "surrogateescape")
+            mark, codec = byte_order_mark(data)
+            text = data.removeprefix(mark).decode(codec or cls.codec, "surrogateescape")
         except OSError as error:
             raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
         except UnicodeError:
-            raise ConfigError(f"{path} is not valid UTF-16") from None
-        return cls(path, True, text, mark)
+            raise ConfigError(f"{path} is not in the encoding that its first bytes name") from None
+        return cls(path, True, text, mark, codec or cls.codec)
 
     @property
     def missing_folders(self) -> list[Path]:
@@ -58,7 +53,7 @@ class TextFile:
         mode = real.stat().st_mode if self.exists else 0o600
         real.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=real.parent, delete=False) as new:
-            new.write(self.mark + text.encode(_MARKS.get(self.mark, "utf-8"), "surrogateescape"))
+            new.write(self.mark + text.encode(self.codec, "surrogateescape"))
         Path(new.name).chmod(0o700 if executable else mode)
         if executable and self.exists and os.name == "nt":
             self.delete()

@@ -14,25 +14,38 @@ _IN_USE = """
     utf_8 cp1252 utf_16 utf_16_le utf_16_be utf_32 cp1251 cp932 gb18030 cp1250 cp949 big5 euc_jp
     cp1253 cp1254 cp1255 cp1256 cp874 koi8_r
     """.split()  # noqa: SIM905
+# Too like those to be guessed, but a private file may be in one of them.
+_RARER = ["cp866", "cp850", "iso8859_2", "cp1257", "mac_roman", "iso8859_5"]
+_KNOWN = _IN_USE + _RARER
 
 
-def _matches(data: bytes) -> "list[CharsetMatch]":
+def _matches(data: bytes, among: list[str] = _IN_USE) -> "list[CharsetMatch]":
     """Likeliest first. With no threshold there is always one, since KOI8-R takes any byte."""
     from charset_normalizer import from_bytes
 
-    found = from_bytes(data, cp_isolation=_IN_USE, threshold=math.inf, preemptive_behaviour=False)
+    found = from_bytes(data, cp_isolation=among, threshold=math.inf, preemptive_behaviour=False)
     # The library ranks by how much a reading looks like prose, which `✓ ok` in UTF-8 does not.
     ranked = sorted(sorted(found, key=_commonness))
     return sorted(ranked, key=lambda match: _commonness(match) > 0 or "\0" in str(match))
 
 
 def _commonness(match: "CharsetMatch") -> int:
-    return min(map(_IN_USE.index, match.could_be_from_charset))
+    return min(map(_KNOWN.index, match.could_be_from_charset))
 
 
 def decode(data: bytes) -> str:
     """Line ends are kept, and a byte order mark is not."""
     return str(_matches(data)[0])
+
+
+def byte_order_mark(data: bytes) -> tuple[bytes, str]:
+    """The mark, if there is one, and the codec that it names for the bytes after it."""
+    from charset_normalizer.utils import identify_sig_or_bom
+
+    codec, mark = identify_sig_or_bom(data)
+    if codec in ("utf_16", "utf_32"):
+        codec += "_le" if mark.startswith(b"\xff") else "_be"
+    return mark, codec or ""
 
 
 def encoding_of(data: bytes) -> str:
@@ -42,7 +55,7 @@ def encoding_of(data: bytes) -> str:
 
 def readings(data: bytes) -> Iterator[str]:
     """Each text that the bytes may stand for, the likeliest first."""
-    return map(str, _matches(data))
+    return map(str, _matches(data, _KNOWN))
 
 
 def is_binary(data: bytes) -> bool:

@@ -1,6 +1,5 @@
 """Adds and removes rules in the user's files, leaving all else in them as it was."""
 
-import codecs
 import os
 import re
 import shutil
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ctxsieve.errors import ConfigError
 from ctxsieve.privacy.rules.sources import IGNORE_FILE, trimmed
-from ctxsieve.text.encoding import decode, encoding_of
+from ctxsieve.text.encoding import byte_order_mark, decode, encoding_of
 from ctxsieve.workspace.busy import replace_file
 from ctxsieve.workspace.stamps import read_config
 
@@ -117,14 +116,12 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
         after = change(before)
         if after == before:
             return
-        encoding = encoding_of(data)
-        if data.startswith(codecs.BOM_UTF16_BE):
-            encoding, after = "utf-16-be", "\ufeff" + after
-        elif data.startswith(codecs.BOM_UTF8):
-            encoding = "utf-8-sig"
-        scratch.write_bytes(after.encode(encoding, "replace"))
+        mark, codec = byte_order_mark(data)
+        scratch.write_bytes(mark + after.encode(codec or encoding_of(data)))
         if data:
             shutil.copymode(path, scratch)
         replace_file(scratch, path)
+    except UnicodeEncodeError:
+        raise ConfigError(f"the encoding of {path} cannot hold that name: save it as UTF-8") from None
     except OSError as error:
         raise ConfigError(f"{path} cannot be written: {error.strerror}") from None
