@@ -50,6 +50,10 @@ def cases(text):
 
 
 SECRETS = cases(r"""
+password: !!str <TOK>
+Passwort: <TOK>
+rootpw <TOK>
+<add value="<TOK>" key="Mail.ApiKey" />
 DB_PASSWORD=<PW>⏎DEBUG=false
 export PGPASSWORD='<PW>'; psql
 POSTGRES_PASSWORD=<WORD> docker compose up
@@ -200,6 +204,9 @@ größe 😀 <GH> ünd password="<PW>"
 """)
 
 HARMLESS = cases(r"""
+https://jo:a%20secret@example.com
+default login anonymous password user@site
+TOKEN_SCOPE = "7c1d52e9-40ab-4f3c-9d17-e05b8a6c24f1/.default"
 if token == "":
 f"Authorization: Bearer {key}"
 password = read_password(prompt)

@@ -45,7 +45,9 @@ _ATTRIBUTES = rf"(?: [\w:]+={QUOTE}[\w:. -]*{QUOTE})*?"
 _VALUE_FIELD = rf"{QUOTE}?(?:Parameter|android:)?(?i:value){QUOTE}?"
 _ASSIGN = r"(?:=>|(?::{1,3}|[?+.])?=|:-?|<-)"
 _CDATA = r"(?:<!\[CDATA\[)"
-_WRAPPER = r"(?:(?:Secret\w*|\[\]byte|String::from|Some|Buffer\.from|String)\(|\w+-SecureString )"
+_WRAPPER = (
+    r"(?:(?:Secret\w*|\[\]byte|String::from|Some|Buffer\.from|String)\(|\w+-SecureString |!!str )"
+)
 
 # How a value begins. These only spare the reader the many candidates that are plainly none.
 _OPEN = f"[bru@$]?{QUOTE}"

@@ -178,6 +178,15 @@ _STATEMENTS = (
     ),
 )
 
+_TELLING = "(?i:password|secret|token|api.?key)"
+# XML whose attributes were sorted, or written, with the value first.
+_VALUE_FIRST = captured(
+    "secret",
+    rf" value={QUOTE}{_WORD}{QUOTE} (?:key|name)={QUOTE}[\w.:-]*{_TELLING}{QUOTE}",
+    lambda value: is_random(value, 8),
+    rf"{_TELLING}{QUOTE} ?/?>",
+)
+
 _BUNDLER_HOST = r"BUNDLE_[A-Z0-9_]+__[A-Z0-9_]+"
 
 # Bundler (twice), network devices, netrc (twice), pgpass, redis.conf, and shadow or htpasswd
@@ -201,7 +210,7 @@ _FILES = (
         is_password,
         r":(?:[56]43\d|\*):[\w*-]+:",
     ),
-    _after("password", r"(?:requirepass|masterauth) ", _is_unusual),
+    _after("password", r"(?:requirepass|masterauth|rootpw|bindpw) ", _is_unusual),
     captured(
         "password-hash",
         r":(\$(?:[156y]|2[aby]|apr1|argon2id?)\$[\w./$=,+]{20,})",
@@ -209,4 +218,4 @@ _FILES = (
     ),
 )
 
-RECOGNIZERS = (*_CONNECTIONS, *_REQUESTS, *_COMMANDS, *_STATEMENTS, *_FILES)
+RECOGNIZERS = (*_CONNECTIONS, *_REQUESTS, *_COMMANDS, *_STATEMENTS, _VALUE_FIRST, *_FILES)

@@ -18,7 +18,7 @@ class Expected(Enum):
 
 # RE2 patterns for the names worth classifying, from their keyword to their end.
 _REST = r"(?:[_A-Z0-9-][\w-]*)?"
-PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|phrase|code)?|pwd?|psk|secret|mnemonic){_REST}"
+PASSWORD_NAME = rf"(?i:pass(?:w(?:or)?d|wort|phrase|code)?|pwd?|psk|secret|mnemonic){_REST}"
 TOKEN_NAME = (
     r"(?i:token|key|credentials?|creds|auth(?:orization)?|_pat|sessid|salt|bearer|login|pepper)"
     + _REST
@@ -29,7 +29,7 @@ def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PASSWORDS = ("password", "passwd", "passphrase", "passcode", "psk", "mnemonic")
+_PASSWORDS = ("password", "passwd", "passwort", "passphrase", "passcode", "psk", "mnemonic")
 _SHORT_PASSWORDS = _word_set("pass pw pwd")
 _RUN_TOGETHER = lazy_regex(r"(.+?)(?:pass|pwd?)")  # as in MYSQLPASS
 # What stands before "pass" or "pwd" in words that have nothing to do with passwords.
@@ -45,7 +45,7 @@ _FACTS = _word_set("""
     length len size count limit ttl timeout expiry expires at time date hash digest sha checksum
     fingerprint thumbprint ref arn version format pattern regex re label hint policy method mode
     algorithm alg address addr code chars alphabet error message msg index class env var provider
-    user username sock uuid guid etag strategy commit rev oid""")
+    user username sock uuid guid etag strategy commit rev oid scope scopes audience""")
 _SERVICES = _word_set("""
     db database smtp mail email ftp ssh admin root user mysql pg postgres redis mongo rabbitmq ldap
     proxy auth login default sudo become vault wifi key store keystore require bind master sql

@@ -50,7 +50,7 @@ _LOCATION = lazy_regex(
     | [A-Za-z]:[\\/] | (?:~|\.\.?)[/\\] | /[a-z]{4,}/
     | /(?:tmp|home|run|etc|var|usr|opt|srv|mnt|app|root|dev|Users)\b )
     | \.(?: pem|key|crt|pub|p12|pfx|jks|env | json|txt|ya?ml|py|[jt]sx?|html|md|csv|log
-    | png|svg|jpe?g|mp4|pdf | zip|tar|gz|bz2 | com|org )$""",
+    | png|svg|jpe?g|mp4|pdf | zip|tar|gz|bz2 | com|org | default )$""",
     re.VERBOSE,
 )
 _NOTATION = lazy_regex(
@@ -91,7 +91,8 @@ _STOCK = lazy_regex(
     |mongo|minio|db|app|new|old|wrong|bad|good|(?:in)?(?:valid|correct|secure)|strong|super|very
     |some(?:thing)?|any(?:thing)?|other|the|here|not?|foo|bar|baz|abc|xyz|x+|todo|tbd|none|null|nil
     |undefined|true|false|yes|string|str|text|value|required|optional|hidden|empty|unset|unknown
-    |masked|prompt|include|omit|anonymous|always|never|blah|[-_. ]|\d{1,6}(?!\d))++"""
+    |masked|prompt|include|omit|anonymous|always|never|blah|oauth|basic|site|host|a(?=[ %])
+    |%20|[-_. ]|@(?=site|host)|\d{1,6}(?!\d))++"""
 )
 
 
