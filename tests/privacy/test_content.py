@@ -153,6 +153,33 @@ def test_any_script_and_short_lines(project, line):
         assert first == "é" and second.startswith("[ctxsieve: ") and second.endswith("]")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [
+        ("cp866", "Зарплата директора составляет девятьсот тысяч"),
+        ("iso8859_2", "Zażółć gęślą jaźń: przejęcie spółki Łódź w marcu"),
+        ("cp850", "Señor Núñez será despedido el próximo miércoles"),
+        ("mac_roman", "Hélène démissionne après la réunion générale"),
+    ],
+)
+def test_a_file_in_a_rarer_code_page(project, encoding, line):
+    project.write("old.txt", line.encode(encoding))
+    project.register("old.txt")
+    assert "withheld" in project.redact(line)
+
+
+def test_the_cells_of_an_xml_file(project):
+    rows = (f'<p id="{n}"><mail>o{n}@kestrel.test</mail></p>' for n in range(40))
+    project.write("staff.xml", f"<staff>{''.join(rows)}</staff>")
+    project.register("staff.xml")
+    assert "o31@" not in project.redact("mail | o31@kestrel.test")
+
+
+@pytest.mark.parametrize("zero", ["^@", "\\x00"])
+def test_utf_16_whose_zeros_are_spelled_out(project, zero):
+    assert "__SIEVE_github_token" in project.redact(zero.join(f"log {fake_secret()} ok"))
+
+
 def test_lines_that_begin_alike_are_all_covered(project):
     rows = [f"2031-01-01T00:00:00,customer,{noise(12, seed=n)}" for n in range(200)]
     project.write("rows.csv", "\n".join(rows))

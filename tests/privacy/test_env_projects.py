@@ -45,6 +45,12 @@ def test_the_model_may_write_an_example(shop):
     assert shop.sent(call) == call
 
 
+def test_a_list_of_local_origins_is_shown(project):
+    origins = "http://localhost:5173,http://127.0.0.1:5173"
+    project.write(".env", f"CORS_ORIGINS={origins}\n")
+    assert project.redact(origins) == origins
+
+
 def test_a_common_value_is_masked_only_beside_its_name(shop):
     assert "4821" not in shop.redact(json.dumps({"ADMIN_PIN": "4821"}))
     assert shop.redact("4821 rows") == "4821 rows"

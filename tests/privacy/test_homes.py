@@ -178,6 +178,7 @@ def test_the_ways_that_refusals_name_do_work(shop):
         ("PowerShell", r"'A=1' | Out-File .\.env"),
         ("PowerShell", "Copy-Item README.md .env"),
         ("PowerShell", "[IO.File]::WriteAllText('.env', 'A=1')"),
+        ("PowerShell", "if (Test-Path .env) { Set-Content .env 'A=1' }"),
         ("cmd", "copy /y README.md .env"),
         ("run_shell", "echo A=1 > .env"),
         ("mcp__box__go", "echo A=1 > .env"),

@@ -168,6 +168,30 @@ def test_what_bash_cannot_parse_shows_each_private_path_that_it_mentions(office,
 
 
 @pytest.mark.parametrize(
+    ("tool", "command", "label"),
+    [
+        ("pwsh", "gci -Recurse *.txt | gc", ""),
+        ("cmd", "findstr /s Otto *.txt", "hr\\pay.txt:"),
+        ("Bash", "python -c \"[print(open(f).read()) for f in glob.glob('hr/*')]\"", ""),
+        ("Bash", "git -C ../other grep --no-index Otto", "geheim/a.txt:"),
+    ],
+)
+def test_a_private_file_that_a_command_finds_by_itself(project, tool, command, label):
+    project.write(".cursorignore", "hr/")
+    project.write("../other/.ctxsieveignore", "geheim/")
+    for name in ("hr/pay.txt", "../other/geheim/a.txt"):
+        project.write(name, "Ottoline 91000\n")
+    assert "Ottoline" not in project.result(f"{label}Ottoline 91000\n", tool, command=command)
+
+
+@pytest.mark.parametrize("command", ["if (Test-Path .env) { npm test }", "git check-ignore .env"])
+def test_powershell_may_ask_about_a_private_file(project, command):
+    project.write(".env", "A=1\n")
+    assert project.refusal("pwsh", command=command) is None
+    assert project.result("3 passed\n", "pwsh", command=command) == "3 passed\n"
+
+
+@pytest.mark.parametrize(
     ("tool", "arguments"),
     [
         ("slurp", {"what": "hr/pay.txt"}),

@@ -6,10 +6,12 @@ import random
 import pytest
 
 from ctxsieve.actions.roles import Verb, role_by_name, role_by_schema
+from ctxsieve.errors import InputError
 from ctxsieve.privacy.placeholders import PLACEHOLDER
 from ctxsieve_protocol.context import BUNDLE, BundleParams
 from ctxsieve_protocol.privacy import RESTORE_REPLY, ReplyParams
 from tests.fakes import fake_secret
+from tests.support import on_disk
 
 CONFIG = f"api_key: {fake_secret()}\n"
 
@@ -150,6 +152,16 @@ def test_a_role_also_decides_on_results(project):
 def test_a_placeholder_with_no_place_is_refused(project, name, arguments):
     arguments = json.loads(json.dumps(arguments).replace("@P", project.redact(fake_secret())))
     assert restored(project, name, arguments) is None
+
+
+def test_a_secret_as_a_tools_name_is_neither_sent_nor_stored(project, home):
+    for tools, messages in [
+        ([tool(fake_secret(), command="")], []),
+        ([], [calling(fake_secret(), {})]),
+    ]:
+        with pytest.raises(InputError, match="name of a tool"):
+            bundle(project, tools, *messages)
+    assert fake_secret().encode() not in on_disk(home)
 
 
 WORDS = "run exec save update put write edit apply do call post my zorp shell file code task read"

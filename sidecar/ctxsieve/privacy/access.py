@@ -15,7 +15,7 @@ from ctxsieve.actions.roles import words_of
 from ctxsieve.actions.script import strings_in_script
 from ctxsieve.privacy.rules.paths import Paths
 from ctxsieve.shell import Script, parse, programs
-from ctxsieve.shell.flow import Exposure, doubtful, mentions, shown_by
+from ctxsieve.shell.flow import Exposure, doubtful, mentions, shown_by, without_tests
 from ctxsieve.text.patterns import lazy_regex
 from ctxsieve.transcript import Part
 
@@ -66,7 +66,7 @@ def touched(call: Part, paths: Paths) -> list[str]:
     """All that might be a path, also inside a script or the arguments of an unknown tool."""
     action = likely_action(call)
     spelled = [*(path for path, _ in _exposed(call, action, paths)), *action.writes]
-    spelled += (it.folder for it in script_of(action, paths).commands if it.folder)
+    spelled += filter(None, map(programs.folder_of, script_of(action, paths).commands))
     spelled += [it for it in mentions(action.command[:4000]) if "/" in it or "\\" in it][:100]
     found = (path for it in dict.fromkeys(spelled) for path in located(it, action, paths))
     return [*found, *map(paths.absolute, action.folders)]
@@ -117,7 +117,7 @@ def replaced(call: Part, paths: Paths) -> list[Replacement]:
 def folders(call: Part, paths: Paths) -> set[str]:
     """Where the call's relative paths start."""
     action = likely_action(call)
-    inner = {command.folder for command in script_of(action, paths).commands} or {""}
+    inner = set(map(programs.folder_of, script_of(action, paths).commands)) or {""}
     return {paths.absolute(it or ".", start) for it in inner for start in _starts(action, paths)}
 
 
@@ -211,7 +211,7 @@ def _other_strings(call: Part, action: Action) -> Iterator[tuple[str, str]]:
 def _anywhere(action: Action, script: Script) -> list[str]:
     """Each path that a command mentions, from each folder that it may be in."""
     starts = {command.folder: command for command in script.commands if command.folder}
-    found = [it for it in mentions(action.command) if re.search(r"\w", it)]
+    found = [it for it in mentions(without_tests(action.command)) if re.search(r"\w", it)]
     return [*found, *(command.located(path) for command in starts.values() for path in found)]
 
 

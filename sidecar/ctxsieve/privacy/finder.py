@@ -32,8 +32,10 @@ _OURS = lazy_regex(rf"{PLACEHOLDER.pattern}|\[ctxsieve: withheld: the user keeps
 _BETWEEN_LINES = lazy_regex(r"(?:[\W\d_]|\\[nrt]){0,200}+")
 _UNWORDY = lazy_regex(r"[^\W_]{20}|(?=[^\W_]{8})[a-z]*+[A-Z\d]")
 _LEFT_OVER = lazy_regex(r"[^\W_]{8}")
-# UTF-16 that was taken for UTF-8 has a zero beside each letter, which JSON may have escaped.
-_ZERO = lazy_regex(r"(?:\0|\\{1,4}+u0000)++")
+# UTF-16 that was taken for UTF-8 has a zero beside each letter, which JSON, a repr or
+# `cat -v` may have spelled out.
+_ZEROS = ("\0", "\\u0000", "\\x00", "^@")
+_ZERO = lazy_regex(r"(?:\0|\\{1,4}+(?:u00|x)00|\^@)++")
 _WIDE = lazy_regex(rf"(?:{_ZERO.pattern}\w){{3}}")
 
 
@@ -56,7 +58,7 @@ class Finder:
     def spans(self, text: str, more: Iterable[Span] = ()) -> list[Span]:
         """In order and apart. Where two are the same, the one that is asked first names it."""
         found = list(_seen_without(COLOUR, text, self._in_colour)) if "\x1b" in text else []
-        if ("\0" in text or "\\u0000" in text) and _WIDE.search(text):
+        if any(zero in text for zero in _ZEROS) and _WIDE.search(text):
             found += _seen_without(_ZERO, text, self.spans)
         seeded, listed = self.seeded.screen(text)
         view = NormalizedText(text, self.seeded.words) if seeded else None

@@ -90,7 +90,8 @@ def is_rare(value: str, *, named: bool) -> bool:
         return False
     if is_random(value, 12) and "://" not in value:
         return True
-    if _LOCAL.match(value) or "${" in value or (_PATH.match(value) and not named):
+    is_local = all(map(_LOCAL.match, re.split(r", ?(?=\w+://)", value)))  # as in a list of origins
+    if is_local or "${" in value or (_PATH.match(value) and not named):
         return False
     if value.isdigit():
         return len(value) >= (8 if named else 10) and not value.endswith("000")

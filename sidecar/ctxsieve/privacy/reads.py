@@ -90,7 +90,7 @@ def _opened(exposed: dict[str, Exposure], action: Action, paths: Paths) -> Itera
     reads = {path for it in action.reads for path in access.located(it, action, paths)}
     for pattern, exposure in exposed.items():
         is_used = exposure is Exposure.USED
-        if is_used and not re.search(r"\w[^/]*$", pattern):
+        if is_used and not re.search(r"\w[^/]*$", pattern) and not paths.rule(pattern):
             continue  # a lone `*` in some code
         for path in access.expanded(pattern, paths):
             rule = paths.rule(path)

@@ -1,13 +1,21 @@
 """The roles of each session's tools, kept so that its replies are judged as its requests were."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from ctxsieve.actions.in_text.style import Style
 from ctxsieve.actions.roles import roles_of, with_roles
+from ctxsieve.errors import InputError
+from ctxsieve.privacy.secrets import Detector
 from ctxsieve.store import Store
 from ctxsieve.store.keys import WorkspaceKeys
 from ctxsieve.transcript import Kind, Transcript
 from ctxsieve.workspace import Workspace
+
+
+@lru_cache(maxsize=1024)
+def _holds_secret(name: str) -> bool:
+    return len(name) >= 16 and bool(Detector().find(name))
 
 
 class ToolRoles:
@@ -28,6 +36,10 @@ class ToolRoles:
         """The request with a role on each call. With `keep`, the session remembers the roles."""
         schemas = [part.text for part in request.preamble.of(Kind.TOOL)]
         record, roles = self._of_harness(session, schemas, declared)
+        called = {call.tool for message in request.messages for call in message.of(Kind.CALL)}
+        # A name is stored and sent as it is, since the agent finds its tool by it.
+        if any(map(_holds_secret, {*called, *roles})):
+            raise InputError("the name of a tool holds a secret, and cannot be redacted: rename it")
         if keep and record:
             self._store.put(self._key(session), record)
         roles |= self._workspace.settings().tools

@@ -40,6 +40,8 @@ _DUMPS = lazy_regex(
     r"\b(?:print|puts|log|stdout\.write)\b[^\n;]{0,60}?"
     r"\b(?:open|Path|readFileSync|File\.read|file_get_contents)\(([^)\n]{1,300})"
 )
+_TESTS_PATH = lazy_regex(r"""\(\s*Test-Path\s+(?:-\w*Path\s+)?["']?[\w./\\:-]+["']?\s*\)""", re.I)
+_RECURSES = lazy_regex(r"-r(?:ec\w*)?|/s", re.I)
 _LOADS_SETTINGS = lazy_regex(r"--(?:env|dotenv)[-_]?file")
 
 
@@ -63,11 +65,25 @@ def doubtful(command: Command) -> list[str]:
     if "/" not in "".join(command.words):  # which may have been a backslash in the pattern
         harmless |= programs.GREPS
     is_plain = not re.search(r"[({$]", "".join(command.words[1:]))
-    if not command.foreign or (command.program in harmless and is_plain):
+    is_harmless = command.program in harmless or command.program == "git"  # git is git anywhere
+    if not command.foreign or (is_harmless and is_plain):
         return []
     pairs = pairwise(("", *command.words, *command.inputs))
     words = [it for before, it in pairs if not any(map(_LOADS_SETTINGS.match, (before, it)))]
-    return [command.located(path) for word in words for path in (word, *mentions(word))]
+    paths = [path for word in map(without_tests, words) for path in (word, *mentions(word))]
+    return list(map(command.located, [*paths, *_deep_globs(command)]))
+
+
+def without_tests(text: str) -> str:
+    """PowerShell's conditions do not parse as bash, but this one only asks if a file exists."""
+    return _TESTS_PATH.sub("", text)
+
+
+def _deep_globs(command: Command) -> list[str]:
+    """What `Get-ChildItem -Recurse *.txt` or `findstr /s x *.txt` finds in the folders below."""
+    is_deep = command.foreign and any(map(_RECURSES.fullmatch, command.words))
+    globs = (posixpath.split(word) for word in command.words if is_deep and "*" in word)
+    return [joined(folder, f"**/{name}") for folder, name in globs]
 
 
 class _Flow:
@@ -163,8 +179,7 @@ class _Flow:
 
     def _git(self, command: Command, given: Stream) -> Stream:
         words = command.words
-        for folder in (word for before, word in pairwise(words[:5]) if before == "-C"):
-            command = replace(command, folder=command.located(folder))
+        command = replace(command, folder=programs.folder_of(command))
         verb, *paths = programs.operands(command) or [""]
         if verb == "ls-files":
             return self._files(command, paths or ["."], Exposure.NAME)
@@ -198,7 +213,7 @@ class _Flow:
             names = [word for before, word in pairs if before in ("-name", "-iname")]
             if names and not {"-not", "!", "-prune"} & set(command.words):
                 paths = [joined(top, f"**/{name}") for top in paths or ["."] for name in names]
-        return self._files(command, paths or ["."], Exposure.NAME)
+        return self._files(command, [*paths, *_deep_globs(command)] or ["."], Exposure.NAME)
 
     def _files(self, command: Command, paths: Iterable[str], exposure: Exposure) -> Stream:
         found = {command.located(path): exposure for path in paths if 0 < len(path) < 1000}

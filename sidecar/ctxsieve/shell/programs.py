@@ -82,6 +82,14 @@ _OUTPUT_OPTIONS = {
 _KEEPS_TARGET = lazy_regex(r"-[a-zA-Z]*n[a-zA-Z]*|--no-clobber|--update=none|--ignore-existing")
 
 
+def folder_of(command: Command) -> str:
+    """Where it works, which for `git -C` is not where it was started."""
+    folder = command.folder
+    for before, word in pairwise(command.words[:5]) if command.program == "git" else ():
+        folder = joined(folder, word) if before == "-C" else folder
+    return folder
+
+
 def operands(command: Command) -> list[str]:
     valued = _VALUED.get(command.program)
     return [

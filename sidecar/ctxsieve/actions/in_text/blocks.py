@@ -75,7 +75,7 @@ _OPENING = lazy_regex(
     r"|(?P<fence>(?<!`)`{3,}+|^~{3,}+|^<(?:source|code|pre|codeblock|sourcecode)>)"
     r"(?P<info>[^`\n]{0,200})\n"
     r"""|<(?:function=|invoke name=")(?P<function>[\w.-]{1,80})"?>|<(?P<tag>\w{2,80})>"""
-    r'|<(?P<element>[\w-]{2,40}) (?P<attributes>\w{1,40}=[^<>\n]{1,200})>'
+    r"|<(?P<element>[\w-]{2,40}) (?P<attributes>\w{1,40}=[^<>\n]{1,200})>"
     r'|"(?P<key>\w{1,40})" ?:|^(?P<input>Action Input:)',
     re.M,
 )

@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # numpy is loaded only once there is something to index
     from ctxsieve.privacy.index.fingerprints import Entries
     from ctxsieve.privacy.index.segment import Segment
 
-_FORMAT = 1  # any other is built anew
+_FORMAT = 2  # any other is built anew
 _SEGMENT_ENTRIES = 4_000_000  # sorting this many takes some 130 MB
 _SMALL_SEGMENT = 100_000
 

@@ -10,8 +10,9 @@ from ctxsieve.privacy.rarity import is_rare
 from ctxsieve.privacy.secrets import Detector
 from ctxsieve.text.patterns import lazy_regex
 
-_TABLE_NAME = lazy_regex(r"\.(?:[ctp]sv|tab|json|jsonl|ndjson|geojson|sql)$", re.I)
+_TABLE_NAME = lazy_regex(r"\.(?:[ctp]sv|tab|json|jsonl|ndjson|geojson|sql|xml)$", re.I)
 _JSON_KEY = lazy_regex(r'"[^"\n]{0,80}+"\s*+:')
+_XML_TAG = lazy_regex(r"<[/?!]?[\w:.-]++| [\w:.-]++=(?=[\"'])|>")
 _CELL_ENDS = str.maketrans(dict.fromkeys(",;\t|\"'{}[]", "\n"))
 _SIGNS = DROPPED.replace(b"\n", b"")
 
@@ -58,7 +59,9 @@ def units_of(text: str, detector: Detector, *, table: bool, headed: bool) -> Uni
     values = [secret for secret in secrets if is_rare(secret, named=True)]
     cells = ""
     if table:
-        if text.lstrip()[:1] in ("{", "[") or '":' in text:
+        if "</" in text and _XML_TAG.match(text.lstrip()):
+            cells = _XML_TAG.sub("\n", text)
+        elif text.lstrip()[:1] in ("{", "[") or '":' in text:
             cells = _JSON_KEY.sub("\n", text)
         else:
             cells = text.partition("\n")[2] if headed else text

@@ -122,6 +122,8 @@ def _rewrite(path: Path, change: Callable[[str], str]) -> None:
             shutil.copymode(path, scratch)
         replace_file(scratch, path)
     except UnicodeEncodeError:
-        raise ConfigError(f"the encoding of {path} cannot hold that name: save it as UTF-8") from None
+        raise ConfigError(
+            f"the encoding of {path} cannot hold that name: save it as UTF-8"
+        ) from None
     except OSError as error:
         raise ConfigError(f"{path} cannot be written: {error.strerror}") from None
