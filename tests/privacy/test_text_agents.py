@@ -89,6 +89,7 @@ FORMS = {
     "react json": (CHAT, 'Action: write_file\nAction Input: {"path": "FILE", "text": "KEY"}'),
     "attribute": (CHAT, '<write_file path="ROOT/FILE">\nkey: KEY\n</write_file>'),
     "typed tag": (CHAT, "<step type='file' filePath='FILE'>key: KEY</step>"),
+    "after a mention": (EDITS, 'As for <Route path="/a">:\n\nFILE\n```\nkey: KEY\n```'),
     "typed command": (CHAT, '<step type="shell">echo KEY >> FILE</step>'),
 }
 

@@ -129,7 +129,7 @@ def next_block(text: str, at: int, style: Style, path: str, whole: bool = True) 
         elif found["input"]:
             block = _action_input(text, found, whole)
         elif found["element"]:
-            block = _with_attributes(text, found)
+            block = _with_attributes(text, found, whole)
         else:
             block = _tagged(text, found, whole)
         if block:
@@ -230,7 +230,7 @@ def _action_input(text: str, found: re.Match[str], whole: bool) -> Block | None:
     return Block(form, found.start(), end, core, tool, (Argument(key, *core),), awaits=awaits)
 
 
-def _with_attributes(text: str, found: re.Match[str]) -> Block | None:
+def _with_attributes(text: str, found: re.Match[str], whole: bool) -> Block | None:
     """As in `<file path="a.py">` or `<action type="shell">`."""
     tool, start, body = found["element"], found.start(), found.end()
     given = {it[1]: it.span(3) for it in _ATTRIBUTE.finditer(text, start, body)}
@@ -240,8 +240,10 @@ def _with_attributes(text: str, found: re.Match[str]) -> Block | None:
         return None
     sign = f"</{tool}>"
     last = body if found[0].endswith("/>") else text.find(sign, body)
+    if last < 0 and whole and text[:start].rpartition("\n")[2].strip():
+        return None  # it is only being talked about
     inner, awaits = (len(text), sign) if last < 0 else (last, "")
-    end = inner + len(sign) * text.startswith(sign, inner)
+    end = inner + len(sign) if text.startswith(sign, inner) else inner
     core = _trimmed(text, body, inner)
     if not path:
         command = (Argument("command", *core),)

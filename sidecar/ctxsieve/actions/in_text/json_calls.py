@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 
 from ctxsieve.actions import keys
 from ctxsieve.actions.roles import Verb, role_by_shape
+from ctxsieve.text.patterns import lazy_regex
 
 _TOOL_KEYS = ("tool", "tool_name", "action", "function")
 _NAMING = ("name", *_TOOL_KEYS)
-_NAMED = re.compile(
+_NAMED = lazy_regex(
     rf'(?:"(?:{"|".join(_NAMING)})"\s*:\s*"|^Action: *)([\w.-]{{1,80}})[^}}\n]*+', re.M
 )
-_HOLDS_ARGUMENTS = re.compile(
+_HOLDS_ARGUMENTS = lazy_regex(
     r'(?:"(?:arguments|args|parameters|params|(?:action_|tool_)?input)"\s*|Action Input):\s*\{\s*\Z'
 )
-_ANSWERS = re.compile(r"(?i)answer|respon[ds]|finish|complet|^ask")  # these speak to the user
-_IN_OBJECT = re.compile(r"[{,]\s*\Z")
-_KEY = re.compile(r'\s*"([^"\\\n]{1,80})"\s*:\s*')
-_AFTER_VALUE = re.compile(r"\s*([,}])")
+_ANSWERS = lazy_regex(r"(?i)answer|respon[ds]|finish|complet|^ask")  # these speak to the user
+_IN_OBJECT = lazy_regex(r"[{,]\s*\Z")
+_KEY = lazy_regex(r'\s*"([^"\\\n]{1,80})"\s*:\s*')
+_AFTER_VALUE = lazy_regex(r"\s*([,}])")
 _DECODER = json.JSONDecoder(strict=False)
 _BY_SHAPE = {
     Verb.SHELL: "bash",
