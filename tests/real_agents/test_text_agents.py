@@ -114,3 +114,38 @@ async def test_mini_swe_agent(run, mode):
     messages, _ = await run(turns, "mini-swe-agent/bin/mini", *options)
     read, call, answer = map(json.dumps, messages[5:8])
     assert "withheld" in read and "echo new > notes/plan.md" in call and "Append to it" in answer
+
+
+async def test_mini_swe_agent_recalls_by_command(environ, workspace):
+    log = "".join(f"12:00:00 INFO served request {n} in 3 ms\n" for n in range(200))
+    write(workspace / "serve", f"cat <<'END'\n{log}END")
+
+    def script(received):
+        last = received.body["messages"][-1]["content"]
+        command = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+        if len(provider.received) == 1:
+            command = "sh serve"
+        elif handle := re.search(r"recall (\w+)\]", last):
+            command = f"ctxsieve recall {handle[1]} --pattern 'request 137 '"
+        return Turn(f"THOUGHT: next.\n\n```mswea_bash_command\n{command}\n```")
+
+    agent = [TOOLS / "mini-swe-agent/bin" / name for name in ("python", "mini")]
+    agent += ["-m", "openai/gpt-4o", "-y", "--exit-immediately"]
+    agent += ["-t", "Does it start?", "-c", "mini_textbased.yaml"]
+    agent += ["--model-class", "litellm_textbased"]
+    provider = ScriptedProvider(script)
+    async with provider.serving() as url:
+        ended = await asyncio.to_thread(
+            subprocess.run,
+            ["ctxsieve", "run", "--recall-by-command", "--upstream", url, "--", *agent],
+            env=environ | QUIET,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=400,
+        )
+    assert ended.returncode == 0, ended.stderr[-3000:]
+    system, _, _, cut, _, recalled = (
+        it["content"] for it in provider.received[-1].body["messages"]
+    )
+    assert "ctxsieve recall HANDLE" in system and len(cut) < 1000
+    assert "request 137 " in recalled and "request 137 " not in cut
