@@ -1,2 +1,2 @@
 // The wire types belong to the TypeScript client. The extension bundles them from its source.
-export * from "../../../client-ts/src/protocol";
+export * from "../../client-ts/src/protocol";
