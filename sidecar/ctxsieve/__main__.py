@@ -1,12 +1,17 @@
 """Launchers and hooks are run often and must be quick, so they do not load the command line."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 
 from ctxsieve.cover.places import spec_of
 
 
 def main() -> None:
+    # Into a pipe Windows writes its legacy code page, but editors and agents read UTF-8.
+    for stream in (sys.stdout, sys.stderr) if sys.platform == "win32" else ():
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     arguments = sys.argv[1:]
     if (spec := spec_of(Path(sys.argv[0]))).exists():  # Windows: a copy of our command, renamed
         arguments = ["launch", str(spec), *arguments]

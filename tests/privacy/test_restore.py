@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -137,6 +138,29 @@ def test_a_workspace_with_a_space_in_its_name(project):
     assert "withheld" in project.result("text", "Bash", command=f"cat {alias}/b.txt")
     for form in ("cd {} && cat a.txt", 'cat "{}/a.txt"', "cat '{}/a.txt'"):
         assert bash(project.restore("Bash", command=form.format(alias))["command"]) == "hello"
+
+
+@pytest.mark.parametrize(
+    ("folder", "tool", "command", "expected"),
+    [
+        ("shop", "PowerShell", r"cd C:\{}\src", r"cd C:\{}\shop\src"),
+        ("my (old) shop", "PowerShell", r"cd C:\{}\src", r"cd C:\{}\my` `(old`)` shop\src"),
+        ("my shop", "PowerShell", r"cd 'C:\{}'", r"cd 'C:\{}\my shop'"),
+        ("shop", "Bash", r"cd C:\{} && echo 'a b'", r"cd C:\{}\shop && echo 'a b'"),
+        ("my shop", "Bash", r"cd 'C:\{}'", r"cd 'C:\{}\my shop'"),
+        ("my shop", "Bash", r"cd C:\{} && echo 'a b'", None),
+    ],
+)
+def test_an_alias_in_a_windows_path(project, tmp_path, folder, tool, command, expected):
+    project.root = tmp_path / folder
+    project.root.mkdir()
+    project.restart()
+    command = command.format(Path(project.redact(str(project.root))).name)
+    if expected:
+        above = "\\".join(tmp_path.parts[1:])
+        assert project.restore(tool, command=command)["command"] == expected.format(above)
+    else:
+        assert project.refusal(tool, command=command)
 
 
 def test_codex_scripts(project):

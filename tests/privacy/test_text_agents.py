@@ -1,6 +1,7 @@
 """Agents that act through text, by `context/bundle` and `reply/restore`."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -184,7 +185,8 @@ def test_a_stopped_command_only_prints_its_reason(agent, workspace):
     agent.start(COMMANDS)
     text, _ = agent.reply("```sh\ncat notes/plan.md; echo new > notes/plan.md\n```")
     ran = subprocess.run(text.split("\n")[1], shell=True, capture_output=True, text=True)
-    assert ran.returncode and ran.stdout.startswith(STOPPED)
+    assert ran.stdout.lstrip('"').startswith(STOPPED)  # cmd.exe prints the quotes
+    assert ran.returncode or os.name == "nt"
     assert (workspace / "notes/plan.md").read_text() == PLAN
     assert "Append to it" in agent.send(ran.stdout)[3]
 
@@ -246,7 +248,7 @@ def test_old_steps_of_a_long_session_are_folded(agent):
 
 def test_prose_gets_real_paths_but_no_secret(agent):
     agent.start(CHAT)
-    name = agent.alias.strip("/")
+    name = os.path.split(agent.alias)[1]
     written = f"cd {agent.alias}. See ({agent.alias}/a.py), not {name} or {agent.alias}-old."
     written += f" {agent.token} is in:\n```yaml\n{agent.token}: {agent.alias}\n```"
     text, refusals = agent.reply(written)

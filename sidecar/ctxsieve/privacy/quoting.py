@@ -19,6 +19,11 @@ def is_inert(value: str) -> bool:
     return _INERT.fullmatch(value) is not None
 
 
+def _is_plain_windows_path(value: str) -> bool:
+    """It goes in as it is: the model has chosen the backslashes, and how to quote them."""
+    return is_inert(value.replace("\\", "/")) and not re.search("[,@]", value)
+
+
 def is_read_as_code(script: Script, token: str) -> bool:
     """Whether a second shell or an interpreter reads the token, after the first shell has."""
     receivers = _receivers(script.commands, token)
@@ -42,6 +47,9 @@ def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> s
         return None  # it would run into a variable's name, or an escape
     if is_inert(value) and (is_path or not re.search("[/%@,:=]", value)):
         return value
+    follows_backslash = is_path and script[:start].endswith("\\")
+    if follows_backslash and _is_plain_windows_path(value):
+        return value
     token, parsed = script[start:end], parse(script)
     receivers = _receivers(parsed.commands, token)
     names = {command.program for command in receivers}
@@ -58,14 +66,18 @@ def for_shell(script: str, start: int, end: int, value: str, is_path: bool) -> s
     if not parsed.understood:
         return None
     quote, document = Syntax(script).quote_at(len(script[:start].encode(errors="replace")))
+    if follows_backslash and quote is Quote.NONE:
+        return None  # it would escape the opening quote
     return None if document and _ends_early(document, value) else _quoted(value, quote)
 
 
-def for_powershell(script: str, start: int, value: str) -> str | None:
-    if is_inert(value) and not re.search("[,@]", value):
+def for_powershell(script: str, start: int, value: str, is_path: bool) -> str | None:
+    if _is_plain_windows_path(value) and (is_path or is_inert(value)):
         return value
     before = re.sub(r"""'[^']*'|"(?:[^"`]|`.)*\"""", "", script[:start])
     opened = re.search("['\"]", before)
+    if opened is None and is_path and re.fullmatch(r"[\w \\/.()&+-]+", value):
+        return re.sub("[ ()&]", r"`\g<0>", value)
     # It takes curly quotes for quotes, and has here-strings, whose rules differ.
     if opened is None or re.search("[\u2018-\u201e]", value) or re.search("@['\"]", script[:start]):
         return None

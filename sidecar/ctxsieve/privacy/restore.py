@@ -166,7 +166,7 @@ class Restorer:
         if use is Use.SCRIPT and self._shell == "cmd":
             spelled = quoting.for_cmd(text, start, value, is_path)
         elif use is Use.SCRIPT and self._shell == "powershell":
-            spelled = quoting.for_powershell(text, start, value)
+            spelled = quoting.for_powershell(text, start, value, is_path)
         elif use is Use.SCRIPT:
             spelled = quoting.for_shell(text, start, end, value, is_path)
         elif use in (Use.WORD, Use.LOOSE_WORD) and not is_path and not quoting.is_inert(value):
