@@ -1,3 +1,3 @@
 """A local sidecar for coding agents. The public Python API is `ctxsieve.client`."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

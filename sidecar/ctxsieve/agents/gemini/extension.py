@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ctxsieve import __version__
 from ctxsieve.agents.gemini.settings import config_folder
 from ctxsieve.agents.launch import LaunchContext
 from ctxsieve.workspace.busy import replace_file
@@ -24,7 +25,7 @@ def install(context: LaunchContext) -> tuple[dict[str, str], Callable[[], None]]
     program, *arguments = (f"${{{name}:-}}" for name in words)
     passed = {name: f"${{{name}:-}}" for name in ("CTXSIEVE_HOME", "CTXSIEVE_OFFLINE")}
     server = {"command": program, "args": arguments, "env": passed}
-    manifest = {"name": "ctxsieve", "version": "1.0.0", "mcpServers": {"ctxsieve": server}}
+    manifest = {"name": "ctxsieve", "version": __version__, "mcpServers": {"ctxsieve": server}}
     marker, draft = folder / f"{_RUN}{context.scratch.name}", folder / context.scratch.name
     folder.mkdir(parents=True, exist_ok=True)
     marker.write_bytes(bytes(context.scratch))
