@@ -26,7 +26,10 @@ def command() -> None:
 @_env
 @io.json_option
 def add(paths: tuple[str, ...], env: tuple[str, ...], as_json: bool) -> None:
-    """Make files, folders, gitignore patterns or variables private, in running agents too."""
+    """Make paths or variables private, in running agents too.
+
+    A PATH is a file, a folder or a gitignore pattern.
+    """
     from ctxsieve_protocol.privacy import REGISTER, RegisterParams
 
     call = io.open_service().call
@@ -108,7 +111,10 @@ def list_rules(paths: tuple[str, ...], everything: bool, as_json: bool) -> None:
 @click.option("--undo", is_flag=True, help="Redact it again.")
 @io.json_option
 def allow(finding: str, undo: bool, as_json: bool) -> None:
-    """Let a false alarm through, by its placeholder or the hash that `scan` shows."""
+    """Let a false alarm through.
+
+    HASH is its placeholder, or the hash that `scan` shows.
+    """
     from ctxsieve_protocol.privacy import ALLOW, AllowParams
 
     try:
