@@ -60,7 +60,7 @@ def reference(whole: Schema) -> str:
         "# Method reference",
         "",
         f"Wire version {WIRE_VERSION}. `make generate` writes this page and `schema.json` from the "
-        "models in `ctxsieve_protocol`. [The harness guide](../docs/harness.md) covers the "
+        "models in `ctxsieve_protocol`. [Calling the sidecar](../docs/rpc.md) covers the "
         "transport, its limits and its errors. A field marked `?` may be left out.",
         "",
         "| method | purpose |",
