@@ -241,32 +241,6 @@ def test_a_session_in_another_process_is_shown_live(window, harness, project):
     bundle(harness, name, "Go on")
 
 
-def test_the_oldest_of_260_requests_and_of_25_sessions_are_reached(window, harness):
-    for n in range(260):
-        bundle(harness, "long", f"Question {n + 1} " + "and more " * (300 if n == 200 else 0))
-    for n in range(25):
-        bundle(harness, f"short{n}", "Hello")
-    window.command("Focus on Agent Sessions View")
-    expect(window.row("short24")).to_be_visible()
-    window.page.keyboard.press("End")
-    window.row("Show older sessions").click()
-    expect(window.row("Show older sessions")).to_have_count(0)
-    window.command("ctxsieve: Open a Session")
-    window.pick("long: Question 1")
-
-    page = window.webview
-    expect(page.locator("tbody tr").first).to_contain_text("“Question 1”")
-    page.get_by_role("button", name="Last").press("Enter")
-    expect(page.locator("tbody tr").last).to_contain_text("“Question 260”")
-    page.get_by_role("button", name="Cost", exact=True).press("Enter")
-    expect(page.locator("tbody tr").first).to_contain_text("Question 201")
-    for key in ("End", "ArrowLeft", "Enter"):
-        page.get_by_role("slider").press(key)
-    expect(page.locator("h2.title")).to_contain_text("Request 259")
-    window.page.keyboard.press("Escape")
-    expect(page.get_by_role("slider")).to_be_focused()
-
-
 def test_sessions_stay_live_after_the_store_is_set_aside(window, harness, project, env):
     window.command("Focus on Agent Sessions View")
     bundle(harness, "lost", "Hello")
@@ -381,3 +355,29 @@ def test_broken_settings_never_look_protected(window, project, harness):
     expect(window.page.locator(".sidebar")).not_to_contain_text("did you mean")
     window.command("View: Show Explorer")
     expect(window.badge("b.txt")).to_be_visible()
+
+
+def test_the_oldest_of_260_requests_and_of_25_sessions_are_reached(window, harness):
+    for n in range(260):
+        bundle(harness, "long", f"Question {n + 1} " + "and more " * (300 if n == 200 else 0))
+    for n in range(25):
+        bundle(harness, f"short{n}", "Hello")
+    window.command("Focus on Agent Sessions View")
+    expect(window.row("short24")).to_be_visible()
+    window.page.keyboard.press("End")
+    window.row("Show older sessions").click()
+    expect(window.row("Show older sessions")).to_have_count(0)
+    window.command("ctxsieve: Open a Session")
+    window.pick("long: Question 1")
+
+    page = window.webview
+    expect(page.locator("tbody tr").first).to_contain_text("“Question 1”")
+    page.get_by_role("button", name="Last").press("Enter")
+    expect(page.locator("tbody tr").last).to_contain_text("“Question 260”")
+    page.get_by_role("button", name="Cost", exact=True).press("Enter")
+    expect(page.locator("tbody tr").first).to_contain_text("Question 201")
+    for key in ("End", "ArrowLeft", "Enter"):
+        page.get_by_role("slider").press(key)
+    expect(page.locator("h2.title")).to_contain_text("Request 259")
+    window.page.keyboard.press("Escape")
+    expect(page.get_by_role("slider")).to_be_focused()

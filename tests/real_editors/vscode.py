@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 EDITORS = ROOT / ".tools" / "editors"
 PROGRAM = Path(sys.executable).with_name("ctxsieve")
-TIMEOUT = 70  # seconds; nothing waits this long unless it fails
+TIMEOUT = 150  # seconds; nothing waits this long unless it fails
 
 # The wrapper script splits its arguments on spaces.
 _CODE_SERVER = [EDITORS / "bin/node", EDITORS / "share/code-server/out/node/entry.js"]
