@@ -96,9 +96,9 @@ def arrange(window):
 
 def take_pages(window):
     window.page.keyboard.press("Escape")
+    window.command("View: Toggle Panel Visibility")
     window.command("ctxsieve: Open a Session")
     window.pick("nightly")
-    window.command("View: Toggle Panel Visibility")
     page = window.webview
     expect(page.get_by_role("slider")).to_be_visible()
     with window.narrowed(760):

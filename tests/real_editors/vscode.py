@@ -226,7 +226,8 @@ class Window:
             row = self.page.locator(".notifications-center .monaco-list-row", has_text=text).first
             row.hover()
             row.get_by_role("button", name="Clear Notification").click()
-        self.page.keyboard.press("Escape")
+        if not texts:  # else it has closed by itself, and Escape would go to the editor
+            self.page.keyboard.press("Escape")
         return texts
 
     def set_theme(self, kind):
