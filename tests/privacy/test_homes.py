@@ -24,6 +24,8 @@ def spelled(project, form):
     "form",
     [
         'git commit -m "Stop hard-coding @P"',
+        "git config -f .gitmodules submodule.lib.token @P",
+        "npm pkg set config.token=@P",
         "git commit -am @P",
         "git -C . commit --message=@P",
         "git commit -m \"$(cat <<'END'\nDrop it\n\nIt was @P\nEND\n)\"",

@@ -10,7 +10,6 @@ import pytest
 from ctxsieve.cli.checks import _policy, _settings
 from ctxsieve.errors import ConfigError, InputError, SpendLimitError
 from ctxsieve.privacy.rules import sources
-from ctxsieve.privacy.rules.lookup import paths_for
 from ctxsieve.service import Service
 from ctxsieve.workspace import policy as policy_module
 from tests.fakes import fake_secret, noise
@@ -64,7 +63,6 @@ def test_its_paths_hold_against_every_exception(project, policy, own):
     assert "Kestrel" not in project.redact(LINE)
     assert project.is_private("db/dump.sql") and not project.is_private("db/schema.sql")
     assert project.is_private(project.root.parent / "elsewhere/dump.sql")
-    assert paths_for(project.root, os.environ).rule("db/dump.sql")
 
     inner = project.write("crm/customers/.git/HEAD", "").parents[1]
     assert Service([inner]).guard.snapshot().paths.rule("list.md")

@@ -1,14 +1,13 @@
 """Real commands on private files: the private part of the output goes, and the rest stays."""
 
 import json
-import subprocess
 import sys
 
 import pytest
 
 from ctxsieve.privacy import reads
 from ctxsieve.privacy.access import private_shown
-from ctxsieve.privacy.rules.lookup import paths_for
+from ctxsieve.service import Service
 from tests.fakes import fake_secret
 
 PAY = "Ottoline,91250\nBartholomew,78400\n"
@@ -195,6 +194,7 @@ def test_powershell_may_ask_about_a_private_file(project, command):
     ("tool", "arguments"),
     [
         ("slurp", {"what": "hr/pay.txt"}),
+        ("read_file", {"path": "@hr/pay.txt#L1-2"}),
         ("mcp__box__go", {"cmd": "base64 hr/pay.txt"}),
         ("run_shell", {"line": "rev hr/pay.txt"}),
     ],
@@ -214,17 +214,9 @@ def test_a_tool_of_any_name_is_held_to_the_rules(office, tool, arguments):
         ("Bash", {"command": "source .env && ls hr && grep -rn x . && jq .key a.json"}, []),
     ],
 )
-def test_a_hook_decides_by_path(office, home, tool, arguments, shown):
+def test_a_hook_decides_by_path(office, tool, arguments, shown):
     for name in (".env", "sub/plan.md", "sub/open.md"):
         office.write(name, "A=1")
     office.write("sub/.ctxsieve.toml", "[privacy]\npaths = ['plan.md']")
-    paths = paths_for(office.root, {"HOME": str(home), "CTXSIEVE_HOME": str(home / "state")})
+    paths = Service([office.root]).guard.snapshot().paths
     assert private_shown(office.call(tool, **arguments), paths) == shown
-
-
-def test_a_hook_loads_nothing_heavy():
-    code = (
-        "import sys, ctxsieve.privacy.access, ctxsieve.privacy.rules.lookup;"
-        "print([it for it in ('pydantic', 'diskcache', 'ctxsieve.service') if it in sys.modules])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -1,7 +1,4 @@
-"""Which files a tool call shows or replaces, as absolute paths.
-
-This imports nothing heavy, since an agent's hook asks `private_shown` before each call.
-"""
+"""Which files a tool call shows or replaces, as absolute paths."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,6 +22,7 @@ _MANAGES = frozenset(
 )
 _STARTS_ANEW = lazy_regex(r'"create_file"|"old_?[sS]tr(?:ing)?": ?""')
 _UNKNOWN_START = lazy_regex(r"^(?!\$\{?HOME\b).*[$`][^/]*/")
+_MENTION = lazy_regex(r"^@|(?:#L?|:)\d+(?:[-:]L?\d+)?$")  # as in `@notes.md#L1-9` and `notes.md:12`
 _GLOB = lazy_regex(r"[*?]|\[[^/]+\]")
 _COMPOSES = ("", ":", "cat", "echo", "printf", "tee")
 _WRITES_IN_CODE = lazy_regex(
@@ -57,7 +55,10 @@ def exposed(call: Part, paths: Paths) -> dict[str, Exposure]:
     action = likely_action(call)
     found: dict[str, Exposure] = {}
     for spelled, exposure in _exposed(call, action, paths):
-        for path in located(spelled, action, paths) if exposure > Exposure.NAME else ():
+        forms = (
+            dict.fromkeys((spelled, _MENTION.sub("", spelled))) if exposure > Exposure.NAME else ()
+        )
+        for path in (path for form in forms for path in located(form, action, paths)):
             found[path] = max(exposure, found.get(path, exposure))
     return found
 

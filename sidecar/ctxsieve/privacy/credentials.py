@@ -23,6 +23,10 @@ _NAMED = lazy_regex(
     r"|\b(?:bearer|basic) |(?:password|identified by) ['\"]|(?:^|\s)--?\w[\w-]* ?)\\?[\"']?\S*$",
     re.I,
 )
+# These write to a file that is usually committed.
+_SETS_SHARED_FILE = lazy_regex(
+    r"(?:p?npm|bun(?: pm)?) pkg set |git config (?:\S+ )*?(?:-f|--file)\b"
+)
 _IN_ADDRESS = lazy_regex(r"\w+://\S*|\w+@\S*:\S*")
 _RUNS_MORE = lazy_regex(
     r"\b(?:git|gh|glab)\W{1,4}(?:commit|tag|pr|issue|mr)\b|\s>>?\s*[\w./~-]+\s*$|\| *tee\b"
@@ -31,7 +35,7 @@ _RUNS_MORE = lazy_regex(
 
 def takes_as_credential(token: str, command: Command, fed: list[str]) -> bool:
     places = [(before, word) for before, word in pairwise(("", *command.words)) if token in word]
-    if command.program in _TAKE_MESSAGES:
+    if command.program in _TAKE_MESSAGES or _SETS_SHARED_FILE.match(" ".join(command.words)):
         return False
     # It may stand behind a runner, as in `docker exec app git tag`.
     starts = (at for at, word in enumerate(command.words[:-1]) if program_name(word) in _PUBLISHERS)

@@ -70,7 +70,7 @@ _ISSUERS = _word_set("""
 _OPEN_KEYS = _word_set("""
     public pub publishable cache primary foreign sort partition row range hash gpg pgp idempotency
     object s bucket file lookup unique index map dedup dedupe routing translation site host project
-    issue node item state storage lock query task meta resource hot recv socket ws""")
+    issue node item state storage lock query task meta resource hot recv socket ws fips""")
 _OPEN_TOKENS = _word_set("""
     page next continuation pagination cursor sync resume cancel cancellation eos bos pad unk sep cls
     mask stop starting start end special idempotency progress lock change contract base quote
