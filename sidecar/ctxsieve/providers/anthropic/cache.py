@@ -23,7 +23,8 @@ def cache_markers(request: Json) -> Iterator[Any]:
         if marker := holder.get("cache_control"):
             yield marker
         for key in ("tools", "system", "messages", "content"):
-            holders += objects(holder.get(key))
+            if key in holder:  # seldom so, and every block of every request comes by here
+                holders += objects(holder[key])
 
 
 def with_cache_markers(request: Json, fresh_messages: int) -> Json:
