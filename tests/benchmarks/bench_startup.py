@@ -96,6 +96,7 @@ def main():
     for label, job, files in (
         ("exec -- true", run_true, plain),
         ("exec -- true, with a .env", run_true, private),
+        ("exec -- true, with settings", run_true, plain | {".ctxsieve.toml": "[privacy]\n"}),
         ("serve to its first bundle", first_bundle, plain),
         ("serve to its first bundle, with a .env", first_bundle, private),
         ("mcp to its list of tools", mcp_tools, plain),
