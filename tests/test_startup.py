@@ -17,7 +17,7 @@ ENGINE = {"ctxsieve.pipeline", "ctxsieve.compaction.shorteners", "genai_prices",
     [
         (run_true, "ctxsieve.privacy.guard", HEAVY | ENGINE | {"pydantic", "asyncio"}),
         (first_bundle, "ctxsieve.pipeline", HEAVY | {"ctxsieve.compaction.shorteners"}),
-        (mcp_tools, "mcp", (HEAVY | ENGINE) - {"mcp", "opentelemetry"}),
+        (mcp_tools, "ctxsieve.mcp.tools", ENGINE),
     ],
 )
 def test_a_start_loads_nothing_heavy_that_it_can_do_without(tmp_path, job, needed, needless):

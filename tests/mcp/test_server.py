@@ -1,9 +1,12 @@
 import json
 import os
 import re
+from io import BytesIO
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
+from ctxsieve.mcp.greeting import greet
+from ctxsieve.mcp.tools import TOOLS, declared
 from tests import fakes
 from tests.inprocess import InProcess
 from tests.session.test_session import BUILD, LOAD, LOG, TASK, bundle
@@ -76,3 +79,18 @@ async def test_tools_memory_and_errors_with_the_older_handshake(workspace, home)
             error = await text_of(client, tool, failing=True, **arguments)
             assert cause in error
             assert token not in error
+
+
+def test_the_greeting_is_answered_without_the_sdk_and_leaves_the_rest_to_it():
+    hello = {"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}}
+    sent = [hello, {"method": "notifications/initialized"}, {"id": "t", "method": "tools/list"}]
+    lines = [json.dumps(message).encode() + b"\n" for message in sent]
+    greeting = greet(BytesIO(b"".join(lines)), sink := BytesIO(), lambda: declared(TOOLS))
+    opened, listed = (json.loads(line)["result"] for line in sink.getvalue().splitlines())
+    assert types.InitializeResult.model_validate(opened).protocol_version == "2025-06-18"
+    assert len(types.ListToolsResult.model_validate(listed).tools) == len(TOOLS)
+    assert greeting == (lines[0], [lines[1]])
+    for other in (b"", b"{]\n", lines[0].replace(b"2025", b"2999"), lines[2]):
+        sink = BytesIO()
+        assert greet(BytesIO(other), sink, list) == (b"", [other])
+        assert not sink.getvalue()

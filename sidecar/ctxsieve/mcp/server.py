@@ -1,7 +1,8 @@
 """Serves the tools on stdio. The low-level server leaves their schemas as short as written."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Any, BinaryIO
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -10,20 +11,47 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from ctxsieve import __version__
-from ctxsieve.errors import ConfigError, SieveError
-from ctxsieve.mcp.tools import Tool, offered
+from ctxsieve.errors import SieveError
+from ctxsieve.mcp.greeting import Greeting
+from ctxsieve.mcp.tools import Tool, declared
 from ctxsieve.rpc import Call
 
 
-async def serve(call: Call, fetch_is_on: Callable[[], bool]) -> None:
-    def tools() -> dict[str, Tool]:
-        try:
-            return offered(fetch_is_on())
-        except ConfigError:  # a call of any tool then says what is broken
-            return offered(False)
+class _Streams:
+    """Lines for the SDK and from it. It sees the greeting again, and its answer is dropped."""
 
+    def __init__(self, source: BinaryIO, sink: BinaryIO, greeting: Greeting) -> None:
+        self._source, self._sink, self._greeting = source, sink, greeting
+        self._greeted = asyncio.Event()
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        if self._greeting.answered:
+            yield self._greeting.answered.decode(errors="replace")
+            await self._greeted.wait()
+        self._greeted.set()
+        for line in filter(None, self._greeting.unanswered):
+            yield line.decode(errors="replace")
+        while line := await asyncio.to_thread(self._source.readline):
+            yield line.decode(errors="replace")
+
+    async def write(self, line: str) -> None:
+        if self._greeted.is_set():
+            await asyncio.to_thread(self._sink.write, line.encode())
+        self._greeted.set()
+
+    async def flush(self) -> None:
+        await asyncio.to_thread(self._sink.flush)
+
+
+async def serve(
+    call: Call,
+    tools: Callable[[], Mapping[str, Tool]],
+    source: BinaryIO,
+    sink: BinaryIO,
+    greeting: Greeting,
+) -> None:
     async def list_tools(_: ServerRequestContext[object], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_declared(*each) for each in tools().items()])
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, declared(tools()))))
 
     async def call_tool(
         _: ServerRequestContext[object], params: types.CallToolRequestParams
@@ -35,21 +63,9 @@ async def serve(call: Call, fetch_is_on: Callable[[], bool]) -> None:
     server = Server(
         "ctxsieve", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool
     )
-    async with stdio_server() as (incoming, outgoing):
+    streams: Any = _Streams(source, sink, greeting)
+    async with stdio_server(streams, streams) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
-
-
-def _declared(name: str, tool: Tool) -> types.Tool:
-    required = {"required": list(tool.required)} if tool.required else {}
-    return types.Tool(
-        name=name,
-        description=tool.description,
-        input_schema={"type": "object", "properties": tool.properties, **required},
-        # Agents ask the user before each call of a tool that lacks these hints.
-        annotations=types.ToolAnnotations(
-            read_only_hint=tool.read_only, open_world_hint=tool.open_world
-        ),
-    )
 
 
 def _answer(

@@ -76,6 +76,21 @@ def offered(fetch: bool) -> dict[str, Tool]:
     return {name: tool for name, tool in TOOLS.items() if fetch or name != "fetch"}
 
 
+def declared(tools: Mapping[str, Tool]) -> list[dict[str, Any]]:
+    """As `tools/list` gives them."""
+    return [
+        {
+            "name": name,
+            "description": tool.description,
+            "inputSchema": {"type": "object", "properties": tool.properties}
+            | ({"required": list(tool.required)} if tool.required else {}),
+            # Agents ask the user before each call of a tool that lacks these hints.
+            "annotations": {"readOnlyHint": tool.read_only, "openWorldHint": tool.open_world},
+        }
+        for name, tool in tools.items()
+    ]
+
+
 TOOLS = {
     "recall": Tool(
         _recall,

@@ -1,10 +1,11 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from ctxsieve.cli.tuning import loading_a_server
+from ctxsieve.errors import ConfigError
 from ctxsieve.workspace import Workspace
 from ctxsieve.workspace.folders import find_root
 
@@ -20,12 +21,12 @@ if TYPE_CHECKING:
 )
 def command(workspace: Path | None) -> None:
     """Serve recall, search, status and memory to an agent over MCP."""
-    import asyncio
     from functools import cache
     from threading import Lock
 
     with loading_a_server():
-        from ctxsieve.mcp.server import serve
+        from ctxsieve.mcp.greeting import greet
+        from ctxsieve.mcp.tools import Tool, declared, offered
 
     project = Workspace((find_root((workspace or Path()).resolve()),), os.environ)
     starting = Lock()
@@ -42,4 +43,25 @@ def command(workspace: Path | None) -> None:
             started = service()
         return started.call(method, params)
 
-    asyncio.run(serve(call, lambda: project.settings().fetch.mcp_tool))
+    def tools() -> dict[str, Tool]:
+        try:
+            return offered(project.settings().fetch.mcp_tool)
+        except ConfigError:  # a call of any tool then says what is broken
+            return offered(False)
+
+    source, sink = _private_streams()
+    greeting = greet(source, sink, lambda: declared(tools()))
+    with loading_a_server():
+        import asyncio
+
+        from ctxsieve.mcp.server import serve
+
+    asyncio.run(serve(call, tools, source, sink, greeting))
+
+
+def _private_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Duplicates of stdin and stdout, which no stray print and no child process can touch."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return streams
