@@ -67,7 +67,7 @@ class RuleLookup:
         return tuple(
             rules
             for file in map(Path, filter(os.path.isfile, files))
-            for rules in _sets_of(file, rule_text(file) or "", folder, self._home, self._public)
+            for rules in sets_of(file, rule_text(file) or "", folder, self._home, self._public)
         )
 
 
@@ -82,7 +82,7 @@ def rule_text(path: Path) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _sets_of(
+def sets_of(
     file: Path, text: str, folder: str, home: str, public: tuple[str, ...]
 ) -> tuple[RuleSet, ...]:
     if file.name == WORKSPACE_FILE:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ctxsieve.privacy.aliases import Aliases
 from ctxsieve.privacy.rules.disk import LocalDisk
 from ctxsieve.privacy.rules.former import former_rules
-from ctxsieve.privacy.rules.lookup import RuleLookup, rule_text
+from ctxsieve.privacy.rules.lookup import RuleLookup, rule_text, sets_of
 from ctxsieve.privacy.rules.paths import PathPattern, Paths, RuleSet, is_within
 from ctxsieve.privacy.rules.projects import checkouts_of
 from ctxsieve.privacy.rules.sources import (
@@ -15,11 +15,10 @@ from ctxsieve.privacy.rules.sources import (
     IGNORE_FILE,
     OTHER_IGNORE_FILES,
     default_rules,
-    listed_rules,
     policy_rules,
     rule_sets,
 )
-from ctxsieve.workspace.folders import project_of
+from ctxsieve.workspace.folders import WORKSPACE_FILE, project_of
 from ctxsieve.workspace.policy import policy_file
 from ctxsieve.workspace.privacy_settings import Sections
 from ctxsieve.workspace.stamps import stamp
@@ -55,7 +54,9 @@ class Rulebook:
         self._checkouts = self._find_checkouts()
         (own_file, own), *workspaces = settings
         self.aliases, self._public = aliases, own.public
-        self.names = {IGNORE_FILE, *(OTHER_IGNORE_FILES if own.other_ignore_files else ())}
+        self.names = {IGNORE_FILE, WORKSPACE_FILE}
+        self.names.update(OTHER_IGNORE_FILES if own.other_ignore_files else ())
+        self._settings_files = {file.parent.resolve() / file.name for file, _ in workspaces}
         self._lookup = RuleLookup(self.home, own.public, own.other_ignore_files, self._tops)
         self._fixed = [default_rules(own.public, state.resolve().as_posix())]
         stated = [(top, own_file, own) for top in self._tops]
@@ -103,8 +104,9 @@ class Rulebook:
         ]
 
     def discover(self, folder: str, names: Iterable[str]) -> bool:
-        """Takes in the ignore files among a folder's entries; whether that changed a rule."""
+        """Takes in the rule files among a folder's entries; whether that changed a rule."""
         found = [Path(folder, name) for name in sorted(self.names.intersection(names))]
+        found = [path for path in found if path not in self._settings_files]
         for path in found:
             self._files.setdefault(path, _RuleFile(folder))
         return self._load(found)
@@ -116,10 +118,7 @@ class Rulebook:
             if now != file.stamp:
                 text, sets = rule_text(path), file.sets
                 if text != file.text:
-                    public = () if path.name == IGNORE_FILE else self._public
-                    sets = list(
-                        rule_sets(file.folder, listed_rules(path, text or ""), self.home, public)
-                    )
+                    sets = sets_of(path, text or "", file.folder, self.home, tuple(self._public))
                 changes.append((path, _RuleFile(file.folder, now, text, sets)))
         changed = any(new.text != self._files[path].text for path, new in changes)
         self._files.update(changes)  # only now, so that a broken file fails every request
