@@ -101,13 +101,14 @@ def take_pages(window):
     window.pick("nightly")
     page = window.webview
     expect(page.get_by_role("slider")).to_be_visible()
+    window.page.mouse.move(0, 0)  # or a tooltip would be in the picture
     with window.narrowed(760):
         frame = window.page.locator("iframe.webview:visible")
         box = frame.bounding_box()
         window.page.screenshot(path=MEDIA / "session.png", scale="css", clip=box | {"height": 690})
         page.get_by_role("button", name="Costliest request").click()
         expect(page.locator(".pair")).to_be_visible()
-        window.page.screenshot(path=MEDIA / "request.png", scale="css", clip=box | {"height": 610})
+        window.page.screenshot(path=MEDIA / "request.png", scale="css", clip=box | {"height": 602})
 
 
 def main():
