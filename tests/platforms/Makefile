@@ -5,8 +5,7 @@ PYTHON := $(WINDOWS)/python
 export UV_SYSTEM_CERTS := 1
 export UV_PYTHON_DOWNLOADS := never
 
-TESTS ?= tests/privacy tests/store tests/client tests/cli tests/lsp tests/hooks \
-	tests/proxy/test_commands.py tests/platforms/test_windows.py
+TESTS ?= tests/privacy tests/store tests/client tests/cli tests/lsp tests/hooks tests/proxy/test_commands.py
 
 .PHONY: test-wheels test-windows
 
@@ -14,11 +13,13 @@ test-wheels: $(UV)
 	cd $(ROOT) && pytest -q tests/platforms/test_wheels.py
 
 # The wheel is installed by Windows' own pip, which writes the real ctxsieve.exe.
+# The tests of the launchers share one registry, so they run one at a time.
 test-windows: $(PYTHON)/ready
 	rm -rf $(WINDOWS)/wheel
 	cd $(ROOT) && python -m hatchling build --target wheel --directory $(WINDOWS)/wheel
 	cd $(ROOT) && tests/platforms/in-wine $(WINDOWS) \
 		"pip install --quiet --no-index --no-deps --force-reinstall --find-links Z:$(WINDOWS)/wheel ctxsieve" \
+		"pytest -q tests/platforms/test_windows.py" \
 		"pytest -q -rfEs --numprocesses 2 $(TESTS)"
 
 $(PYTHON)/ready: $(UV) $(ROOT)/pyproject.toml $(ROOT)/constraints.txt bcryptprimitives.c

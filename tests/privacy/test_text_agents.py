@@ -101,8 +101,8 @@ class Harness:
         (workspace / ".cursorignore").write_text("notes/\n")
         (workspace / "notes").mkdir()
         (workspace / "notes/plan.md").write_text(PLAN)
-        self.root, self.service = str(workspace), Service([workspace])
-        self.token, self.alias = self.service.guard.redact(f"{KEY} {workspace}").text.split()
+        self.root, self.service = workspace.as_posix(), Service([workspace])
+        self.token, self.alias = self.service.guard.redact(f"{KEY} {self.root}").text.split()
 
     def start(self, system):
         self.messages = [{"role": "system", "content": system}]
