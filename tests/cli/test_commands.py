@@ -126,6 +126,12 @@ def test_the_ledger_lists_and_shows_requests(cli):
     assert "Café" not in cli("ledger", "[red]s", "2")
 
 
+def test_the_ledger_keeps_a_long_session_name_in_one_piece(cli):
+    name = "claude-" + "0123456789" * 20
+    cli("bundle", "--session", name, stdin=json.dumps(CHAT))
+    assert name in cli("ledger")
+
+
 def test_bad_arguments_are_errors_without_a_traceback(cli):
     assert "cannot read missing.json" in cli("bundle", "missing.json", status=2)
     assert "handle" in cli("recall", "0" * 10, status=2)

@@ -108,6 +108,13 @@ def table(*columns: str) -> "Table":
     return result
 
 
+def print_unfolded(table: "Table") -> None:
+    """Each row is one line, however narrow the terminal."""
+    out = console()
+    table.width = out.measure(table, options=out.options.update_width(sys.maxsize)).maximum
+    out.print(table, crop=False)
+
+
 def tokens(count: int, estimated: bool) -> str:
     return f"~{count:,}" if estimated else f"{count:,}"
 

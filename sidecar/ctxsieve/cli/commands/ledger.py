@@ -47,7 +47,7 @@ def command(session: str | None, sequence: int | None, limit: int, as_json: bool
     table = io.table("time", "session", ">#", ">before", ">after", ">cost", ">redacted", ">alerts")
     for entry in listed.entries:
         table.add_row(*_row(entry))
-    io.console().print(table)
+    io.print_unfolded(table)  # a session's name is copied into the next command
     report.print_exposures(io.console(), listed.exposures)
     if listed.omitted:
         io.console().print(f"{listed.omitted:,} older requests are not shown: raise --limit.")
