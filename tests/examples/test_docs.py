@@ -21,6 +21,12 @@ PAGES = {
     path.name: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
+LINKING = [
+    *ROOT.glob("docs/*.md"),
+    *ROOT.glob("editor-ext/walkthrough/*.md"),
+    *(ROOT / folder / "README.md" for folder in (".", "client-ts", "editor-ext")),
+    ROOT / "protocol" / "reference.md",
+]
 EXAMPLES = [
     pytest.param(code, id=f"{name}-{number}")
     for name, page in PAGES.items()
@@ -44,6 +50,26 @@ def test_the_rpc_guide_has_every_error_code_and_limit():
 def test_the_command_list_is_complete():
     listed = set(re.findall(r"(?m)^\| `(\w+)", PAGES["cli.md"]))
     assert listed == set(main.list_commands(click.Context(main)))
+
+
+def prose(path):
+    return re.sub(r"(?ms)^```.*?^```", "", path.read_text(encoding="utf-8"))
+
+
+def anchors(path):
+    """As GitHub makes them."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(path))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_and_picture_leads_somewhere():
+    broken = []
+    for page in LINKING:
+        for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {name}#{anchor}")
+    assert broken == []
 
 
 def test_the_readme_leads_to_every_page():

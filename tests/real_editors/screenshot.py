@@ -137,7 +137,7 @@ def main():
             ) as window,
         ):
             arrange(window)
-            window.page.screenshot(path=vscode.ROOT / "docs" / "editor.png")
+            window.page.screenshot(path=MEDIA / "editor.png")
             take_pages(window)
 
 

@@ -10,7 +10,7 @@ from tests.real_editors.vscode import EDITORS, PROGRAM, ROOT, TIMEOUT, environme
 
 
 def test_neovim(workspace, home):
-    manual = (ROOT / "docs" / "editor.md").read_text()
+    manual = (ROOT / "docs" / "other-editors.md").read_text()
     (home / "init.lua").write_text(re.search(r"```lua\n(.*?)```", manual, re.DOTALL)[1])
     (workspace / "app.py").write_bytes("# é\f\u2028\r\nname = '😀 '\r\n".encode())
     token = fake_secret()

@@ -93,6 +93,15 @@ def test_the_walkthrough_ticks_what_has_happened(window, harness):
     expect(window.step("agent")).to_be_checked()
 
 
+def test_the_walkthrough_shows_its_pictures(window):
+    window.open_walkthrough()
+    for step, picture in [("private", "Private files"), ("agent", "A scripted session")]:
+        window.page.locator(f"[data-step-id$='#{step}'] .step-title").click()
+        image = window.webview.get_by_alt_text(picture)
+        expect(image).to_be_visible()
+        expect(image).not_to_have_js_property("naturalWidth", 0)
+
+
 def test_a_file_is_marked_private_and_made_public(window, harness):
     assert PLAN in json.dumps(bundle(harness, "before", PLAN))
     window.open("plan.md")
