@@ -141,7 +141,6 @@ def test_files_keep_the_form_they_were_saved_in(project, encoding):
     assert settings.read_bytes().count(codecs.BOM_UTF8) == (encoding == "utf-8-sig")
 
 
-@needs_links
 def test_a_name_that_the_rule_files_encoding_lacks_is_not_mangled(project):
     saved = "# Gehälter für März\nnotes/\n".encode("cp1252")
     rules = project.write(".ctxsieveignore", saved)
@@ -150,6 +149,7 @@ def test_a_name_that_the_rule_files_encoding_lacks_is_not_mangled(project):
     assert rules.read_bytes() == saved
 
 
+@needs_links
 def test_links_lead_nowhere_new(project, tmp_path):
     project.write("notes/plan.md", "text")
     project.register("notes/")
