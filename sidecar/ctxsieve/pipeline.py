@@ -135,7 +135,6 @@ class Pipeline:
         redactor = self.guard.snapshot({*new_calls, *newest_calls(request.messages)})
         redactor = self.guard.learn(redactor, [metadata, *unmet], state.calls)
         metadata, metadata_findings = redactor.message(metadata, {})
-        provider = providers.PROVIDERS[params.format]
         state.keep.can_recall = params.recall
         state.can_point = not (provider.clearing and provider.clearing.asked(params.request))
         prefix = state.reconcile(

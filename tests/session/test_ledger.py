@@ -38,6 +38,7 @@ def test_a_request_too_short_for_the_cache_is_priced_plainly(server):
 def test_an_unknown_model_is_unpriced(server):
     assert bundle(server, TASK, body={"model": "nobody-knows"})[1]["cost"] is None
     assert dollars(None) == "unpriced"
+    assert dollars(-0.00001, estimated=True) == "next to nothing"
 
 
 def test_an_hours_cache_write_costs_double(workspace):

@@ -82,5 +82,5 @@ def dollars(amount: float | None, estimated: bool = False) -> str:
     size = abs(amount)
     figure = f"${size:,.2f}" if size >= 0.1 or size == 0 else f"${size:.4f}"
     if 0 < size < 0.0001:
-        figure, estimated = "<$0.0001", False
+        return "<$0.0001" if amount > 0 else "next to nothing"
     return f"{'~' * estimated}{'-' * (amount < 0)}{figure}"
