@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,10 @@ from tests.support import sidecar
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "PYTEST_", "CTXSIEVE_TEST_")
 KEPT_VARIABLES += ("COMSPEC", "SYSTEMROOT", "TEMP", "WINE")  # Windows does not work without
