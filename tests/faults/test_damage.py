@@ -82,6 +82,7 @@ def test_every_process_moves_on_to_the_same_new_store(start, store):
     for server in servers:
         bundle(server, "s", 2)
     one_letter(store)
+    servers[0] = start()  # the others hold the session in memory, and never read the damage
     with ThreadPoolExecutor(8) as threads:
         results = list(threads.map(lambda server: bundle(server, "s", 3), servers))
     for server in servers:
