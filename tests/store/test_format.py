@@ -57,8 +57,8 @@ def test_the_ledger_memory_and_annotations_are_listed(service, expected):
         assert all(answer.values()) and holds(call(service, name, params), answer), name
     for entry in call(service, "ledger/list", {})["entries"]:
         request = {"session": entry["session"], "sequence": entry["sequence"]}
-        # A one-off's text is shown only under the rules of its time.
-        assert call(service, "ledger/show", request)["messages"] or entry["purpose"] != "main"
+        messages = call(service, "ledger/show", request)["messages"]
+        assert messages and "no longer stored" not in messages[0]["text"]
     assert "It serves." in call(service, "session/status", {"session": "tidy"})["note"]
 
 

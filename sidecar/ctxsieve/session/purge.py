@@ -14,7 +14,7 @@ from ctxsieve.session.locks import locked
 from ctxsieve.session.message import LateFinding, SessionMessage
 from ctxsieve.session.recall import Handles
 from ctxsieve.session.redaction import SessionRedactor
-from ctxsieve.session.sent import rechecked_view
+from ctxsieve.session.sent import rechecked_texts, rechecked_view
 from ctxsieve.session.summary import SessionSummary
 from ctxsieve.store import Store
 from ctxsieve.store.keys import SessionKeys, WorkspaceKeys
@@ -86,8 +86,8 @@ def _purged(
 
 def _request_purged(redactor: SessionRedactor, request: dict[str, Any]) -> dict[str, Any]:
     sent = request["sent"]
-    if "texts" in sent:  # flat text, in which nothing says what came from which file
-        return request | {"sent": {"texts": []}}
+    if "texts" in sent:
+        return request | {"sent": rechecked_texts(sent, redactor)}
     return request | {"sent": rechecked_view(sent, redactor)} if "view" in sent else request
 
 

@@ -28,9 +28,8 @@ def sent_texts(
     """The role and text of each message that a ledger record, made at that time, points at."""
     redactor = sessions.redactor()
     if "texts" in sent:  # flat text, as release 1.0 kept a one-off view
-        if sent.get("rules") != redactor.version:
-            return [(Role.SYSTEM.value, _GONE)]
-        return [(role, redactor.plain.text(text).text) for role, text in sent["texts"]]
+        texts = [(role, redactor.plain.text(text).text) for role, text in sent["texts"]]
+        return texts or [(Role.SYSTEM.value, _GONE)]
     if "view" in sent:
         sent = rechecked_view(sent, redactor)
         return list(_shown(_view_of(sent), [LateFinding(*it) for it in sent["late"]]))
@@ -69,6 +68,13 @@ def rechecked_view(sent: Sent, redactor: SessionRedactor) -> Sent:
             parts.append(_stored(part.with_text(text), ours))
         view.append([message.role.value, parts])
     return {"view": view, "rules": redactor.version, "late": late}
+
+
+def rechecked_texts(sent: Sent, redactor: SessionRedactor) -> Sent:
+    """Nothing in flat text says what came from which file, so a private name voids it."""
+    if _private_names("\n".join(text for _, text in sent["texts"]), redactor):
+        return {"texts": []}
+    return {"texts": [[role, redactor.plain.text(text).text] for role, text in sent["texts"]]}
 
 
 def _private_names(note: str, redactor: SessionRedactor) -> list[str]:
