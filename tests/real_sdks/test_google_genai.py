@@ -138,9 +138,14 @@ async def test_the_recipe_with_a_sidecar(provider, workspace):
 
     def ask():
         with Client() as sieve:
-            options = {"base_url": sieve.base_url(provider.url)}
+            options = {
+                "base_url": provider.url,
+                "httpx_client": sieve.http_client(),
+                "httpx_async_client": sieve.async_http_client(),
+            }
             with genai.Client(api_key=LOGIN, http_options=options) as sdk:
                 config = {"tools": [run_command, sieve.recall_function]}
+                asyncio.run(sdk.aio.models.generate_content(model=MODEL, contents=f"Use {SECRET}"))
                 return sdk.chats.create(model=MODEL, config=config).send_message("Go").text
 
     provider.model = script
