@@ -91,7 +91,7 @@ def _is_encoded(key: str, text: str) -> bool:
     if not _BASE64.fullmatch(text):
         return False
     try:
-        data = base64.urlsafe_b64decode(text + "==")
+        data = base64.b64decode(text.replace("-", "+").replace("_", "/") + "==")
     except ValueError:
         return False
     if len(data) < _SHORTEST_TEXT:
