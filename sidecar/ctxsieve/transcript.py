@@ -34,7 +34,7 @@ class Part:
     tool: str = ""  # the tool's name, on a call or schema
     failed: bool = False  # the harness flagged this result as an error
     signed: bool = False  # signed or encrypted by the provider: byte-exact or dropped
-    place: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
+    place: Any = field(default=None, compare=False, repr=False)  # only `providers` reads it
     role: str = field(default="", compare=False)  # a call's role, if declared or from a schema
     source: str = ""  # the file that the request says this text or medium comes from
 
@@ -68,7 +68,7 @@ class Message:
 
     role: Role
     parts: tuple[Part, ...]
-    wire: Any = field(default=None, compare=False, repr=False)  # only `formats` reads it
+    wire: Any = field(default=None, compare=False, repr=False)  # only `providers` reads it
 
     def of(self, kind: Kind) -> list[Part]:
         return [part for part in self.parts if part.kind is kind]
